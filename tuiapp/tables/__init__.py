@@ -1,0 +1,1 @@
+"""Files to named columns, with a record of what was left out."""

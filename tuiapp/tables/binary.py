@@ -95,7 +95,7 @@ def _sheets(data: bytes, wanted: str | None) -> dict[str, list[Row]]:
             raise InputError(f"there is no sheet {quoted(wanted)}; the sheets are {listed(book.sheet_names)}")
         sheets = {}
         for name in names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             limits.check_irregular(sheet.height, sheet.width)
             top = sheet.start[0] + 1 if sheet.start else 1
             sheets[clean(name)] = [

@@ -5,11 +5,12 @@ meaning from the same parsers as in a small file.
 """
 
 import re
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tuiapp.tables import limits
 from tuiapp.tables.cells import Body, Cells, Floats, Ints, Mask, Texts
@@ -24,6 +25,7 @@ _PLAIN = {
 }
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:(?P<gap>[ T])\d\d:\d\d(?P<seconds>:\d\d(?:\.\d+)?)?(?P<zone>Z?))?")
 _WITNESS_CELLS = 20_000
+_BLOCK = 2**20
 
 
 class _Series(Texts):
@@ -46,16 +48,19 @@ def read_body(data: bytes, head: Sequence[Row], header: Header, separator: str) 
     """The rows of UTF-8 data from the line of `head[0]` on, or None if they are not one to a line."""
     width, skip = len(header.names), head[0].line - 1
     sample = [row.cells for row in head[: max(_WITNESS_CELLS // width, 5)] if len(row.cells) == width]
-    if not sample:
+    if not sample or width < 2:
         return None
     witnesses = list(zip(*sample, strict=True))
     readings = (reading for cells in sample for cell in cells if (reading := read_number(cell)))
     mark = "comma" if separator != "," and proven(readings, DECIMALS) == {"comma"} else "point"
     numeric = [_mostly(_PLAIN[mark], cells) for cells in witnesses]
 
+    # Under decimal_comma polars still takes a point for a decimal mark, so points are hidden from it.
+    hidden = mark == "comma" and b"." in data
+
     def read(as_numbers: Sequence[bool], columns: list[int] | None = None) -> list[pl.Series]:
         return pl.read_csv(
-            data,
+            data.replace(b".", b"?") if hidden and any(as_numbers) else data,
             has_header=False,
             separator=separator,
             skip_lines=skip,
@@ -70,18 +75,23 @@ def read_body(data: bytes, head: Sequence[Row], header: Header, separator: str) 
             texts[column] = _Series(read([False] * width, [column])[0])
         return texts[column]
 
-    if len(data) > limits.MAX_ROWS * width * 2 or len(data) > 2**29:
+    if b'"' in data and not _has_simple_quotes(data, skip, separator):
+        return None
+    # Counting lines takes time, so it is left to polars unless the size suggests too many.
+    if len(data) > limits.MAX_ROWS * len(separator.join(sample[0])) // 2:
         limits.check_shape(data.count(b"\n") - skip, width)
     try:
         series = read(numeric)
-        n = len(series[0])
+        # Blank lines at the end would make every column look as if it had gaps.
+        n = len(series[0]) - _blank_lines_at_end(data)
+        series = [column.head(n) for column in series]
         limits.check_shape(n, width)
-        if b'"' in data and data.count(b"\n") + (not data.endswith(b"\n")) - skip != n:
-            return None
         known = {i: _finite(s) for i, s in enumerate(series) if numeric[i]}
-        texts = {i: _Series(s) for i, s in enumerate(series) if not numeric[i]}
-        if gappy := [i for i, values in known.items() if np.isnan(values).any()]:
-            texts.update(zip(gappy, map(_Series, read([False] * width, gappy)), strict=True))
+        texts = {i: _Series(s) for i, s in enumerate(series) if not (numeric[i] or hidden)}
+        if rest := [
+            i for i in range(width) if i not in texts and (i not in known or np.isnan(known[i]).any())
+        ]:
+            texts |= {i: _Series(s.head(n)) for i, s in zip(rest, read([False] * width, rest), strict=True)}
     except pl.exceptions.PolarsError:
         return None
     if separator == " " and any((column.series == "").any() for column in texts.values()):
@@ -90,7 +100,7 @@ def read_body(data: bytes, head: Sequence[Row], header: Header, separator: str) 
     rows, nothing = np.arange(n), np.full(n, np.nan)
     columns = []
     for i, written in enumerate(witnesses):
-        source: Callable[[], Texts] = cache(partial(texts_of, i))
+        source = partial(texts_of, i)
         if numeric[i]:
             columns.append(Cells(source, rows, known[i], "number", mark, written))
         elif _mostly(_ISO, written):
@@ -98,6 +108,32 @@ def read_body(data: bytes, head: Sequence[Row], header: Header, separator: str) 
         else:
             columns.append(Cells(source, rows, nothing))
     return Body(columns, rows + head[0].line, _suspects(texts, width))
+
+
+def _has_simple_quotes(data: bytes, skip: int, separator: str) -> bool:
+    """Whether every quote below the skipped lines opens or closes a cell on one line."""
+    start = 0
+    for _ in range(skip):
+        start = data.find(b"\n", start) + 1
+    if data.find(b'"', start) < 0:
+        return True
+    codes = np.frombuffer(data, np.uint8)
+    quotes, ends = _positions(codes, '"', start), _positions(codes, "\n", start)
+    beside = np.zeros(256, dtype=np.bool_)
+    beside[list(f'{separator}"\r\n'.encode())] = True
+    outside = np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]).clip(0, len(codes) - 1)
+    left_open = np.searchsorted(quotes, np.append(ends, len(codes))) % 2
+    return bool(beside[codes[outside]].all() and not left_open.any())
+
+
+def _positions(codes: NDArray[np.uint8], character: str, start: int) -> Ints:
+    blocks = range(start, len(codes), _BLOCK)
+    return np.concatenate([np.flatnonzero(codes[at : at + _BLOCK] == ord(character)) + at for at in blocks])
+
+
+def _blank_lines_at_end(data: bytes) -> int:
+    tail = data[-_BLOCK:]
+    return max(tail.count(b"\n", len(tail.rstrip(b"\r\n"))) - 1, 0)
 
 
 def _mostly(pattern: re.Pattern[str], cells: Sequence[str]) -> bool:
@@ -134,7 +170,5 @@ def _suspects(texts: dict[int, _Series], width: int) -> list[int]:
     suspects = first.str.contains(r"^\s*(#|//)")
     if len(texts) == width:
         empty = first.str.contains(r"^[-=_+:|\s]*$|^\s*(```|~~~)")
-        if width > 1:
-            empty &= ~texts[width - 1].series.str.contains(r"\d")
-        suspects |= empty
+        suspects |= empty & ~texts[width - 1].series.str.contains(r"\d")
     return list(suspects.arg_true())

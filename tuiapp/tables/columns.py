@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,6 +44,7 @@ class _Draft:
     codes: Ints
     readings: list[Reading]
     proof: set[str]
+    two_way: list[str]
     unit: str = ""
 
 
@@ -58,6 +59,9 @@ def build_columns(
     """The typed columns, and notes on how they were read."""
     drafts = [_draft(cells, _kind(cells), cells.known) for cells in columns]
     proof = set().union(*(draft.proof for draft in drafts))
+    two_way = (text for draft in drafts if draft.kind == "number" for text in draft.two_way)
+    if separator == "," and "comma" not in proof and any("." in text for text in two_way):
+        proof.add("point")
     remarks: dict[str, list[str]] = defaultdict(list)
     built = []
     for name, unit, draft in zip(names, units, drafts, strict=True):
@@ -114,6 +118,7 @@ def _votes(cells: Cells, rows: Ints, weight: int) -> Counter[Kind]:
 def _draft(cells: Cells, kind: Kind, known: Floats) -> _Draft:
     if kind != cells.known_kind:
         known = np.full(len(cells), np.nan)
+        cells = replace(cells, known=known)
     rows = np.empty(0, dtype=np.intp) if kind == "text" else np.flatnonzero(np.isnan(known))
     texts, codes = cells.distinct(rows)
     readings = [_READERS[kind](text) or _NOTHING for text in texts]
@@ -128,11 +133,12 @@ def _draft(cells: Cells, kind: Kind, known: Floats) -> _Draft:
             return _draft(cells, "text", known)
         readings = [r if r.unit == unit or r.first == 0 else _NOTHING for r in readings]
         known = np.where(known == 0, 0.0, np.nan) if unit else known
-    proof: set[str] = set()
-    if kind in _QUESTIONS:
-        witnessed = filter(None, map(_READERS[kind], cells.witnesses))
-        proof = proven([*readings, *witnessed], _QUESTIONS[kind][1])
-    return _Draft(cells, kind, known, rows, texts, codes, readings, proof, unit)
+    evidence = dict(zip(texts, readings, strict=True))
+    if kind == "number":
+        evidence = {text: read_number(text) or _NOTHING for text in cells.witnesses} | evidence
+    proof = proven(evidence.values(), _QUESTIONS[kind][1]) if kind in _QUESTIONS else set()
+    two_way = [text for text, reading in evidence.items() if abs(reading.first - reading.second) > 0]
+    return _Draft(cells, kind, known, rows, texts, codes, readings, proof, two_way, unit)
 
 
 def _answer(draft: _Draft, file_proof: set[str], options: ReadOptions, separator: str) -> str | None:
@@ -144,16 +150,12 @@ def _answer(draft: _Draft, file_proof: set[str], options: ReadOptions, separator
     proof = draft.proof or file_proof.intersection(choices)
     if given or len(proof) == 1:
         return given or next(iter(proof))
-    if draft.proof or any("." not in text for text in _two_way(draft)):
+    if draft.proof or any("." not in text for text in draft.two_way):
         return None
     if draft.kind == "date":
         # Nobody writes the month first with points.
         return "dmy"
     return "point" if separator == "," or (separator != ";" and not proof) else None
-
-
-def _two_way(draft: _Draft) -> list[str]:
-    return [text for text, r in zip(draft.texts, draft.readings, strict=True) if abs(r.first - r.second) > 0]
 
 
 def _values(draft: _Draft, answer: str | None) -> tuple[Floats, int | None]:
@@ -187,9 +189,9 @@ def _remarks(draft: _Draft, values: Floats, answer: str | None, separator: str) 
         yield "Decimal points and commas are mixed" if draft.kind == "number" else "Date orders are mixed"
     elif answer == "point":
         grouped = any("," in t for t, r in zip(draft.texts, draft.readings, strict=True) if r is not _NOTHING)
-        if grouped or (separator != "," and not draft.proof and _two_way(draft)):
+        if grouped or (separator != "," and not draft.proof and draft.two_way):
             yield _REMARKS[answer]
-    elif answer and (draft.proof or _two_way(draft)):
+    elif answer and (draft.proof or draft.two_way):
         yield _REMARKS[answer]
     if draft.unit:
         yield f"The unit {quoted(draft.unit)} is left off the numbers"

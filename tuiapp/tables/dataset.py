@@ -200,14 +200,17 @@ def _design(
     parts: list[Floats | Mask] = []
     for column in columns:
         if column.name in levels:
-            codes = coded(column, levels[column.name])[kept]
+            codes = coded(column, levels[column.name])
             names += [f"{column.name}={level}" for level in levels[column.name][1:]]
             parts += [codes == i for i in range(1, len(levels[column.name]))]
         else:
             names.append(column.name)
-            parts.append(column.values[kept])
+            parts.append(column.values)
     # Column by column in memory: several times faster to fill than row by row.
-    return tuple(names), np.array(parts, dtype=np.float64).T
+    X = np.empty((len(parts[0][kept]), len(parts)), order="F")
+    for j, part in enumerate(parts):
+        X[:, j] = part[kept]
+    return tuple(names), X
 
 
 def _explain(table: Table, gaps: Sequence[tuple[Column, Mask]], row: int) -> Dropped:

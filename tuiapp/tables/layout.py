@@ -25,7 +25,7 @@ _SYMBOL = (
     r"(?:[kMGmµμunpcd]?(?:g|m|s|[lL]|M|V|A|W|J|N|Pa|Hz|mol|bar|Ω|S)|min|h|K|U|IU|cells)(?:\^?-?\d|[²³])?"
 )
 _UNIT = re.compile(
-    rf"[(\[].*[)\]]|{_SYMBOL}(?:[/·*]\w+)*|\w+/{_SYMBOL}|[%‰$€£]|°[CF]?|(?i:pp[mbt]|a\.?u\.?|mau|r[fl]u|rpm|cps"
+    rf"[(\[].*[)\]]|{_SYMBOL}(?:[/·*]\w+)*|\w+/{_SYMBOL}|[-–%‰$€£]|°[CF]?|(?i:pp[mbt]|a\.?u\.?|mau|r[fl]u|rpm|cps"
     r"|counts|units?|deg ?[cf]?|sec(?:ond)?s?|minutes|hours|days|years|usd|eur|gbp|psi|lbs?|(?:sq ?)?ft|mph)"
 )
 _TOTAL = re.compile(
@@ -76,6 +76,8 @@ def find_header(rows: Sequence[Row], separator: str) -> Header:
     width = Counter(len(rows[i].cells) for i in solid).most_common(1)[0][0]
     first = solid[0]
     at = _header_row(rows[:first], usual, width, separator) if usual else first
+    if at is None and (late := _late_header(rows, solid, usual)):
+        at, first = late
     if at is None:
         while first and _is_partial_data(rows[first - 1].cells, usual):
             first -= 1
@@ -87,7 +89,7 @@ def find_header(rows: Sequence[Row], separator: str) -> Header:
     notes = []
     if any(i < len(names) and is_datum(names[i]) for i in usual):
         notes.append(f"Line {rows[at].line} is read as the header, though it holds numbers.")
-    if usual and any(cell.strip() for cell in rows[solid[0]].cells[len(names) : width]):
+    if usual and any(cell.strip() for cell in rows[first].cells[len(names) : width]):
         # R leaves the column of row names out of the header.
         if len(names) != width - 1 or (0 in usual and (separator == "," or rows[first].cells[0] != "1")):
             raise InputError(
@@ -101,7 +103,7 @@ def find_header(rows: Sequence[Row], separator: str) -> Header:
         notes.append(f"The group names on line {rows[top].line} are joined to the column names.")
     units, start = [""] * width, at + 1
     if start < first and _is_units(rows[start].cells):
-        units = _padded([clean(cell).strip("()[]") for cell in rows[start].cells], width)
+        units = _padded([clean(cell).strip("()[]-–") for cell in rows[start].cells], width)
         notes.append(f"Line {rows[start].line} is read as units.")
         start += 1
     return Header(names, units, start, [*_skipped(rows[:top]), *notes])
@@ -149,7 +151,8 @@ def _header_row(above: Sequence[Row], usual: frozenset[int], width: int, separat
     """The row with words over the numbers: the fullest, and of those the nearest."""
     ranks = {}
     for i, (_, cells) in enumerate(above):
-        filled = sum(bool(cell.strip()) for cell in cells)
+        if not (filled := sum(bool(cell.strip()) for cell in cells)):
+            continue
         shift = len(cells) == width - 1 and max(usual) == width - 1
         over = [cells[j - shift] for j in usual if 0 <= j - shift < len(cells)]
         words = [cell for cell in over if _is_word(cell) and not _RULE.fullmatch(cell.strip())]
@@ -165,8 +168,18 @@ def _header_row(above: Sequence[Row], usual: frozenset[int], width: int, separat
     return best - 1 if best - 1 in ranks and ranks[best - 1][0] and _is_units(above[best].cells) else best
 
 
+def _late_header(rows: Sequence[Row], solid: list[int], usual: frozenset[int]) -> tuple[int, int] | None:
+    """The header and first data row, where a few rows of numbers, such as counts, come before them."""
+    for above, first in enumerate(solid[1 : min(4, len(solid) // 2)], 1):
+        cells = rows[first - 1].cells
+        words = {cells[i] for i in usual if i < len(cells) and _is_word(cells[i])}
+        if first - 1 > solid[above - 1] and len(words) == len(usual) > 1:
+            return first - 1, first
+    return None
+
+
 def _is_units(cells: Sequence[str]) -> bool:
-    filled = [clean(cell) for cell in cells if not is_blank(cell)]
+    filled = [text for text in map(clean, cells) if text]
     matches = sum(_UNIT.fullmatch(cell) is not None for cell in filled)
     return matches > 0 and 2 * matches >= len(filled) and not any(map(is_datum, filled))
 
@@ -188,7 +201,7 @@ def _footer(body: Body, last_rows: list[int]) -> list[int]:
     found, minor, has_total = [], [], False
     for i in reversed(last_rows[1:]):
         cells = body.row(i)
-        filled = [j for j, cell in enumerate(cells) if cell.strip()]
+        filled = [j for j, cell in enumerate(cells) if cell.strip()] or [0]
         label = folded(cells[filled[0]])
         data = sum(map(is_datum, cells[:HEAD_COLUMNS]))
         if _TOTAL.fullmatch(label) and _occurs_once(body, filled[0], label):

@@ -77,7 +77,7 @@ def read_number(text: str) -> Reading | None:
     signs = match["sign"] + (match["late_sign"] or "") + match["minus"] + "-" * bracketed
     if len(signs) > 1 or (unit and match["minus"] and not match["gap"]):
         return None
-    if unit and not match["gap"] and _LABEL_ENDING.fullmatch(unit):
+    if unit[:1].isnumeric() or (not match["gap"] and _LABEL_ENDING.fullmatch(unit)):
         return None
     digits, exponent = match["digits"], match["exponent"]
     point, comma = (

@@ -115,7 +115,7 @@ def _in_bulk(data: bytes) -> Found | None:
     start = data[: data.find(b"\n", _HEAD_BYTES) + 1 or None]
     try:
         text = decode(start)
-        lines = text.split("\n")[:-1][:HEAD_ROWS]
+        lines = text.removesuffix("\n").split("\n")[:HEAD_ROWS]
         separator = find_separator(lines)
         rows = split(lines, separator)
         header = find_header(rows, separator)
@@ -124,10 +124,9 @@ def _in_bulk(data: bytes) -> Found | None:
     limits.check_shape(0, len(header.names))
     head = [row for row in rows[header.start :] if row.cells]
     unchanged = start.replace(b"\r\n", b"\n").removeprefix(b"\xef\xbb\xbf") == text.encode(errors="replace")
-    # polars takes a quote after a space for part of the cell.
-    if not (head and unchanged and separator.isascii()) or (separator != " " and f'{separator} "' in text):
+    if not (head and unchanged and separator.isascii()):
         return None
-    if separator == " " and any(row.cells != lines[row.line - 1].split(" ") for row in head):
+    if separator == " " and any(row.cells != lines[row.line - 1].replace('"', "").split(" ") for row in head):
         return None
     from tuiapp.tables.bulk import read_body
 

@@ -48,7 +48,11 @@ def decode(data: bytes) -> str:
     """The text, with every line ending in a line feed."""
     import charset_normalizer
 
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb2312", "cp1252"]).best()
+    # Scored as prose, a table of digits can look better in cp1252 than in the UTF-8 it is written in.
+    # The tiny sample and the high threshold leave the choice to which encodings decode the bytes.
+    match = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, threshold=100, cp_isolation=["utf_8", "utf_16", "gb2312", "cp1252"]
+    ).best()
     if match is None:
         raise InputError("the file is not text in a known encoding, a workbook or a .npy array")
     return str(match).replace("\r\n", "\n").replace("\r", "\n")

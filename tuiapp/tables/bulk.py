@@ -20,8 +20,8 @@ from tuiapp.tables.numerals import is_blank, read_number
 from tuiapp.tables.options import DECIMALS
 
 _PLAIN = {
-    "point": re.compile(r" *[+-]?\d*\.?\d+([eE][+-]?\d+)?"),
-    "comma": re.compile(r" *[+-]?\d*,?\d+([eE][+-]?\d+)?"),
+    "point": re.compile(r" *[+-]?(\d*\.)?\d+([eE][+-]?\d+)?"),
+    "comma": re.compile(r" *[+-]?(\d*,)?\d+([eE][+-]?\d+)?"),
 }
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:(?P<gap>[ T])\d\d:\d\d(?P<seconds>:\d\d(?:\.\d+)?)?(?P<zone>Z?))?")
 _WITNESS_CELLS = 20_000

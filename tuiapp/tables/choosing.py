@@ -44,4 +44,7 @@ def _too_few(table: Table, role: str) -> InputError:
         for column in table.columns[:12]
     ]
     more = ", ..." * (len(table.columns) > 12)
-    return InputError(f"{table.name} has no numeric column left for {role}; it has {', '.join(kinds)}{more}")
+    cause = f"{table.name} has no numeric column left for {role}; it has {', '.join(kinds)}{more}"
+    if sum(not column.blank.all() for column in table.columns[:12]) > 1:
+        return NeedColumns(f"{cause}; a text column must be named with -x or -y")
+    return InputError(cause)

@@ -45,6 +45,7 @@ class _Draft:
     readings: list[Reading]
     proof: set[str]
     two_way: list[str]
+    has_bare_hundreds: bool
     unit: str = ""
 
 
@@ -138,7 +139,8 @@ def _draft(cells: Cells, kind: Kind, known: Floats) -> _Draft:
         evidence = {text: read_number(text) or _NOTHING for text in cells.witnesses} | evidence
     proof = proven(evidence.values(), _QUESTIONS[kind][1]) if kind in _QUESTIONS else set()
     two_way = [text for text, reading in evidence.items() if abs(reading.first - reading.second) > 0]
-    return _Draft(cells, kind, known, rows, texts, codes, readings, proof, two_way, unit)
+    hundreds = any(reading.first == reading.second >= 100 for reading in evidence.values())
+    return _Draft(cells, kind, known, rows, texts, codes, readings, proof, two_way, hundreds, unit)
 
 
 def _answer(draft: _Draft, file_proof: set[str], options: ReadOptions, separator: str) -> str | None:
@@ -155,7 +157,9 @@ def _answer(draft: _Draft, file_proof: set[str], options: ReadOptions, separator
     if draft.kind == "date":
         # Nobody writes the month first with points.
         return "dmy"
-    return "point" if separator == "," or (separator != ";" and not proof) else None
+    # Semicolons are a sign of decimal commas, and 896 beside 1.656 a sign of thousands.
+    in_doubt = separator == ";" or proof or (draft.two_way and draft.has_bare_hundreds)
+    return "point" if separator == "," or not in_doubt else None
 
 
 def _values(draft: _Draft, answer: str | None) -> tuple[Floats, int | None]:
@@ -193,6 +197,10 @@ def _remarks(draft: _Draft, values: Floats, answer: str | None, separator: str) 
             yield _REMARKS[answer]
     elif answer and (draft.proof or draft.two_way):
         yield _REMARKS[answer]
+    if draft.kind == "text":
+        top = [draft.cells[row] for row in range(min(len(draft.cells), 40))]
+        if 4 * sum(read_number(text) is not None for text in top) >= len(top):
+            yield "Too few cells are numbers in one unit, so all are read as text"
     if draft.unit:
         yield f"The unit {quoted(draft.unit)} is left off the numbers"
     signs = (

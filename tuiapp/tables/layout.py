@@ -20,7 +20,7 @@ HEAD_ROWS = 400
 HEAD_COLUMNS = 40
 _FOOT_ROWS = 20
 
-_RULE = re.compile(r"(```|~~~)\w*|[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
+_RULE = re.compile(r"(```|~~~)\w*|(?=.*?[-=_]{3})[-=_+:| ]*")
 _SYMBOL = (
     r"(?:[kMGmµμunpcd]?(?:g|m|s|[lL]|M|V|A|W|J|N|Pa|Hz|mol|bar|Ω|S)|min|h|K|U|IU|cells)(?:\^?-?\d|[²³])?"
 )
@@ -161,6 +161,9 @@ def _header_row(above: Sequence[Row], usual: frozenset[int], width: int, separat
         if words and not is_title and not (is_prose and not shift):
             full = len(words) >= len(usual - {0}) and len(cells) >= width - 1
             pure = not any(map(is_datum, over))
+            # "Gain,3" is a setting, unless it sits right on top of the data.
+            if not pure and i < len(above) - 1:
+                continue
             ranks[i] = (pure, full, not cells[0].startswith("# "), len(set(words)) > 1 or len(words) == 1, i)
     if not ranks:
         return None

@@ -29,8 +29,8 @@ _PLAIN = re.compile(r"-?(?:\d+\.(?:\d\d?|\d{4,})|0\.\d+|\d+\.\d+[eE][+-]?\d+)")
 _NUMBER = re.compile(
     r"""(?P<sign>[+-]?)\ ?
     (?:(?P<currency>(?:US|[ACR])?[$€£¥₹₩]|USD\ |EUR\ |GBP\ |CHF\ )\ ?(?P<late_sign>-?))?
-    (?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)
-    (?:[eEdD](?P<exponent>[+-]?\d+))?
+    (?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)
+    (?:(?:[eE]|[dD](?=[+-]))(?P<exponent>[+-]?\d+))?
     (?P<minus>-?)
     (?P<gap>\ ?)(?P<unit>(?:[%‰°$€£¥₹₩]|[^\W\d_])(?:[^\W\d_]|[/°%·^]){0,11}(?:(?<=[m^])[23])?)?""",
     re.VERBOSE,

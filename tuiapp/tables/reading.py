@@ -63,6 +63,10 @@ def read_table(
     if columns and any(written) and not written[kept[0]] and _numbers_rows(columns[0]):
         columns[0] = replace(columns[0], is_index=True)
         remarks.append(f"The unnamed first column, {names[0]}, is taken for row numbers.")
+    if _ends_in_sums(columns):
+        remarks.append(
+            f"Line {body.lines[-1]} is the sum of the rows above it; if it is a total, exclude it."
+        )
     report(1.0)
     notes = (*header.notes, *renamed, *skipped, *remarks)
     return Table(name, tuple(columns), body.lines, notes, body.faults, content)
@@ -155,6 +159,14 @@ def _unique(names: Sequence[str]) -> tuple[list[str], list[str]]:
             renamed.append(name)
         unique.append(name)
     return unique, [f"Repeated column names are numbered: {listed(renamed)}."] if renamed else []
+
+
+def _ends_in_sums(columns: Sequence[Column]) -> bool:
+    """Whether the last row could be a total without a label. It could also be data, so it is kept."""
+    filled = [c.values for c in columns if c.kind == "number" and not c.is_index and abs(c.values[-1]) > 0]
+    with np.errstate(all="ignore"):
+        sums = (len(values) > 3 and abs(np.nansum(values[:-1]) / values[-1] - 1) < 1e-9 for values in filled)
+        return bool(filled) and all(sums)
 
 
 def _numbers_rows(column: Column) -> bool:

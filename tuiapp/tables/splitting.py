@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from engine.errors import InputError
+from tuiapp.tables.columns import kind_of
 from tuiapp.tables.layout import HEAD_COLUMNS, HEAD_ROWS, Row, is_datum
 from tuiapp.tables.numerals import read_number
 
@@ -95,6 +96,19 @@ def _aligned(lines: Sequence[str]) -> list[Row]:
                 else _placed(spans, extents) or (other if fits else cells)
             )
         rows.append(Row(number, cells))
+    return _with_timestamps(rows, width)
+
+
+def _with_timestamps(rows: list[Row], width: int) -> list[Row]:
+    """Join a date to the time after it, unless a header gives each its own name."""
+    for index, (_, cells) in enumerate(rows[:HEAD_ROWS]):
+        kinds = list(pairwise(map(kind_of, cells[:HEAD_COLUMNS])))
+        if len(cells) == width and ("date", "time") in kinds:
+            if any(len(row.cells) == width for row in rows[max(index - 2, 0) : index]):
+                break
+            at = kinds.index(("date", "time"))
+            joined = [Row(n, [*c[:at], " ".join(c[at : at + 2]), *c[at + 2 :]]) for n, c in rows[index:]]
+            return rows[:index] + joined
     return rows
 
 
@@ -116,7 +130,7 @@ def _phrases(line: str) -> list[Span]:
 
 def _placed(spans: Sequence[Span], extents: Sequence[tuple[int, int]]) -> list[str] | None:
     """The cells of a short row, if each lies under exactly one column and the columns leave gaps."""
-    if len(spans) < 1 or len(extents) > HEAD_COLUMNS * 5:
+    if not spans or len(extents) > HEAD_COLUMNS * 5:
         return None
     cells = [""] * len(extents)
     for start, end, text in spans:

@@ -111,9 +111,21 @@ def test_a_bad_first_row_is_not_a_header(read, header, first):
 
 def test_aligned_columns_with_gaps(read):
     table = read(
-        "name     x      y\nA one    1    2.5\nB             3.5\nC        3\nD two    4    5.5\nE        5    6.5\n"
+        "name     x      y\nA one    1    2.5\nB             3.5\nC        3\n"
+        "D two    4    5.5\nE        5    6.5\n"
     )
     assert table.preview(3) == [["A one", "1", "2.5"], ["B", "", "3.5"], ["C", "3", ""]]
+
+
+@pytest.mark.parametrize("header", ["", "when y\n"])
+def test_timestamps_between_spaces(read, header):
+    data = select(read(header + "1970-01-02 06:00 1.5\n1970-01-03 12:00 2.5\n"), Choice())
+    assert data.X[:, 0].tolist() == [1.25, 2.5]
+
+
+def test_doubtful_rows_and_columns_are_pointed_out(read):
+    assert "Line 6 is the sum" in read(CLEAN + "8,1237.375\n").notes[0]
+    assert "read as text, in z" in read("x,y,z\n1,2,OVRFLW\n2,3,4\n3,4,OVRFLW\n").notes[0]
 
 
 def test_rows_that_cannot_be_trusted(read):
@@ -144,6 +156,7 @@ def test_other_units_are_not_mixed_in(read):
     [
         ("x;y\n1,234;1\n5;2\n", "decimal", {"point": 1234, "comma": 1.234}),
         ("x;y\n1.234;1\n5;2\n", "decimal", {"point": 1.234, "comma": 1234}),
+        ("x\ty\n1.234\t1\n896\t2\n", "decimal", {"point": 1.234, "comma": 1234}),
         ('x,y\n"1,234",1\n5,2\n', "decimal", {"point": 1234, "comma": 1.234}),
         ("x,y\n01/02/1970,1\n03/04/1970,2\n", "date_order", {"dmy": 31, "mdy": 1}),
     ],

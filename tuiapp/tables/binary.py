@@ -98,15 +98,14 @@ def _sheets(data: bytes, wanted: str | None) -> dict[str, list[Row]]:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             limits.check_irregular(sheet.height, sheet.width)
             top = sheet.start[0] + 1 if sheet.start else 1
-            sheets[clean(name)] = [
-                Row(i, list(map(_text, row))) for i, row in enumerate(sheet.to_python(), top)
-            ]
+            rows: Sequence[Sequence[object]] = sheet.to_python(preserve_errors=True)
+            sheets[clean(name)] = [Row(i, list(map(_text, row))) for i, row in enumerate(rows, top)]
         return sheets
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in the Rust reader is not an Exception
         raise InputError(
-            "the file is not a readable workbook: damaged, encrypted or another archive"
+            "the file is not a readable workbook: damaged, encrypted, oversized or another archive"
         ) from error
 
 
@@ -118,7 +117,8 @@ def _text(value: object) -> str:
     if isinstance(value, dt.timedelta):
         minutes, seconds = divmod(abs(value).total_seconds(), 60)
         return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
-    return str(value)
+    # An error cell keeps its spelling, such as #DIV/0!, in `value`.
+    return str(getattr(value, "value", value))
 
 
 def _rows_with_data(rows: Sequence[Row], least: int) -> int:

@@ -212,6 +212,11 @@ def test_workbooks(read):
         read(both, sheet="Three")
 
 
+def test_workbook_errors_are_not_blanks(read):
+    data = select(read(workbook(Data=[["x", "y"], [1, 2], ["#DIV/0!", 3], [3, 4]])), Choice())
+    assert (list(data.dropped), data.unknowns) == ([(3, 'x is "#DIV/0!"')], ())
+
+
 def npy(array):
     np.save(stream := io.BytesIO(), array)
     return stream.getvalue()

@@ -1,0 +1,50 @@
+"""Curve: coefficients in a basis, which is all that prediction needs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, as_columns, frozen
+from engine.basis import Basis
+from engine.caching import lazy
+from engine.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """offset + basis(x)·θ. It holds no data, so keeping many costs nothing that grows with the rows."""
+
+    basis: Basis
+    theta: Floats
+    offset: float
+
+    def columns(self, X: Any) -> Floats:
+        """X as an (n, p) array in the fit's column order. A frame is matched by its column names."""
+        matrix, names = as_columns(X if np.ndim(X) else [X])
+        wanted = self.basis.names
+        if names and names != wanted and self.basis.named and hasattr(X, "columns"):
+            if missing := [name for name in wanted if name not in names]:
+                raise InputError(f"X has no column {missing[0]!r}")
+            matrix = matrix[:, [names.index(name) for name in wanted]]
+        if matrix.shape[1] != len(wanted):
+            raise InputError(f"X has {matrix.shape[1]} columns, but the fit has {len(wanted)}")
+        return matrix
+
+    def predict(self, X: Any) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self.basis.plain(self.columns(X)) @ self.basis.unrotated(self.theta) + self.offset
+
+    @lazy
+    def raw(self) -> Floats:
+        """The intercept, then the coefficients of raw powers in the user's units."""
+        raw = self.basis.raw(self.theta)
+        raw[0] += self.offset
+        return frozen(raw + 0.0)
+
+    @lazy
+    def centred(self) -> Floats:
+        """The constant, then the coefficients of powers of (x − basis.centre)/basis.width."""
+        centred = self.basis.centred(self.theta)
+        centred[0] += self.offset
+        return frozen(centred)

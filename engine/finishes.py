@@ -1,0 +1,139 @@
+"""Exact finishes: one step from near the answer to the answer itself."""
+
+import numpy as np
+
+from engine.arrays import Floats, thinned
+from engine.losses import Kinked
+from engine.penalties import Penalty
+from engine.problem import Problem, State
+from engine.scale import QUARTILE, mad
+from engine.solvers.interior import Rows, optimum
+from engine.solvers.squares import inverse, pseudo_inverse, weighted_gram
+
+
+def newton_finish(state: State) -> State | None:
+    """The fixed point that textbook steps are closing in on, by Newton's method; None if none is near."""
+    problem, penalty, here = state.problem, state.problem.penalty, state
+    free = np.flatnonzero(state.theta != 0) if penalty and penalty.sparse else slice(None)
+    A, n = problem.A[:, free], len(state.r)
+    for _ in range(6):
+        H, force = weighted_gram(A, here.stiffness), here.force[free]
+        if penalty:
+            H += np.diag(n * penalty.l2[free])
+            force = force - n * (penalty.l2 * here.theta + penalty.l1 / 2 * np.sign(state.theta))[free]
+        if (H_inverse := inverse(H)) is None:
+            return None
+        step = H_inverse @ force
+        if here.rule.moves and here.rule.measure is mad and here.scale > here.rule.floor:
+            # δ follows the one or two middle residuals, which adds a term of rank one to the Jacobian.
+            middle = np.argpartition(np.abs(here.r), [(n - 1) // 2, n // 2])[[(n - 1) // 2, n // 2]]
+            tilt = np.sign(here.r[middle]) @ A[middle] / (2 * QUARTILE * here.scale)
+            drift = H_inverse @ ((here.pull - here.r * here.stiffness) @ A)
+            if (margin := 1 + tilt @ drift) <= 0:
+                return None  # a fixed point that textbook steps move away from
+            step -= drift * (tilt @ step / margin)
+        theta = here.theta.copy()
+        theta[free] += step
+        if problem.size(theta - state.theta) > 0.05 * state.unit:
+            return None
+        here = state.moved(theta, "exact finish")
+        if here.negligible(problem.size(here.textbook - theta)):
+            stable = problem.loss.convex or np.linalg.eigvalsh(H)[0] > 0
+            if not stable or not (state.rule.moves or here.improves_on(state)):
+                return None
+            here.status = "converged"
+            return here
+    return None
+
+
+def box_finish(state: State) -> State:
+    """The optimum of a loss that has a `box`, from any start."""
+    problem = state.problem
+    box = problem.loss.box(state.delta)
+    assert box is not None
+    theta, closed = box_optimum(problem, box, isinstance(problem.loss, Kinked))
+    finished = state.moved(theta, "exact finish")
+    finished.status = "converged" if closed else "not_converged"
+    return finished
+
+
+def box_optimum(problem: Problem, box: tuple[float, float, float], screen: bool) -> tuple[Floats, bool]:
+    """Solve on the rows whose sign is in doubt, and widen that set until no other row objects.
+
+    The rows set aside are summed into one above the fit and one below it (Portnoy and Koenker, 1997).
+    Gross residuals are clipped: only their sign counts, and their size would drown the duality gap.
+    """
+    n, k = problem.A.shape
+    theta, doubtful = np.zeros(k), None
+    sample = int((n * np.sqrt(k)) ** (2 / 3))
+    if screen and n > 3000 and 3 * sample < n and problem.gram is not None:
+        theta = box_optimum(problem.take(thinned(n, sample)), box, screen)[0]
+        doubtful = _doubtful(problem, theta, box, 2 * sample)
+    r, reach = problem.residuals(theta), 1e3
+    for _ in range(60):
+        unit = mad(r[thinned(n, 2000)]) or problem.design.y_step or 1.0
+        limit = reach * unit + box[2] * box[1]
+        better, closed = _solve(problem, _rows(problem, r.clip(-limit, limit), box, doubtful), theta)
+        after = problem.residuals(better)
+        clipped = np.abs(r) > limit
+        if (np.sign(r[clipped]) * (r[clipped] - after[clipped]) > reach * unit / 2).any():
+            reach *= 100
+        elif doubtful is not None and (crossed := (r * after < 0) & ~doubtful).any():
+            if np.count_nonzero(crossed) > np.count_nonzero(doubtful):
+                doubtful = _doubtful(problem, theta, box, 2 * np.count_nonzero(doubtful))
+            else:
+                doubtful |= crossed
+        elif problem.design.rounding(better) < mad(after[thinned(n, 2000)]) < 1e-3 * unit:
+            theta, r = better, after  # the residuals are far smaller than supposed: solve again at their size
+        else:
+            return better, closed
+    return better, False
+
+
+def _doubtful(problem: Problem, theta: Floats, box: tuple[float, float, float], count: int) -> np.ndarray:
+    """About `count` rows whose residuals are small for their leverage."""
+    assert problem.gram is not None
+    closeness = np.abs(problem.residuals(theta)) / np.sqrt(leverages(problem.A, problem.gram) + 1e-300)
+    count = min(count, len(closeness) - 1)
+    near: np.ndarray = closeness <= np.partition(closeness, count)[count]
+    return near
+
+
+def leverages(A: Floats, gram: Floats) -> Floats:
+    """The diagonal of A·gram⁻¹·Aᵀ."""
+    solve, out = pseudo_inverse(gram), np.empty(len(A))
+    for i in range(0, len(A), 4096):
+        block = A[i : i + 4096].T
+        np.einsum("ij,ij->j", solve @ block, block, out=out[i : i + 4096])
+    return out
+
+
+def _rows(problem: Problem, r: Floats, box: tuple[float, float, float], doubtful: np.ndarray | None) -> Rows:
+    A, mass = problem.A, problem.weighed(np.ones(len(r)))
+    if doubtful is not None:
+        sides = np.array([mass * (side & ~doubtful) for side in (r >= 0, r < 0)])
+        sides = sides[sides.any(axis=1)]
+        totals = sides.sum(axis=1)
+        A = np.hstack([A.T[:, doubtful], (sides @ A).T / totals]).T
+        r, mass = np.r_[r[doubtful], sides @ r / totals], np.r_[mass[doubtful], totals]
+    return Rows(A, r, box[0] * mass, box[1] * mass, box[2] / mass)
+
+
+def _solve(problem: Problem, rows: Rows, theta: Floats) -> tuple[Floats, bool]:
+    """With a lasso on more columns than rows, admit columns only as the optimality conditions call for them."""
+    penalty = problem.penalty.times(len(problem.y)) if problem.penalty else None
+    if penalty is None or not penalty.sparse or problem.gram is not None:
+        theta, _, closed = optimum(rows, theta, penalty)
+        return theta, closed
+    chosen = (theta != 0) | (penalty.l1 == 0)
+    dual = np.where(rows.r > 0, rows.high, rows.low)
+    result, closed, solved = theta.copy(), True, False
+    while True:
+        urge = np.where(chosen, 0, np.abs(dual @ rows.A) / np.where(chosen, 1, penalty.l1))
+        if solved and urge.max() <= 1 + 1e-9:
+            return result, closed
+        chosen[np.argsort(-urge)[: max(1, min(len(dual) // 2, np.count_nonzero(urge > 1)))]] = True
+        part = Rows(rows.A[:, chosen], rows.r, rows.low, rows.high, rows.kappa)
+        within = Penalty(penalty.l1[chosen], penalty.l2[chosen], True)
+        result[chosen], dual, closed = optimum(part, theta[chosen], within)
+        solved = True

@@ -1,0 +1,182 @@
+"""Standard errors, intervals and bands, each from the covariance that suits the estimator."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, frozen
+from engine.caching import lazy
+from engine.diagnostics import noise_level
+from engine.finishes import leverages
+from engine.problem import State
+from engine.solvers.squares import inverse, pseudo_inverse, weighted_gram
+from engine.stepping import Step
+
+#: With fewer rows per parameter than this, robust intervals are called approximate.
+ENOUGH_ROWS = 20
+
+
+def _classical(state: State) -> Floats | None:
+    assert state.problem.gram is not None
+    return state.scale**2 * pseudo_inverse(state.problem.gram)
+
+
+def _h1(state: State) -> Floats | None:
+    """Huber's first estimate, with his small-sample factor K (Huber 1981, section 7.6)."""
+    assert state.problem.gram is not None
+    n, k = state.problem.A.shape
+    mean = float(state.stiffness.mean())
+    if mean * n <= k:  # the rows inside δ do no more than pin the fit
+        return None
+    K = 1 + k / n * float(state.stiffness.var()) / mean**2
+    return (K / mean) ** 2 * float(state.pull @ state.pull) / (n - k) * pseudo_inverse(state.problem.gram)
+
+
+def _sandwich(A: Floats, slopes: Floats, variances: Floats) -> Floats | None:
+    bread = inverse(weighted_gram(A, slopes), worst=1e13)
+    return None if bread is None else bread @ weighted_gram(A, variances) @ bread
+
+
+def _mm(state: State) -> Floats | None:
+    """A sandwich in which each row's pull is enlarged for what its own leverage took from it."""
+    A = state.problem.A
+    own = state.weights * leverages(A, weighted_gram(A, state.weights))
+    # Rows past the peak of ψ count as flat: their negative slope makes small-sample errors erratic.
+    slopes = state.stiffness.clip(0, None)
+    slopes *= max(0.0, float(state.stiffness.sum())) / slopes.sum()
+    return _sandwich(A, slopes, (state.pull / (1 - own.clip(None, 0.9))) ** 2)
+
+
+def _kernel(state: State) -> Floats | None:
+    """Powell's sandwich: each row's density at the fit, by a normal kernel of Hall and Sheather's width."""
+    A, tau, normal = state.problem.A, state.problem.loss.tau, NormalDist()
+    n, k = A.shape
+    z = normal.inv_cdf(tau)
+    reach = (1.96**2 * 1.5 * normal.pdf(z) ** 2 / (2 * z * z + 1) / n) ** (1 / 3)
+    reach = min(reach, 0.8 * min(tau, 1 - tau))
+    # k residuals are zero by construction and say nothing about the density.
+    others = np.delete(state.r, np.argpartition(np.abs(state.r), k - 1)[:k])
+    quartiles = np.quantile(others, [0.25, 0.75])
+    spread = float(quartiles[1] - quartiles[0]) / 1.349
+    width = 0.5 * (normal.inv_cdf(tau + reach) - normal.inv_cdf(tau - reach)) * spread
+    if not width > 1e3 * state.problem.design.rounding(state.theta):
+        return None
+
+    def kernel(r: Floats) -> Floats:
+        return np.exp(-0.5 * (r.clip(-30 * width, 30 * width) / width) ** 2) / (width * np.sqrt(2 * np.pi))
+
+    density = kernel(state.r)
+    overall = float(kernel(others).mean())
+    if overall * width < 1e-3:
+        return None
+    # Few rows lie near the fit in a small sample, so their densities are shrunk towards the common one.
+    near = density.sum() ** 2 / (density @ density)
+    trust = near / (near + 10 * k)
+    density = overall * (trust * density / density.mean() + 1 - trust)
+    return _sandwich(A, density, np.full(n, tau * (1 - tau)))
+
+
+def _fisher(state: State) -> Floats | None:
+    """The inverse information; with prior weights, which are not counts, a sandwich."""
+    variances = state.stiffness / 2 if state.problem.mass is None else state.pull**2
+    return _sandwich(state.problem.A, state.stiffness, variances)
+
+
+COVARIANCES: dict[str, Callable[[State], Floats | None]] = {
+    "classical": _classical,
+    "H1": _h1,
+    "sandwich": _mm,
+    "kernel sandwich": _kernel,
+    "Fisher": _fisher,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Inference:
+    """Arrays have the intercept first, and NaN for a term that was not estimated."""
+
+    step: Step
+    method: str
+    #: A factor of the covariance of θ: root·rootᵀ.
+    root: Floats
+    #: Degrees of freedom of the t distribution; infinite where the normal one applies.
+    dof: float
+    approximate: bool
+
+    @lazy
+    def stderr(self) -> Floats:
+        with np.errstate(all="ignore"):
+            size = np.hypot.reduce(self.step.curve.basis.raw(self.root), axis=1, initial=0)
+        return frozen(np.where(size > 0, size, np.nan))
+
+    @property
+    def t(self) -> Floats:
+        return self.step.curve.raw / self.stderr
+
+    @property
+    def p(self) -> Floats:
+        from scipy.special import stdtr
+
+        p: Floats = 2 * stdtr(self.dof, -np.abs(self.t))
+        return p
+
+    @lazy
+    def critical(self) -> float:
+        """The multiple of a standard error that gives 95%."""
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self.dof, 0.975))
+
+    @property
+    def low(self) -> Floats:
+        return self.step.curve.raw - self.critical * self.stderr
+
+    @property
+    def high(self) -> Floats:
+        return self.step.curve.raw + self.critical * self.stderr
+
+    @lazy
+    def sigma(self) -> float | None:
+        """The standard deviation of one new reading of mean weight, where the fit is a centre to measure from."""
+        step = self.step
+        if step.loss.classifies or (step.loss.uses_tau and step.spec.tau != 0.5):
+            return None
+        return step.scale if self.method == "classical" else noise_level(step.state())
+
+    def half_width(self, X: Any, weights: Any = None) -> Floats:
+        """Half the 95% band at X: of the curve itself, or with prior `weights` of one new reading."""
+        curve = self.step.curve
+        variance = ((curve.basis.expand(curve.columns(X)) @ self.root) ** 2).sum(axis=1)
+        if weights is not None:
+            assert self.sigma is not None
+            variance = variance + self.sigma**2 * self.step.design.weight_unit / np.asarray(weights)
+        half: Floats = self.critical * np.sqrt(variance)
+        return half
+
+
+def infer(step: Step) -> Inference | str:
+    """The inference, or the reason that there is none."""
+    n, k = step.problem.A.shape
+    method = step.loss.covariance
+    if step.status == "not_converged":
+        return "the fit did not converge"
+    if step.problem.penalty:
+        if step.problem.penalty.sparse:
+            return "the lasso chose the terms from these same data, so ordinary intervals would be too narrow"
+        return "ridge shrinks the coefficients, so intervals around them would miss the truth"
+    if method is None:
+        return f"{step.spec.loss} is not a probability model"
+    if step.status == "exact_fit" or n <= k:
+        return "an exact fit leaves no noise to measure"
+    covariance = COVARIANCES[method](step.state())
+    if covariance is None or not covariance.diagonal().min() > 0:
+        return "too few distinct residuals lie near the fit to measure its precision"
+    size = np.sqrt(covariance.diagonal())
+    values, vectors = np.linalg.eigh(covariance / size / size[:, None])
+    root = size[:, None] * vectors * np.sqrt(values.clip(0, None))
+    dof = np.inf if step.loss.classifies else float(n - k)
+    tail = 2 * min(step.loss.tau, 1 - step.loss.tau) if step.loss.uses_tau else 1
+    return Inference(step, method, root, dof, method != "classical" and n * tail < ENOUGH_ROWS * k)

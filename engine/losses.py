@@ -1,0 +1,263 @@
+"""Every loss, defined once. A subclass with a `name` joins LOSSES, which menus, flags and the manual read.
+
+The formulas use array methods, not numpy's functions, so that listing the losses imports no numpy.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from engine.arrays import Floats
+
+LOSSES: dict[str, type[Loss]] = {}
+
+
+class Loss:
+    """ρ of the residual r, and what IRLS derives from it. Smooth regression losses are r² near zero."""
+
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    formula: ClassVar[str]
+    #: δ over the noise scale under `auto`; None where the loss has no δ.
+    tuning: ClassVar[float | None] = None
+    convex: ClassVar[bool] = True
+    #: The scale is the S-estimate's, held fixed, and a δ from the user is ignored.
+    holds_scale: ClassVar[bool] = False
+    uses_tau: ClassVar[bool] = False
+    #: y has two values, and r is 1 minus the margin.
+    classifies: ClassVar[bool] = False
+    #: The weights have no natural unit, and are shown relative to their median.
+    relative_weights: ClassVar[bool] = False
+    #: Cross-validation scores with ρ itself rather than with a bounded score.
+    scores_itself: ClassVar[bool] = False
+    #: The key of `engine.inference.COVARIANCES` that suits the estimator.
+    covariance: ClassVar[str | None] = "H1"
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            LOSSES[cls.name] = cls
+
+    def __init__(self, tau: float = 0.5) -> None:
+        self.tau = tau
+
+    @classmethod
+    def uses_delta(cls) -> bool:
+        return cls.tuning is not None and not cls.holds_scale
+
+    def rho(self, r: Floats, delta: float) -> Floats:
+        raise NotImplementedError
+
+    def weight(self, r: Floats, delta: float) -> Floats:
+        """The weight that IRLS solves with: ψ(r)/2r for a regression loss."""
+        raise NotImplementedError
+
+    def stiffness(self, r: Floats, delta: float) -> Floats:
+        """ψ′/2."""
+        raise NotImplementedError
+
+    def pull(self, r: Floats, delta: float) -> Floats:
+        """ψ/2: how hard a row pulls on the fit. It is r itself for least squares."""
+        return r * self.weight(r, delta)
+
+    def psi(self, r: Floats, delta: float) -> Floats:
+        """The derivative of ρ."""
+        return 2 * self.pull(r, delta)
+
+    def box(self, delta: float) -> tuple[float, float, float] | None:
+        """(low, high, κ) if ρ(r) is the largest a·r − κa²/2 for a in [low, high]: it has an exact finish."""
+        return None
+
+
+class L2(Loss):
+    name = "l2"
+    summary = "least squares: every point counts in full"
+    formula = "r²"
+    scores_itself = True
+    covariance = "classical"
+
+    def rho(self, r: Floats, delta: float) -> Floats:
+        return r * r
+
+    def weight(self, r: Floats, delta: float) -> Floats:
+        return r * 0 + 1
+
+    stiffness = weight
+
+    def pull(self, r: Floats, delta: float) -> Floats:
+        return r
+
+
+class Kinked(Loss):
+    """Two straight lines that meet at r = 0. Here `delta` is only a tiny floor that keeps weights finite."""
+
+    relative_weights = True
+    covariance: ClassVar[str | None] = "kernel sandwich"
+
+    def box(self, delta: float) -> tuple[float, float, float]:
+        raise NotImplementedError
+
+    def slope(self, r: Floats) -> Floats:
+        low, high, _ = self.box(0)
+        return (r >= 0) * (high - low) + low
+
+    def rho(self, r: Floats, delta: float) -> Floats:
+        return r * self.slope(r)
+
+    def weight(self, r: Floats, delta: float) -> Floats:
+        return abs(self.slope(r)) / (2 * abs(r).clip(delta, None))
+
+    def stiffness(self, r: Floats, delta: float) -> Floats:
+        return r * 0
+
+
+class L1(Kinked):
+    name = "l1"
+    summary = "least absolute residuals: the median line"
+    formula = "|r|"
+
+    def __init__(self, tau: float = 0.5) -> None:
+        super().__init__(0.5)
+
+    def box(self, delta: float) -> tuple[float, float, float]:
+        return -1.0, 1.0, 0.0
+
+
+class Huber(Loss):
+    name = "huber"
+    summary = "squares within δ, a bounded pull beyond it"
+    formula = "r² for |r| ≤ δ, else 2δ|r| − δ²"
+    tuning = 1.345
+
+    def rho(self, r: Floats, delta: float) -> Floats:
+        pull = self.pull(r, delta)
+        return pull * (2 * r - pull)
+
+    def weight(self, r: Floats, delta: float) -> Floats:
+        return delta / abs(r).clip(delta, None)
+
+    def stiffness(self, r: Floats, delta: float) -> Floats:
+        return (abs(r) <= delta) * 1.0
+
+    def pull(self, r: Floats, delta: float) -> Floats:
+        return r.clip(-delta, delta)
+
+    def box(self, delta: float) -> tuple[float, float, float]:
+        return -2 * delta, 2 * delta, 0.5
+
+
+class Tukey(Loss):
+    name = "tukey"
+    summary = "points beyond δ get no weight at all"
+    formula = "(δ²/3)·(1 − (1 − (r/δ)²)³) for |r| ≤ δ, else δ²/3"
+    tuning = 4.685
+    convex = False
+
+    @staticmethod
+    def reach(r: Floats, delta: float | Floats) -> Floats:
+        """(r/δ)², and 1 beyond δ."""
+        u = r.clip(-delta, delta)
+        u /= delta
+        u *= u
+        return u
+
+    @staticmethod
+    def share(v: Floats) -> Floats:
+        """ρ scaled to [0, 1], from the `reach` v."""
+        return v * (3 + v * (v - 3))
+
+    def rho(self, r: Floats, delta: float) -> Floats:
+        return self.share(self.reach(r, delta)) * (delta * delta / 3)
+
+    def weight(self, r: Floats, delta: float | Floats) -> Floats:
+        return (1 - self.reach(r, delta)) ** 2
+
+    def stiffness(self, r: Floats, delta: float) -> Floats:
+        v = self.reach(r, delta)
+        return (1 - v) * (1 - 5 * v)
+
+
+class Hampel(Loss):
+    name = "hampel"
+    summary = "like Huber up to 2δ, then fading to nothing at 4δ"
+    formula = "Huber's for |r| ≤ 2δ; 5δ² − (4δ − |r|)²/2 up to 4δ; then 5δ²"
+    tuning = 2.0
+    convex = False
+
+    def rho(self, r: Floats, delta: float) -> Floats:
+        past = (abs(r) - 2 * delta).clip(0, 2 * delta)
+        return Huber().rho(r.clip(-2 * delta, 2 * delta), delta) + past * (2 * delta - past / 2)
+
+    def weight(self, r: Floats, delta: float) -> Floats:
+        size = abs(r).clip(delta, None)
+        return (2 * delta - size / 2).clip(0, delta) / size
+
+    def stiffness(self, r: Floats, delta: float) -> Floats:
+        size = abs(r)
+        return (size <= delta) - 0.5 * ((size > 2 * delta) & (size <= 4 * delta))
+
+
+class Quantile(Kinked):
+    name = "quantile"
+    summary = "the line with a share τ of the points below it"
+    formula = "2τ·r for r ≥ 0, else 2(τ − 1)·r"
+    uses_tau = True
+    scores_itself = True
+
+    def box(self, delta: float) -> tuple[float, float, float]:
+        return 2 * (self.tau - 1), 2 * self.tau, 0.0
+
+
+class MM(Tukey):
+    name = "mm"
+    summary = "Tukey at the S-estimate's scale: up to half the points may be bad"
+    formula = "Tukey's, with δ = 4.685061 times the S-estimate's scale"
+    tuning = 4.685061
+    holds_scale = True
+    covariance = "sandwich"
+
+
+class Logistic(Loss):
+    name = "logistic"
+    summary = "cross-entropy for a two-valued y"
+    formula = "log(1 + e^(−m))"
+    classifies = relative_weights = scores_itself = True
+    covariance = "Fisher"
+
+    @staticmethod
+    def probability(score: Floats) -> Floats:
+        from numpy import exp
+
+        return 1 / (1 + exp(-score.clip(-700, None)))
+
+    def rho(self, r: Floats, delta: float) -> Floats:
+        from numpy import exp, log1p
+
+        return (r - 1).clip(0, None) + log1p(exp(-abs(r - 1)))
+
+    def pull(self, r: Floats, delta: float) -> Floats:
+        return self.probability(r - 1) / 2
+
+    def weight(self, r: Floats, delta: float) -> Floats:
+        p = self.probability(-abs(r - 1))
+        return p * (1 - p) / 2
+
+    stiffness = weight
+
+
+class Hinge(Kinked):
+    name = "hinge"
+    summary = "the support-vector loss for a two-valued y"
+    formula = "max(0, 1 − m)"
+    classifies = scores_itself = True
+    covariance = None
+
+    def box(self, delta: float) -> tuple[float, float, float]:
+        return 0.0, 1.0, 0.0
+
+    def weight(self, r: Floats, delta: float) -> Floats:
+        """The curvature of the parabola that touches ρ at ±r, so that safe rows still hold the fit."""
+        return 0.25 / abs(r).clip(delta, None)
+
+    def pull(self, r: Floats, delta: float) -> Floats:
+        return 0.25 + r * self.weight(r, delta)

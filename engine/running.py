@@ -1,0 +1,152 @@
+"""From a design and settled options to a run of the loop: which start, which scale rule, which road."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import Floats, thinned
+from engine.design import Design
+from engine.errors import InputError
+from engine.irls import iterate, last
+from engine.losses import L2, MM, Kinked, Logistic
+from engine.penalties import Penalty
+from engine.problem import Problem, State
+from engine.roads import Accelerated, Textbook
+from engine.scale import ScaleRule
+from engine.spec import Spec
+from engine.starts import s_estimate
+
+#: Up to this many rows, `fit` follows the textbook road wherever the road can decide the answer.
+SMALL = 2000
+
+
+def pose(design: Design, spec: Spec) -> Problem:
+    assert spec.lam != "cv"
+    penalty = Penalty.of(spec.lam, spec.alpha, design.spread) if spec.lam else None
+    return Problem.of(design, spec.make_loss(), penalty)
+
+
+def textbook_run(problem: Problem, spec: Spec) -> Iterator[State]:
+    if problem.loss.classifies:
+        _refuse_separable(problem)
+    start = _start(problem, spec)
+    if isinstance(problem.loss, Kinked):
+        return _checked(iterate(start, Textbook(patience=30)))
+    return _checked(iterate(start, Textbook(patience=60 if _one_optimum(problem, spec) else 12)))
+
+
+def accelerated_run(problem: Problem, spec: Spec, warm: Floats | None = None) -> Iterator[State]:
+    """`warm` is a start from a neighbouring problem, used where the start cannot change the answer."""
+    if problem.loss.classifies and isinstance(problem.loss, Kinked):
+        _refuse_separable(problem)
+    if not problem.loss.convex or (spec.start == "robust" and not _one_optimum(problem, spec)):
+        return _checked(iterate(_start(problem, spec), Accelerated()))
+    rule = _rule(problem, spec)
+    return iterate(
+        State(problem, rule, _rough(problem, rule) if warm is None else warm, "start"), Accelerated()
+    )
+
+
+def answer(
+    problem: Problem, spec: Spec, warm: Floats | None = None, pulse: Callable[[], None] | None = None
+) -> State:
+    """The last state of the run that `fit` takes. `pulse` is called at every step, and may raise to cancel."""
+    if len(problem.y) > SMALL or _one_optimum(problem, spec):
+        run = accelerated_run(problem, spec, warm)
+    else:
+        run = textbook_run(problem, spec)
+    for state in run:  # noqa: B007
+        if pulse:
+            pulse()
+    return state
+
+
+def null_fit(problem: Problem, spec: Spec) -> State:
+    """The state with every penalised term at zero, where a path over λ begins."""
+    free = problem.design.spread == 0
+    theta, rule = np.zeros(len(free)), _rule(problem, spec)
+    if free.any():
+        A = problem.A[:, free]
+        inner = replace(problem, A=A, gram=A.T @ A, penalty=None)
+        start = theta[free] if not problem.loss.convex else inner.least_squares(problem.mass)
+        held = replace(
+            rule, delta=max(State(problem, rule, theta).delta, 1e-3 * problem.design.y_step, 1e-100)
+        )
+        theta[free] = last(iterate(State(inner, held, start), Accelerated())).theta
+        rule = held
+    return State(problem, rule, theta)
+
+
+def _one_optimum(problem: Problem, spec: Spec) -> bool:
+    return problem.loss.convex and not (spec.uses("delta") and spec.delta == "auto")
+
+
+def _rule(problem: Problem, spec: Spec) -> ScaleRule:
+    loss = problem.loss
+    if isinstance(loss, L2):
+        return ScaleRule(partial(_deviation, k=1 if problem.penalty else problem.A.shape[1]), delta=np.inf)
+    if loss.tuning is None:
+        return ScaleRule(delta=np.inf)
+    return ScaleRule(tuning=loss.tuning, delta=None if isinstance(spec.delta, str) else spec.delta)
+
+
+def _deviation(r: Floats, k: int) -> float:
+    return float(np.sqrt(r @ r / max(1, len(r) - k)))
+
+
+def _start(problem: Problem, spec: Spec) -> State:
+    loss, rule = problem.loss, _rule(problem, spec)
+    robust = spec.start == "robust" if spec.start else not loss.convex
+    if not robust and not loss.holds_scale:
+        return State(problem, rule, problem.least_squares(problem.mass), "start")
+    s = s_estimate(problem)
+    if s.status == "exact_fit":
+        # With no scale to hold, the moving rule finds the same collapse and ends the run there.
+        return State(problem, s.rule if loss.holds_scale else rule, s.theta, "start")
+    held = ScaleRule(partial(_held, scale=s.scale), delta=MM.tuning * s.scale, floor=s.rule.floor)
+    if loss.holds_scale:
+        return State(problem, held, s.theta if robust else problem.least_squares(), "start")
+    road = Textbook(patience=3) if len(problem.y) <= SMALL else Accelerated()
+    mm = last(iterate(State(replace(problem, loss=MM()), held, s.theta), road))
+    return State(problem, replace(rule, floor=s.rule.floor if rule.moves else 0), mm.theta, "start")
+
+
+def _held(_: Floats, scale: float) -> float:
+    return scale
+
+
+def _rough(problem: Problem, rule: ScaleRule) -> Floats:
+    """A cheap start for a convex loss: a few steps on a sixteenth of the rows."""
+    n, k = problem.A.shape
+    if isinstance(problem.loss, Kinked | L2):
+        return np.zeros(k)
+    if n < max(16_000, 320 * k):
+        return problem.least_squares(problem.mass)
+    sample = problem.take(thinned(n, n // 16))
+    try:
+        for state in iterate(State(sample, rule, _rough(sample, rule)), Accelerated()):
+            if state.change is not None and state.change < 0.01 * state.unit:
+                break
+    except InputError:  # a sample can be separable where the whole is not
+        return problem.least_squares(problem.mass)
+    return state.theta
+
+
+def _refuse_separable(problem: Problem) -> None:
+    """The logistic run raises if the classes are separable; do it before any step is shown."""
+    if problem.penalty is None:
+        last(accelerated_run(replace(problem, loss=Logistic()), Spec(loss=Logistic.name)))
+
+
+def _checked(run: Iterator[State]) -> Iterator[State]:
+    """Refuse a δ so small that too few rows keep any weight to determine the fit."""
+    for state in run:
+        if state.status == "converged" and not state.problem.loss.convex and not state.rule.moves:
+            needed = 1 if state.problem.penalty else state.problem.A.shape[1]
+            if (left := np.count_nonzero(state.weights)) < needed:
+                raise InputError(
+                    f"delta {state.delta:g} is so small that {left} rows keep any weight: raise it"
+                )
+        yield state

@@ -1,0 +1,67 @@
+"""Estimates of the noise scale, and the rules that turn residuals into a scale and a δ."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, thinned
+from engine.losses import Tukey
+
+#: The median of |N(0, 1)|.
+QUARTILE = 0.6744897501960817
+#: Tukey's δ over the scale in the S-estimate, which gives it a breakdown point of one half.
+S_TUNING = 1.54764
+
+
+def middle(values: Floats) -> float:
+    """The median. Reorders `values`."""
+    half = len(values) // 2
+    if len(values) < 200:
+        values.sort()
+        return float(values[half] + values[~half]) / 2
+    values.partition(half)
+    return float(values[half] if len(values) % 2 else (values[half] + values[:half].max()) / 2)
+
+
+def mad(r: Floats) -> float:
+    """median|r| / 0.6745. The residuals are not centred."""
+    return middle(np.abs(r)) / QUARTILE
+
+
+def m_scale(r: Floats, total: float) -> float:
+    """The s with Σχ(r/s) = total, where χ is Tukey's ρ scaled to [0, 1]; Newton's method on log s."""
+    if np.count_nonzero(r) <= total:
+        return 0.0
+    if len(r) > 20_000:
+        s = m_scale(r[thinned(len(r), 5000)], total * 5000 / len(r)) or mad(r)
+    else:
+        s = mad(r)
+    s = s or float(np.abs(r[r != 0]).min())
+    low, high = 0.0, np.inf
+    for _ in range(500):
+        v = Tukey.reach(r, S_TUNING * s)
+        excess = float(Tukey.share(v).sum()) - total
+        low, high = (s, high) if excess > 0 else (low, s)
+        step = excess / max(6 * float(v @ (1 - v) ** 2), abs(excess) / 2, 1e-300)
+        s *= float(np.exp(step))
+        if abs(step) < 1e-7:
+            break
+        if not low < s < high:
+            s = float(np.sqrt(low) * np.sqrt(high))
+    return s
+
+
+@dataclass(frozen=True)
+class ScaleRule:
+    """δ is `tuning` times the scale measured from each step's residuals, unless `delta` fixes it."""
+
+    measure: Callable[[Floats], float] = mad
+    tuning: float = 1.0
+    delta: float | None = None
+    #: The least scale, from the resolution of rounded readings.
+    floor: float = 0.0
+
+    @property
+    def moves(self) -> bool:
+        return self.delta is None

@@ -1,0 +1,1 @@
+"""Solvers for the problem that one step poses. They know matrices, and nothing of losses or data."""

@@ -1,0 +1,72 @@
+"""A quadratic plus an l1 penalty, minimised exactly by an active-set method.
+
+With the signs of the non-zero coefficients fixed the problem is linear. Each round solves it, stops where
+a coefficient would cross zero, and then admits the zeros that break the optimality conditions.
+"""
+
+from typing import Protocol
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+
+
+class Quadratic(Protocol):
+    def block(self, columns: Ints) -> Floats: ...
+
+    def times(self, step: Floats) -> Floats: ...
+
+
+def lasso(H: Quadratic, start: Floats, force: Floats, l1: Floats) -> Floats:
+    """The θ that minimises ½dᵀHd − forceᵀd + Σ l1_j·|θ_j|, where d = θ − start. Its zeros are exact."""
+    theta, signs, left = start.copy(), np.sign(start), force
+    free, limit = l1 == 0, l1 * (1 + 1e-11)
+    for attempt in range(50 + 4 * len(theta)):
+        active = np.flatnonzero(free | (signs != 0))
+        moved = _descend(H.block(active), theta[active], left[active], signs[active], l1[active])
+        if attempt and np.array_equal(moved != 0, theta[active] != 0) and not (moved - theta[active]).any():
+            break  # what is left of the violations is rounding
+        theta[active] = moved
+        signs = np.sign(theta)
+        left = force - H.times(theta - start)
+        wanting = np.flatnonzero((np.abs(left) > limit) & (theta == 0) & ~free)
+        if not len(wanting):
+            break
+        if len(wanting) > (room := 4 + len(active) // 4):
+            wanting = wanting[np.argsort(l1[wanting] / np.abs(left[wanting]))[:room]]
+        signs[wanting] = np.sign(left[wanting])
+    return theta
+
+
+def _descend(H: Floats, theta: Floats, force: Floats, signs: Floats, l1: Floats) -> Floats:
+    """The minimum over these columns without any sign changing."""
+    force = force - l1 * signs
+    signs = signs * (l1 > 0)
+    # A hair of damping turns a direction that H cannot see into a long step, which a sign then stops.
+    H.flat[:: len(H) + 1] = H.diagonal() * (1 + 1e-13) + 1e-200
+    columns = np.arange(len(theta))
+    result = np.zeros(len(theta))
+    while len(columns):
+        step = np.linalg.solve(H, force)
+        crossing = np.flatnonzero((theta + step) * signs < 0)
+        if not len(crossing):
+            result[columns] = theta + step
+            break
+        shares = -theta[crossing] / step[crossing]
+        share = shares.min()
+        stopped = crossing[shares == share]
+        if share == 0 and len(stopped) > 1 and len(stopped) == np.count_nonzero((theta == 0) * signs):
+            stopped = np.delete(
+                stopped, np.argmax(np.abs(force[stopped]))
+            )  # alone, a newcomer moves its own way
+        theta, force = theta + share * step, force * (1 - share)
+        stays = np.ones(len(columns), dtype=bool)
+        stays[stopped] = False
+        H, theta, force, signs, columns = (
+            H[stays][:, stays],
+            theta[stays],
+            force[stays],
+            signs[stays],
+            columns[stays],
+        )
+    return result

@@ -1,0 +1,214 @@
+"""The high-breakdown start: the S-estimate, whose residuals have the smallest M-scale.
+
+The search follows fast-S (Salibián-Barrera and Yohai, 2006): many exact fits to a few rows each take a
+couple of steps, and the best go on. All candidates move at once, as rows of one array.
+"""
+
+from dataclasses import replace
+from functools import partial
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, thinned
+from engine.design import Design
+from engine.finishes import leverages
+from engine.irls import iterate, last
+from engine.losses import Tukey
+from engine.problem import Problem, State
+from engine.roads import Accelerated, Textbook
+from engine.scale import QUARTILE, S_TUNING, ScaleRule, m_scale
+from engine.solvers.squares import inverse
+
+SEED = 20_250_101
+
+#: The search does not depend on the loss, δ or λ, so a sweep over those makes it once.
+_searched: WeakKeyDictionary[Design, Floats] = WeakKeyDictionary()
+
+
+class _ScaleSquared(Tukey):
+    """Tukey's weights, scaled so that a penalised IRLS step descends s² plus the penalty."""
+
+    def weight(self, r: Floats, delta: float | Floats) -> Floats:
+        weights = super().weight(r, delta)
+        return weights * (len(r) * (delta / S_TUNING) ** 2 / (weights @ r**2 + 1e-300))
+
+
+def s_estimate(problem: Problem) -> State:
+    n, k = problem.A.shape
+    if problem.penalty is not None:
+        return _penalised(replace(problem, loss=_ScaleSquared()))
+    problem = replace(problem, loss=Tukey())
+    rule = ScaleRule(partial(m_scale, total=(n - k) / 2), S_TUNING)
+    if n == k:
+        return last(iterate(State(problem, ScaleRule(), problem.least_squares(), "start"), Textbook(0)))
+    ends = [last(iterate(State(problem, rule, theta, "start"), Accelerated())) for theta in _search(problem)]
+    # A floored scale hides a collapse, and nothing is smaller than that.
+    return min(ends, key=lambda end: 0 if end.rule.floor else end.scale)
+
+
+def _penalised(problem: Problem) -> State:
+    n, k = problem.A.shape
+    assert problem.penalty is not None
+    penalty, rng = problem.penalty, np.random.default_rng(SEED)
+    rule = ScaleRule(partial(m_scale, total=n / 2), S_TUNING)
+    candidates = [np.zeros(k)]
+    searchable = n > 2 * k and problem.gram is not None and inverse(problem.gram) is not None
+    if searchable:
+        candidates.append(_search(replace(problem, penalty=None))[0])
+    else:
+        # The rows nearest the middle of x and y are a subset that leverage points stay out of.
+        table = np.column_stack([problem.A, problem.y])
+        gaps = np.abs(table - np.median(table, axis=0))
+        remoteness = (gaps / (np.median(gaps, axis=0) + gaps.mean(axis=0) / 10 + 1e-300)) ** 2
+        candidates.append(
+            problem.take(
+                np.argsort(remoteness.mean(axis=1) + remoteness[:, -1])[: n // 2 + 1]
+            ).least_squares()
+        )
+    for _ in range(4 if searchable else 20):
+        subset = rng.choice(n, max(2, min(k + 1, n // 4)), replace=False)
+        candidates.append(problem.take(subset).least_squares())
+
+    def score(state: State) -> float:
+        return (0 if state.rule.floor else state.scale**2) + penalty(state.theta)
+
+    states = [State(problem, rule, theta, "start") for theta in candidates]
+    for _ in range(2):
+        states = [state.moved(state.textbook) if state.scale else state for state in states]
+    return min((last(iterate(state, _Descent())) for state in sorted(states, key=score)[:2]), key=score)
+
+
+class _Descent(Accelerated):
+    """Anderson mixing of textbook steps, kept only where it lowers s² plus the penalty."""
+
+    def __call__(self, state: State) -> State:
+        penalty = state.problem.penalty
+        assert penalty is not None
+        if not state.negligible(state.problem.size(state.textbook - state.theta)):
+            mixed = state.moved(self._mixed(state, state.textbook), "mixed")
+            if mixed.scale**2 + penalty(mixed.theta) <= (state.scale**2 + penalty(state.theta)) * (1 + 1e-13):
+                return mixed
+            self.history = []
+        return state.moved(state.textbook)
+
+
+def _search(problem: Problem) -> Floats:
+    """The few best candidates for the unpenalised S-estimate, one per row."""
+    whole = len(problem.y) == problem.design.n
+    if whole and problem.design in _searched:
+        return _searched[problem.design]
+    n, k = problem.A.shape
+    rng = np.random.default_rng(SEED)
+    sample = problem.take(_sample(problem, max(2000, 10 * k)))
+    small = sample.take(_sample(sample, max(200, 5 * k)))
+    count = int(np.clip(4e7 / k**3, 20, 1000 if n <= 100 and k > 3 else 150 * min(k, 4)))
+    thetas = _refine(small, _elemental(small, count, rng), steps=2, keep=16)
+    thetas = _refine(sample, np.vstack([thetas, _informed(sample)]), steps=4, keep=6)
+    thetas = _refine(sample, thetas, steps=8, keep=6)
+    # Candidates that are heading for the same minimum need only one finish.
+    unit = m_scale(sample.residuals(thetas[0]), len(sample.y) / 2)
+    best = [thetas[0]]
+    for theta in thetas[1:]:
+        rival = m_scale(sample.residuals(theta), len(sample.y) / 2) < 1.03 * unit
+        if (
+            rival
+            and min(sample.size(theta - other) for other in best)
+            > (0.03 if sample is problem else 0.5) * unit
+        ):
+            best.append(theta)
+    if whole:
+        _searched[problem.design] = np.array(best)
+    return np.array(best)
+
+
+def _sample(problem: Problem, count: int) -> Ints | slice:
+    """About `count` rows, and those of highest leverage, so that a rare 0/1 column is not left empty."""
+    n, k = problem.A.shape
+    rows = thinned(n, count)
+    if isinstance(rows, slice) or problem.gram is None:
+        return rows
+    leverage = leverages(problem.A, problem.gram)
+    rare = np.flatnonzero(leverage > max(count / n / 8, 4 * k / n))
+    return np.union1d(rows, rare[np.argsort(-leverage[rare])[: max(count // 8, 3 * k)]])
+
+
+def _elemental(problem: Problem, count: int, rng: np.random.Generator) -> Floats:
+    """Exact fits to `count` random sets of k rows. A row that adds nothing new is swapped for one that does."""
+    n, k = problem.A.shape
+    size = np.sqrt((problem.A**2).mean(axis=0)) + 1e-300
+    A = problem.A / size
+    length = np.sqrt((A**2).sum(axis=1)) + 1e-300
+    thetas, span = np.zeros((count, k)), np.zeros((count, k, k))
+
+    def beyond(vectors: Floats, known: Floats) -> Floats:
+        return vectors - np.einsum("ci,cij->cj", np.einsum("cij,cj->ci", known, vectors), known)  # type: ignore[no-any-return]
+
+    for j in range(k):
+        rows = rng.integers(n, size=count)
+        new = beyond(A[rows], span[:, :j])
+        if len(stale := np.flatnonzero(np.linalg.norm(new, axis=1) < 1e-7 * length[rows])):
+            probes = beyond(rng.normal(size=(len(stale), k)), span[stale, :j])
+            fresh = np.abs(probes @ A.T) > 1e-6 * length
+            rows[stale] = np.argmax(fresh * rng.random(fresh.shape), axis=1)
+            new[stale] = beyond(A[rows[stale]], span[stale, :j])
+        norm = np.linalg.norm(new, axis=1)
+        norm[norm < 1e-9 * length[rows]] = np.inf
+        span[:, j] = new / norm[:, None]
+        thetas += span[:, j] * ((problem.y[rows] - (A[rows] * thetas).sum(axis=1)) / norm)[:, None]
+    return thetas / size
+
+
+def _informed(problem: Problem) -> Floats:
+    """Near-l1 fits to all rows and to the central half: what works when random sets are never clean."""
+    gaps = np.abs(problem.A - np.median(problem.A, axis=0))
+    typical = np.median(gaps, axis=0)
+    remoteness = ((gaps[:, typical > 0] / typical[typical > 0]) ** 2).sum(axis=1)
+    central = np.minimum(1, (np.median(remoteness) + 1e-100) / (remoteness + 1e-100)) ** 8
+    masks = np.array([np.ones(len(gaps)), central])
+    thetas = np.zeros((2, problem.A.shape[1]))
+    for _ in range(8):
+        r = problem.y - thetas @ problem.A.T
+        floor = 0.1 * np.abs(r).mean(axis=1, keepdims=True).clip(None, _medians(r)) + 1e-100
+        thetas += _solve_each(problem.A, masks * floor / np.abs(r).clip(floor, None), r)
+    return thetas
+
+
+def _medians(r: Floats) -> Floats:
+    half = r.shape[1] // 2
+    return np.partition(np.abs(r), half, axis=1)[:, half : half + 1]
+
+
+def _refine(problem: Problem, thetas: Floats, steps: int, keep: int) -> Floats:
+    """Take `steps` S-steps from every candidate, and return the `keep` of smallest scale, best first."""
+    n, k = problem.A.shape
+    total = max(1, n - k * n / problem.design.n) / 2
+    tukey, tiny = Tukey(), problem.design.rounding(np.zeros(k))
+    r = problem.y - thetas @ problem.A.T
+    delta = _medians(r) * (S_TUNING / QUARTILE) + tiny
+
+    def rescaled(delta: Floats) -> Floats:
+        return delta * np.sqrt(tukey.share(tukey.reach(r, delta)).sum(axis=1, keepdims=True) / total) + tiny
+
+    for _ in range(steps):
+        delta = rescaled(delta)
+        thetas = thetas + _solve_each(problem.A, tukey.weight(r, delta), r)
+        r = problem.y - thetas @ problem.A.T
+    hopeful = np.argsort(rescaled(delta := rescaled(delta))[:, 0])[: 4 * keep]
+    thetas, r, delta = thetas[hopeful], r[hopeful], delta[hopeful]
+    for _ in range(6):
+        delta = rescaled(delta)
+    return thetas[np.argsort(delta[:, 0])[:keep]]
+
+
+def _solve_each(A: Floats, weights: Floats, r: Floats) -> Floats:
+    """One weighted least-squares step for each row of `weights` and `r`."""
+    n, k = A.shape
+    if k <= len(weights) and n * k * k < 2e7:
+        grams = (weights @ (A[:, :, None] * A[:, None, :]).reshape(n, k * k)).reshape(-1, k, k)
+    else:
+        grams = np.array([(A.T * w) @ A for w in weights])
+    diagonal = np.einsum("cii->ci", grams)
+    diagonal += 1e-11 * diagonal + 1e-200
+    steps: Floats = np.linalg.solve(grams, ((weights * r) @ A)[:, :, None])[:, :, 0]
+    return steps

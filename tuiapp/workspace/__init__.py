@@ -1,0 +1,1 @@
+"""What the user has done: immutable state, undo, and saving."""

@@ -35,11 +35,18 @@ class Sample:
     @classmethod
     def of(cls, dataset: Dataset, changes: Changes = Changes(), group: str | None = None) -> "Sample":  # noqa: B008
         """Marks on lines outside the group are passed over. With no group, all rows are taken."""
-        X, y, weights, rows = dataset.X, dataset.y, dataset.weights, np.arange(len(dataset.y))
+        if group is None:
+            return cls.of_rows(dataset, changes, None, np.arange(len(dataset.y)))
+        if group not in dataset.group_names:
+            raise InputError(f"there is no group {group!r} in {dataset.choice.by or 'the data: name --by'}")
+        rows = np.flatnonzero(dataset.groups == dataset.group_names.index(group))
+        return cls.of_rows(dataset, changes, group, rows)
+
+    @classmethod
+    def of_rows(cls, dataset: Dataset, changes: Changes, group: str | None, rows: Ints) -> "Sample":
+        """For a caller that already knows the group's rows."""
+        X, y, weights = dataset.X, dataset.y, dataset.weights
         if group is not None:
-            if group not in dataset.group_names:
-                raise InputError(f"there is no group {group!r} in {dataset.choice.by or 'the data: name --by'}")
-            rows = np.flatnonzero(dataset.groups == dataset.group_names.index(group))
             X, y, weights = X[rows], y[rows], None if weights is None else weights[rows]
         lines = dataset.lines if group is None else dataset.lines[rows]
         added = [edit for edit in changes.edits if edit.mark is None and edit.group == group]
@@ -83,7 +90,7 @@ class Sample:
     def data(self) -> Data:
         """The points that are fitted. Raises InputError for a weight that cannot be used."""
         dataset, count = self.dataset, len(self.rows)
-        if self.weights is not None:
+        if self.weights is not None and not ((self.weights >= 0) & np.isfinite(self.weights)).all():
             dataset.check_weights(self.rows[self.included[:count] & ~self.edited[:count]])
         labels = dataset.levels.get(dataset.y_name)
         data = Data(self.X, self.y, self.weights, dataset.names, dataset.y_name, labels)
@@ -97,14 +104,16 @@ class Sample:
 
     def number(self, i: int) -> str:
         """What a point is called: its row among the file's data rows, from 1, or +1, +2, … if it was added."""
-        return str(self.dataset.rows[self.rows[i]] + 1) if i < len(self.rows) else f"+{i - len(self.rows) + 1}"
+        return (
+            str(self.dataset.rows[self.rows[i]] + 1) if i < len(self.rows) else f"+{i - len(self.rows) + 1}"
+        )
 
     def label(self, i: int) -> str:
         return self.dataset.label(int(self.rows[i])) if i < len(self.rows) else "added"
 
     def mark(self, i: int) -> Mark | None:
         """None for an added point."""
-        return Mark(self.line(i), self.dataset.fingerprint(int(self.rows[i]))) if i < len(self.rows) else None
+        return mark_of(self.dataset, int(self.rows[i])) if i < len(self.rows) else None
 
     def state_of(self, i: int) -> str:
         """Empty for a point as the file has it; otherwise excluded, moved or added."""
@@ -141,6 +150,11 @@ class Sample:
             self.spread(own.weights, 0),
             self.spread(own.relative, 0),
         )
+
+
+def mark_of(dataset: Dataset, i: int) -> Mark:
+    fingerprint = dataset.fingerprint(i)
+    return Mark(int(dataset.lines[i]), fingerprint, len(dataset.find(fingerprint)))
 
 
 def _places(lines: Ints, mark: Mark) -> slice:

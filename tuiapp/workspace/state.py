@@ -16,6 +16,8 @@ class Mark:
 
     line: int
     fingerprint: str = ""
+    #: How many rows had this fingerprint. If fewer do now, the marked one may be among those deleted.
+    copies: int = field(default=1, compare=False)
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,11 @@ class Source:
     scenario: "Scenario | None" = None
     #: A file of held-out rows for sweeps.
     test: str | None = None
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The user's files, which nothing may write to."""
+        return tuple(path for path in (self.path, self.test) if path and path != "-")
 
 
 @dataclass(frozen=True)

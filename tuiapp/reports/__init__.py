@@ -1,0 +1,1 @@
+"""A fit as text, tables, JSON, CSV, a figure and code."""

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine.arrays import Bools
 from engine.caching import lazy
 from engine.errors import InputError
 from engine.fitting import Job
@@ -58,6 +59,11 @@ class Analysis:
         return self.sample.points(self.fit)
 
     @lazy
+    def outliers(self) -> Bools:
+        """Which of the sample's points lie further from the fit than noise explains."""
+        return self.sample.spread(self.fit.outliers * 1.0, 0) > 0
+
+    @lazy
     def unknowns(self) -> tuple[Unknown, ...]:
         """This group's rows with a blank x."""
         if self.sample.group is None or not self.dataset.unknowns:
@@ -71,9 +77,7 @@ class Analysis:
 
     @property
     def origin(self) -> str:
-        """The file, and the group within it."""
-        name, group = self.dataset.table.name, self.sample.group
-        return name if group is None else f"{name}, {self.dataset.choice.by} {group}"
+        return origin_of(self.sample)
 
     def require_answer(self) -> None:
         if self.fit.status == "not_converged":
@@ -83,6 +87,12 @@ class Analysis:
 def analyse(workspace: Workspace, dataset: Dataset, progress: Progress | None = None) -> Analysis:
     sample = Sample.of(dataset, workspace.changes, workspace.group)
     return Analysis(workspace, sample, Job(sample.data, workspace.spec, progress).fit())
+
+
+def origin_of(sample: Sample) -> str:
+    """The file, and the group within it."""
+    name = sample.dataset.table.name
+    return name if sample.group is None else f"{name}, {sample.dataset.choice.by} {sample.group}"
 
 
 def dropped_from(dataset: Dataset, group: str | None) -> Sequence[Dropped]:

@@ -30,12 +30,12 @@ def all_losses(analysis: Analysis, progress: Progress | None = None) -> list[tup
         for name in names:
             if progress:
                 progress(len(found) / len(names))
-            found.append((name, own if name == own.spec.loss else _under(name, analysis, progress)))
+            found.append((name, own if name == own.spec.loss else under_loss(name, analysis, progress)))
         _all_losses[analysis] = found
     return list(_all_losses[analysis])
 
 
-def _under(loss: str, analysis: Analysis, progress: Progress | None) -> Fit | str:
+def under_loss(loss: str, analysis: Analysis, progress: Progress | None = None) -> Fit | str:
     spec = analysis.fit.spec.replace(loss=loss, delta="auto", start=None)
     pulse = (lambda _: progress(None)) if progress else None
     try:
@@ -53,7 +53,7 @@ def compare(named: Sequence[tuple[str, Fit | str]]) -> Grid:
             ("fit", [name for name, _ in named]),
             *coefficient_columns(fits),
             *quality_columns(fits),
-            ("R²", [fit and fit.r2 for fit in fits]),
+            ("R²", [fit.r2 if fit else None for fit in fits]),
             ("note", [result if isinstance(result, str) else "" for result in results]),
         ],
         terms_note(fits),
@@ -77,10 +77,10 @@ def coefficient_columns(fits: Sequence[Step | None]) -> list[Headed]:
 
 def quality_columns(fits: Sequence[Fit | None]) -> list[Headed]:
     return [
-        ("n", [fit and fit.n for fit in fits]),
-        ("scale", [fit and fit.scale for fit in fits]),
+        ("n", [fit.n if fit else None for fit in fits]),
+        ("scale", [fit.scale if fit else None for fit in fits]),
         ("outliers", [int(fit.outliers.sum()) if fit and not fit.classes else None for fit in fits]),
-        ("0-1 error", [fit and fit.error_rate for fit in fits]),
+        ("0-1 error", [fit.error_rate if fit else None for fit in fits]),
     ]
 
 

@@ -22,7 +22,7 @@ class Export:
     name: str
     title: str
     suffix: str
-    #: `module.function` in this package, which takes an Analysis; and the one for all groups, if there is one.
+    #: The renderers of one fit and of all groups, as `module.function` in this package.
     one: str
     every: str | None = None
     binary: bool = False

@@ -1,14 +1,10 @@
 """Text for terminals that show only ASCII."""
 
-_SPELLINGS = str.maketrans(
-    {
-        **{"δ": "delta", "λ": "lambda", "τ": "tau", "α": "alpha", "σ": "sigma", "ρ": "rho", "ψ": "psi"},
-        **{"χ": "chi", "Δ": "Delta", "Σ": "sum ", "√": "sqrt", "∞": "inf", "µ": "u", "μ": "u", "°": "deg"},
-        **{"²": "^2", "³": "^3", "₀": "0", "₁": "1", "₂": "2", "′": "'", "‖": "||"},
-        **{"−": "-", "–": "-", "—": "-", "·": "*", "×": "x", "±": "+/-", "≤": "<=", "≥": ">=", "≈": "~"},
-        **{"→": "->", "←": "<-", "…": "...", "‘": "'", "’": "'", "“": '"', "”": '"'},
-    }
-)
+_PAIRS = """
+δdelta λlambda τtau αalpha σsigma ρrho ψpsi χchi ΔDelta Σsum √sqrt ∞inf µu μu °deg
+²^2 ³^3 ₀0 ₁1 ₂2 ′' ‖|| −- –- —- ·* ×x ±+/- ≤<= ≥>= ≈~ →-> ←<- …... ‘' ’' “" ”"
+"""
+_SPELLINGS = {ord(pair[0]): pair[1:] for pair in _PAIRS.split()}
 
 
 def to_ascii(text: str) -> str:

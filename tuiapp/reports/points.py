@@ -61,7 +61,7 @@ def _columns(analysis: Analysis) -> list[tuple[str, Sequence[Any]]]:
         ("residual", _numbers(points.residuals)),
         ("weight", _numbers(points.weights)),
         ("leverage", _numbers(sample.spread(fit.leverage))),
-        ("outlier", sample.spread(fit.outliers, 0).astype(int).tolist()),
+        ("outlier", analysis.outliers.astype(int).tolist()),
         ("state", states),
         ("reason", [reasons.get(line, "") for line in lines]),
     ]

@@ -1,7 +1,7 @@
 """Calibration: x read back for unknowns, and how well the standards themselves read back."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,10 +9,14 @@ from engine.calibration import Reading, Weight, invert, recovery
 from engine.digits import number
 from engine.errors import InputError
 from engine.records import Fit
+from engine.spec import Spec
 from engine.validation import Progress
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.comparison import all_losses, answer_or_reason
 from tuiapp.reports.grid import Cell, Grid, Shown
+from tuiapp.reports.groups import GroupResult
+from tuiapp.tables.dataset import Dataset
+from tuiapp.tables.phrases import shortened
 from tuiapp.tables.weights import RULES, weight_rule
 
 #: Each row costs a few root searches, and nobody reads a longer table of standards.
@@ -29,16 +33,24 @@ class ReadBack:
     rivals: dict[str, float]
 
     @property
-    def shift(self) -> float | None:
-        """The furthest that another loss moves x, with its sign."""
+    def furthest(self) -> tuple[str, float] | None:
+        """The other loss that moves x most, and by how much."""
         x = self.reading.x
-        return (
-            None if x is None else max((other - x for other in self.rivals.values()), key=abs, default=None)
-        )
+        moves = [] if x is None else [(name, other - x) for name, other in self.rivals.items()]
+        return max(moves, key=lambda move: abs(move[1]), default=None)
 
 
 def can_read_back(analysis: Analysis) -> bool:
-    return analysis.dataset.x_column is not None and not analysis.fit.loss.classifies
+    return _calibrates(analysis.dataset, analysis.fit.spec)
+
+
+def check(dataset: Dataset, spec: Spec) -> None:
+    if not _calibrates(dataset, spec):
+        raise InputError("read-back needs a regression on exactly one numeric predictor")
+
+
+def _calibrates(dataset: Dataset, spec: Spec) -> bool:
+    return dataset.x_column is not None and not spec.make_loss().classifies
 
 
 def read_back(
@@ -71,48 +83,54 @@ def unknowns(analysis: Analysis, readings: Sequence[float] = (), progress: Progr
     found = read_back(analysis, readings, progress)
     dataset = analysis.dataset
     rows: list[tuple[Cell, ...]] = []
-    for each in found:
+    for each, y in zip(found, _as_written([each.reading.y for each in found]), strict=True):
         reading = each.reading
-        name = "typed" if each.line is None else each.label or f"line {each.line}"
+        name = "typed" if each.line is None else shortened(each.label) or f"line {each.line}"
         width = None if reading.low is None or reading.high is None else reading.high - reading.low
         xs = [_x(analysis, x, width) for x in (reading.x, reading.low, reading.high, *reading.others)]
         flags = [flag.replace("the standards' ", "") for flag in reading.flags]
         flags += [f"also {other.text}" for other in xs[3:] if other is not None]
-        shift = (
-            None if each.shift is None else Shown(each.shift, "+" * (each.shift > 0) + number(each.shift, 2))
-        )
-        rows.append((name, _y(reading.y), *xs[:3], shift, ", ".join(flags)))
+        rows.append((name, y, *xs[:3], _shift(each), ", ".join(flags)))
     notes = ["Low and high bound the 95% interval for one reading."]
     if any("no interval" in each.reading.flags for each in found):
         fit = analysis.fit
         notes = [f"{fit.spec.loss} gives no prediction band here." if fit.inference else fit.inference_note]
-    notes.append("Shift is the furthest that another loss moves the answer.")
+    notes.append("Shift is the furthest that another loss, which is named, moves the answer.")
     headings = ("reading", dataset.y_name, dataset.names[0], "low", "high", "shift", "flags")
     return Grid(headings, rows, tuple(notes) if rows else (f"No row has a blank {dataset.names[0]}.",))
 
 
-def standards(analysis: Analysis) -> Grid:
+def group_unknowns(results: Iterable[GroupResult]) -> Grid:
+    """The unknowns of every group that has a fit, in one table."""
+    grids = {name: grid for name, analysis, _ in results if analysis and (grid := unknowns(analysis)).rows}
+    if not grids:
+        return Grid((), [], ("No group with a fit has anything to read back.",))
+    rows = [(name, *row) for name, grid in grids.items() for row in grid.rows]
+    notes = dict.fromkeys(note for grid in grids.values() for note in grid.notes)
+    return Grid(("group", *next(iter(grids.values())).headings), rows, tuple(notes))
+
+
+def standards(analysis: Analysis, most: int = MOST_STANDARDS) -> Grid:
     """Each standard's x as read back from its own y, and that as a share of its known x."""
     _check(analysis)
     sample, dataset = analysis.sample, analysis.dataset
-    shown = range(min(len(sample), MOST_STANDARDS))
+    shown = range(min(len(sample), most))
     xs, ys = sample.X[: len(shown), 0].tolist(), sample.y[: len(shown)].tolist()
     found = [recovery(analysis.fit, x, y) for x, y in zip(xs, ys, strict=True)]
-    assert dataset.x_column is not None
+    plain = dataset.x_column is not None and dataset.x_column.kind == "number"
     # A share of a date would depend on where the calendar starts.
-    shares = [share if dataset.x_column.kind == "number" else None for _, share in found]
-    outliers = sample.spread(analysis.fit.outliers, 0)
+    shares = [share if plain else None for _, share in found]
     span = float(analysis.fit.curve.basis.width[0])
     return Grid.of(
         [
             ("row", [sample.number(i) for i in shown]),
             ("label", [sample.label(i) for i in shown]),
-            (dataset.names[0], [_x(analysis, x, span) for x in xs]),
-            (dataset.y_name, [_y(y) for y in ys]),
+            (dataset.names[0], _as_written(xs) if plain else [_x(analysis, x, span) for x in xs]),
+            (dataset.y_name, _as_written(ys)),
             ("read back", [_x(analysis, x, span) for x, _ in found]),
             ("recovery", [None if share is None else Shown(share, f"{share:.1%}") for share in shares]),
             ("weight", [Shown(w, f"{w:.2f}") for w in analysis.points.relative[: len(shown)].tolist()]),
-            ("note", [sample.state_of(i) or "outlier" * bool(outliers[i]) for i in shown]),
+            ("note", [sample.state_of(i) or "outlier" * bool(analysis.outliers[i]) for i in shown]),
         ],
         [f"The first {len(shown):,} of {len(sample):,} standards are shown."] * (len(shown) < len(sample)),
     )
@@ -120,8 +138,7 @@ def standards(analysis: Analysis) -> Grid:
 
 def _check(analysis: Analysis) -> None:
     analysis.require_answer()
-    if not can_read_back(analysis):
-        raise InputError("read-back needs a regression on exactly one numeric predictor")
+    check(analysis.dataset, analysis.fit.spec)
 
 
 def _rivals(analysis: Analysis, progress: Progress | None) -> dict[str, Fit]:
@@ -146,5 +163,16 @@ def _x(analysis: Analysis, x: float | None, width: float | None) -> Shown | None
     return Shown(x, number(x, min(max(digits, 4), 15)))
 
 
-def _y(y: float) -> Shown:
-    return Shown(y, f"{y:.7g}")
+def _shift(found: ReadBack) -> Shown | None:
+    if found.furthest is None:
+        return None
+    loss, move = found.furthest
+    return Shown(move, f"{'+' * (move > 0)}{number(move, 2)} ({loss})")
+
+
+def _as_written(values: Sequence[float]) -> Sequence[Cell]:
+    """With the decimals that they were given with, if those are few."""
+    for places in range(7):
+        if all(round(value, places) == value and abs(value) < 1e15 for value in values):
+            return [Shown(value, f"{value:.{places}f}") for value in values]
+    return [Shown(value, number(value, 6)) for value in values]

@@ -153,4 +153,4 @@ def _rows(analysis: Analysis, rows: Any) -> Record:
 
 
 def _reading(each: ReadBack) -> Record:
-    return asdict(each.reading) | _of(each, "line label shift") | {"other_losses": each.rivals}
+    return asdict(each.reading) | _of(each, "line label") | {"other_losses": each.rivals}

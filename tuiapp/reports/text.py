@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.digits import brief, counted
+from engine.spec import Spec
 from engine.summary import summary
-from tuiapp.reports.analysis import Analysis
+from tuiapp.reports.analysis import Analysis, dropped_from
 from tuiapp.reports.command import flags_of
 from tuiapp.reports.grid import Grid, Shown, grid_text
 from tuiapp.tables.dataset import Dataset, Dropped
-from tuiapp.tables.phrases import listed, on_lines
+from tuiapp.tables.phrases import on_lines
 from tuiapp.workspace.sample import Sample
 
 #: Longer lists are cut short in the terminal; the exports hold them whole.
@@ -21,7 +22,8 @@ MOST = 10
 def fit_text(analysis: Analysis) -> str:
     sample, dataset = analysis.sample, analysis.dataset
     heading = [f"{analysis.origin}: {columns_used(dataset)}", *edited_warning(sample)]
-    parts = ["\n".join([*heading, summary(analysis.fit)]), "\n".join(data_notes(analysis))]
+    _, body = summary(analysis.fit).split("\n", 1)  # the heading names the columns more fully
+    parts = ["\n".join([*heading, body]), "\n".join(data_notes(sample))]
     if analysis.fit.status != "not_converged":
         parts.append("\n".join([analysis.verdict_text, *remedy(analysis)]))
         if len(analysis.verdict.rows):
@@ -36,10 +38,17 @@ def columns_used(dataset: Dataset) -> str:
         unit = dataset.table.column(name).unit
         return f"{name} ({unit})" if unit else name
 
-    text = f"y is {named(dataset.y_name)}; x is {listed([named(name) for name in choice.x])}"
+    more = [f"{len(choice.x) - 30:,} more"] * (len(choice.x) > 30)
+    text = f"{named(dataset.y_name)} ~ {' + '.join([*map(named, choice.x[:30]), *more])}"
     if dataset.x_column and dataset.x_column.kind != "number":
         text += " in days since 1970-01-01" if dataset.x_column.kind == "date" else " in hours"
-    return text + (f"; weights are {choice.weights}" if choice.weights else "")
+    return text + (f", weighted by {choice.weights}" if choice.weights else "")
+
+
+def options_used(spec: Spec, but: str = "") -> str:
+    """The loss and the flags that differ from the defaults, for a table of several fits."""
+    changed = {name: value for name, value in spec.changed().items() if name not in ("loss", but)}
+    return " ".join([spec.loss, *flags_of(changed)])
 
 
 def edited_warning(sample: Sample) -> list[str]:
@@ -57,13 +66,13 @@ def remedy(analysis: Analysis) -> list[str]:
     return [" ".join(f"Try {shlex.join(flags_of(needed))}{without}".split())] * bool(needed)
 
 
-def data_notes(analysis: Analysis) -> list[str]:
+def data_notes(sample: Sample) -> list[str]:
     """Every way in which the rows fitted differ from the file's."""
     return [
-        *analysis.dataset.notes,
-        *left_out(analysis.dropped),
-        *_cut("Excluded", exclusions(analysis.sample)),
-        *_cut("Edited", edits(analysis.sample)),
+        *sample.dataset.notes,
+        *left_out(dropped_from(sample.dataset, sample.group)),
+        *_cut("Excluded", exclusions(sample)),
+        *_cut("Edited", edits(sample)),
     ]
 
 

@@ -85,10 +85,12 @@ def _remarked(workspace: Workspace, place: Callable[[Mark], Mark | None]) -> Wor
     """Every mark replaced by its new place. A change whose mark has none is dropped."""
 
     def remarked(changes: Changes) -> Changes:
-        exclusions = [replace(each, mark=new) for each in changes.exclusions if (new := place(each.mark))]
+        exclusions = {
+            new: replace(each, mark=new) for each in changes.exclusions if (new := place(each.mark))
+        }
         edits = [(edit, edit.mark and place(edit.mark)) for edit in changes.edits]
         kept = [replace(edit, mark=new) for edit, new in edits if new or not edit.mark]
-        return Changes(tuple(exclusions), tuple(kept))
+        return Changes(tuple(exclusions.values()), tuple(kept))
 
     pins = tuple(replace(pin, changes=remarked(pin.changes)) for pin in workspace.pins)
     return replace(workspace, changes=remarked(workspace.changes), pins=pins)

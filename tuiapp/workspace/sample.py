@@ -103,7 +103,7 @@ class Sample:
         return int(self.dataset.lines[self.rows[i]]) if i < len(self.rows) else ADDED
 
     def number(self, i: int) -> str:
-        """What a point is called: its row among the file's data rows, from 1, or +1, +2, … if it was added."""
+        """A point's name: its row among the file's data rows, from 1, or +1, +2, … if it was added."""
         return (
             str(self.dataset.rows[self.rows[i]] + 1) if i < len(self.rows) else f"+{i - len(self.rows) + 1}"
         )
@@ -142,7 +142,7 @@ class Sample:
         guess = step.predict(self.X[left])
         miss = self.y[left] - guess
         if step.classes:
-            miss = 1 - guess * np.where(self.y[left] == step.design.high, 1, -1)
+            miss[:] = 1 - guess * np.where(self.y[left] == step.design.high, 1, -1)
         return Points(
             self.spread(own.fitted, guess),
             self.spread(own.residuals, miss),

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Mark:
-    """A row of the file. The fingerprint finds it again after the file changes; it is empty until anchored."""
+    """A row of the file. The fingerprint, empty until anchored, finds it again after the file changes."""
 
     line: int
     fingerprint: str = ""

@@ -14,7 +14,7 @@ from tuiapp.tables.phrases import clean
 from tuiapp.workspace.formats import MAX_BYTES, Saved, decode, encode
 from tuiapp.workspace.state import Source, Workspace
 
-__all__ = ["Autosave", "Exists", "Saved", "load", "save", "write_file"]
+__all__ = ["Autosave", "Exists", "Saved", "check_target", "load", "save", "write_file"]
 
 FilePath = str | os.PathLike[str]
 
@@ -30,22 +30,31 @@ class Exists(InputError):
 def write_file(
     path: FilePath, content: bytes, overwrite: bool = False, protect: Iterable[str] = (), mode: int = 0o666
 ) -> None:
-    """Write all of `content` or nothing. The files in `protect` are refused under any of their names."""
+    """Write all of `content` or nothing."""
+    target = check_target(path, overwrite, protect)
+    try:
+        _replace(target, content, mode)
+    except OSError as error:
+        raise InputError(f"cannot write {clean(os.fspath(path))}: {_cause(error)}") from error
+
+
+def check_target(path: FilePath, overwrite: bool, protect: Iterable[str]) -> str:
+    """The real path to write to. The files in `protect` are refused under any of their names."""
     shown = clean(os.fspath(path))
     try:
         target = os.path.realpath(os.path.expanduser(path))
-        if os.path.exists(target):
-            if any(os.path.exists(kept) and os.path.samefile(kept, target) for kept in protect):
-                raise InputError(f"{shown} holds the data, which is never changed; choose another name")
-            if not os.path.isfile(target):
-                raise InputError(f"cannot write {shown}: it is not an ordinary file")
-            if not overwrite:
-                raise Exists(f"{shown} already exists")
-        _replace(target, content, mode)
-    except InputError:
-        raise
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot write {shown}: {_cause(error)}") from error
+    except ValueError:
+        raise InputError(f"cannot write {shown}: it is not a valid name") from None
+    if not os.path.isdir(os.path.dirname(target)):
+        raise InputError(f"cannot write {shown}: there is no such folder")
+    if os.path.exists(target):
+        if any(os.path.exists(kept) and os.path.samefile(kept, target) for kept in protect):
+            raise InputError(f"{shown} holds the data, which is never changed; choose another name")
+        if not os.path.isfile(target):
+            raise InputError(f"cannot write {shown}: it is not an ordinary file")
+        if not overwrite:
+            raise Exists(f"{shown} already exists")
+    return target
 
 
 def _replace(target: str, content: bytes, mode: int) -> None:

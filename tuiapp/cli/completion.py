@@ -1,0 +1,22 @@
+"""Shell completion, generated from the parsers."""
+
+from argparse import ArgumentParser
+
+import shtab
+
+from tuiapp.cli import parsers
+from tuiapp.reports.plain import to_ascii
+
+
+def script(shell: str) -> str:
+    root = ArgumentParser(prog="reweigh")
+    parsers.dashboard(root, with_file=False)
+    commands, every = root.add_subparsers(), [root]
+    for name, (summary, add_arguments) in parsers.COMMANDS.items():
+        every.append(commands.add_parser(name, help=to_ascii(summary)))
+        add_arguments(every[-1])
+    for parser in every:
+        for action in parser._actions:
+            if action.metavar == parsers.FILE:
+                action.complete = shtab.FILE  # type: ignore[attr-defined]
+    return shtab.complete(root, shell)

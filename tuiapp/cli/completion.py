@@ -19,4 +19,13 @@ def script(shell: str) -> str:
         for action in parser._actions:
             if action.metavar == parsers.FILE:
                 action.complete = shtab.FILE  # type: ignore[attr-defined]
-    return shtab.complete(root, shell)
+    return _with_files(shtab.complete(root, shell), shell)
+
+
+def _with_files(text: str, shell: str) -> str:
+    """The first word may be a file as well as a command, which argparse has no way to say."""
+    if shell == "bash":
+        return f"{text}\n_shtab_reweigh_pos_0_COMPGEN={shtab.FILE['bash']}"
+    if shell == "fish":
+        return f"{text}\ncomplete -c reweigh -n _shtab_reweigh_using -F"
+    return text.replace("': :_shtab_reweigh_commands'", "': :{_shtab_reweigh_commands; _files}'")

@@ -22,7 +22,7 @@ FILE = "FILE"
 
 #: For each field of Spec: its help, and its metavar or choices.
 _MODEL: dict[str, tuple[str, Any]] = {
-    "loss": ("one of the losses below", tuple(LOSSES)),
+    "loss": ("one of the losses below", LOSSES.keys()),
     "delta": ("where the loss changes, in y's units; or auto, or cv", "D"),
     "tau": ("the quantile, between 0 and 1", "T"),
     "penalty": (f"{', '.join(PENALTIES)}; --lam alone means ridge", PENALTIES),
@@ -209,7 +209,7 @@ def _model(parser: ArgumentParser) -> None:
             continue
         if option.default and option.default != "none":
             text += f" (default: {option.default})"
-        kind: Any = {"choices": shape, "metavar": "NAME"} if isinstance(shape, tuple) else {"metavar": shape}
+        kind: Any = {"metavar": shape} if isinstance(shape, str) else {"choices": shape, "metavar": "NAME"}
         add(flag(name), type=str.lower, default=SUPPRESS, help=text, **kind)
     losses = aligned([(f"  {name}", loss.summary) for name, loss in LOSSES.items()], left=2)
     parser.epilog = "\n".join(["losses:", *losses])

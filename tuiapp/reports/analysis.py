@@ -16,7 +16,7 @@ from engine.validation import Progress
 from engine.verdicts import Verdict, verdict
 from tuiapp.tables.dataset import Dataset, Dropped, Unknown
 from tuiapp.tables.phrases import quoted
-from tuiapp.workspace.sample import Sample
+from tuiapp.workspace.sample import Sample, shown_group
 from tuiapp.workspace.state import Workspace
 
 NOT_CONVERGED = "the fit did not converge"
@@ -85,7 +85,7 @@ class Analysis:
 
 
 def analyse(workspace: Workspace, dataset: Dataset, progress: Progress | None = None) -> Analysis:
-    sample = Sample.of(dataset, workspace.changes, workspace.group)
+    sample = Sample.of(dataset, workspace.changes, shown_group(workspace, dataset))
     return Analysis(workspace, sample, Job(sample.data, workspace.spec, progress).fit())
 
 

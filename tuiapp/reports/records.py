@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.arrays import Ints
 from engine.equations import centred_equation, equation
 from engine.records import Fit
 from engine.selection import Sweep
@@ -19,6 +20,9 @@ from tuiapp.reports.readback import ReadBack, can_read_back, read_back
 from tuiapp.tables.dataset import Dataset
 
 Record = dict[str, Any]
+
+#: Lists of outliers stop here. The points export marks them all.
+MOST_ROWS = 1000
 
 #: The keys that every fit has, null where there is no answer.
 _KEYS = "terms intercept coef stderr scale delta lam degree objective iterations status n".split()  # noqa: SIM905
@@ -144,12 +148,12 @@ def _answer(fit: Fit) -> Record:
     return record
 
 
-def _rows(analysis: Analysis, rows: Any) -> Record:
+def _rows(analysis: Analysis, rows: Ints) -> Record:
     """The engine's rows as the file's data rows and lines. Added points have neither, and are left out."""
     sample, dataset = analysis.sample, analysis.dataset
-    points = np.sort(sample.fitted_points[rows])
+    points = np.sort(sample.fitted_points[rows[:MOST_ROWS]])
     places = sample.rows[points[points < len(sample.rows)]]
-    return {"rows": dataset.rows[places] + 1, "lines": dataset.lines[places]}
+    return {"count": len(rows), "rows": dataset.rows[places] + 1, "lines": dataset.lines[places]}
 
 
 def _reading(each: ReadBack) -> Record:

@@ -8,7 +8,7 @@ from tuiapp.tables.dataset import Dataset, select
 from tuiapp.tables.options import Choice
 from tuiapp.tables.reading import read_table
 from tuiapp.tables.table import Table
-from tuiapp.workspace.sample import Sample
+from tuiapp.workspace.sample import Sample, shown_group
 from tuiapp.workspace.state import Changes, Source, Workspace
 
 
@@ -34,4 +34,6 @@ def test_data(workspace: Workspace, dataset: Dataset) -> Data | None:
         return None
     # Test errors are unweighted, so a row needs no weight to count.
     held_out = select(table, Choice(by=dataset.choice.by), like=dataset)
-    return Sample.of(held_out, Changes(), workspace.group if held_out.choice.by else None).data
+    return Sample.of(
+        held_out, Changes(), shown_group(workspace, dataset) if held_out.choice.by else None
+    ).data

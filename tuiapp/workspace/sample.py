@@ -10,7 +10,7 @@ from engine.errors import InputError
 from engine.stepping import Points, Step
 from tuiapp.tables.dataset import Dataset, weight_rule
 from tuiapp.tables.weights import RULES
-from tuiapp.workspace.state import Changes, Mark
+from tuiapp.workspace.state import Changes, Mark, Workspace
 
 #: The file line given to a point that the user added.
 ADDED = 0
@@ -150,6 +150,11 @@ class Sample:
             self.spread(own.weights, 0),
             self.spread(own.relative, 0),
         )
+
+
+def shown_group(workspace: Workspace, dataset: Dataset) -> str | None:
+    """The group of a single fit: the one chosen, or else the first, if there are groups."""
+    return next(iter(dataset.group_names), None) if workspace.group is None else workspace.group
 
 
 def mark_of(dataset: Dataset, i: int) -> Mark:

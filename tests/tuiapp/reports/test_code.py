@@ -1,0 +1,142 @@
+"""Exported commands and code are run, and have to give our coefficients."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from engine.errors import InputError
+from tuiapp.cli import main
+from tuiapp.reports import recipes
+from tuiapp.reports.exports import BY_NAME
+
+NASTY = "-a\"b' `c` $(d) \\ | coding: é"
+
+#: Flags, and the tools that can repeat them: scikit-learn, statsmodels, R, and R with glmnet.
+MODELS = {
+    "--loss l2": "ksr",
+    "--loss l2 --degree 3": "ksr",
+    "--loss l2 --no-intercept": "ksr",
+    "--loss l2 --lam 0.3": "kr",
+    "--loss l2 --lam 0.3 --no-standardize --degree 2": "kr",
+    "--loss l2 --lam 0.3 --no-intercept": "kr",
+    "--loss l2 --penalty lasso --lam 0.4 --degree 2": "kg",
+    "--loss l2 --penalty elasticnet --lam 0.4 --l1-ratio 0.3": "kg",
+    "--loss l2 --penalty elasticnet --lam 0.4 --no-intercept": "kg",
+    "--loss l1": "kr",
+    "--loss quantile --tau 0.8 --degree 2": "kr",
+    "--loss quantile --tau 0.3 --penalty lasso --lam 0.1": "k",
+    "--loss huber": "sr",
+    "--loss huber --delta 0.4 --no-intercept": "sr",
+    "--loss huber --degree cv": "sr",
+    "--loss huber --lam 0.1": "",
+    "--loss tukey --degree 2": "sr",
+    "--loss tukey --delta 2": "sr",
+    "--loss hampel": "sr",
+    "--loss hampel --delta 0.7": "sr",
+    "--loss mm": "sr",
+    "--loss logistic -y kind": "ksr",
+    "--loss logistic -y kind --lam 0.02": "kg",
+    "--loss logistic -y kind --penalty elasticnet --lam 0.02": "kg",
+    "--loss hinge -y kind --lam 0.05": "k",
+}
+MESS = ["--weights", "w", "--exclude", "5:" + NASTY, "--move", "9:1,2,7", "--add", "-2,3,1"]
+
+
+def columns():
+    rng = np.random.default_rng(3)
+    a, b, w = rng.uniform(1, 5, 60), rng.normal(3, 2, 60), rng.uniform(0.5, 4, 60)
+    y = 1 + 2 * a - b + 0.5 * rng.normal(size=60) + 9 * (np.arange(60) % 11 == 0)
+    w[20] = 0
+    kind = np.where(a - b + 2 * rng.normal(size=60) > 0, "yes", "no")
+    return {NASTY: a, "b": [*b[:30], "NA", *b[31:]], "y": y, "w": w, "kind": kind}
+
+
+@pytest.fixture
+def model(analysed):
+    def model(flags, messy):
+        mess = MESS[:4] if "kind" in flags else MESS
+        return analysed(columns(), "-y", "y", f"-x={NASTY}", "-x", "b", *flags.split(), *mess * messy)
+
+    return model
+
+
+def assert_same(found, analysis, tolerance=1e-7):
+    assert found == pytest.approx(
+        analysis.fit.curve.raw, rel=tolerance, abs=tolerance * abs(analysis.fit.coef).max()
+    )
+
+
+def run_python(kind, analysis):
+    names = {}
+    exec(compile(BY_NAME[kind].render(analysis), kind, "exec"), names)
+    return [names["intercept"], *names["coef"]]
+
+
+def run_r(analyses):
+    """All in one process, since R is slow to start."""
+    if not shutil.which("Rscript"):
+        pytest.skip("R is not installed")
+    Path("all.R").write_bytes(
+        b"".join(b"local({\n" + BY_NAME["r"].render(each) + b"})\n" for each in analyses)
+    )
+    done = subprocess.run(["Rscript", "all.R"], capture_output=True, text=True)
+    if "there is no package called" in done.stderr:
+        pytest.skip(done.stderr)
+    assert (done.returncode, done.stderr) == (0, "")
+    results = done.stdout.split("intercept:")[1:]
+    return [
+        [float(word) for word in " ".join(each.splitlines()[:2]).split() if word != "coef:"]
+        for each in results
+    ]
+
+
+@pytest.mark.parametrize("messy", [False, True])
+@pytest.mark.parametrize("flags", MODELS)
+def test_python(model, flags, messy):
+    analysis = model(flags, messy)
+    assert_same(run_python("python", analysis), analysis, 1e-11)
+    for kind, letter in ("sklearn", "k"), ("statsmodels", "s"):
+        if letter in MODELS[flags]:
+            assert_same(run_python(kind, analysis), analysis, 1e-5 if "hinge" in flags else 1e-7)
+        else:
+            with pytest.raises(InputError):
+                BY_NAME[kind].render(analysis)
+
+
+@pytest.mark.parametrize("letter", "rg")
+def test_r(model, letter):
+    chosen = [model(flags, messy) for flags in MODELS if letter in MODELS[flags] for messy in (False, True)]
+    for found, analysis in zip(run_r(chosen), chosen, strict=True):
+        assert_same(found, analysis)
+
+
+def test_large_data_is_read_from_the_exported_points(model, monkeypatch):
+    monkeypatch.setattr(recipes, "MOST_INLINE", 10)
+    analysis = model("--loss huber", True)
+    Path(recipes.POINTS_FILE).write_bytes(BY_NAME["csv"].render(analysis))
+    for found in run_python("python", analysis), run_python("statsmodels", analysis), *run_r([analysis]):
+        assert_same(found, analysis)
+
+
+@pytest.mark.parametrize(("flags", "kind"), [("--loss l1", "sklearn"), ("--degree 2", "statsmodels")])
+def test_timestamps_and_tiny_units(analysed, flags, kind):
+    t = np.linspace(0, 1, 41)
+    analysis = analysed(
+        {"x": 1.7e12 + 1e7 * t, "y": 1e-9 * (t + t * t + 0.1 * np.sin(99 * t))}, *flags.split()
+    )
+    assert run_python(kind, analysis) == pytest.approx(analysis.fit.curve.raw, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize(
+    "flags", ["--loss mm", "--loss l2 --penalty lasso --lam 0", "--delta cv --no-intercept"]
+)
+def test_the_command_survives_a_shell(model, flags, capsys):
+    analysis = model(flags, True)
+    script = b"reweigh() { printf '%s\\0' \"$@\"; }\n" + BY_NAME["command"].render(analysis)
+    words = subprocess.run(["sh"], input=script, capture_output=True, check=True).stdout.decode().split("\0")
+    assert main([*words[:-1], "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == json.loads(BY_NAME["json"].render(analysis))

@@ -13,7 +13,7 @@ _BLOCK = 1 << 16  # numbers worked on at a time, so that they stay in cache betw
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """Columns 1 (with an intercept) and ((x_j − centre_j)/width_j)^power, times `rotation` if there is one."""
+    """The columns 1 (the intercept) and ((x_j − centre_j)/width_j)^power, times any `rotation`."""
 
     names: tuple[str, ...]
     #: Whether the names came with the data, so that a frame can be matched by them.

@@ -1,4 +1,4 @@
-"""What each row means for the fit: its leverage, its distance from the others, and whether it is an outlier."""
+"""Each row's leverage, its distance from the others, and whether it is an outlier."""
 
 from statistics import NormalDist
 
@@ -30,7 +30,7 @@ def outlier_cut(n: int, k: float) -> float:
 
 
 def noise_level(state: State) -> float:
-    """σ of the rows that are not outliers. It starts from the MAD, and is steadier than that in small samples."""
+    """σ of the rows that are not outliers: steadier in small samples than the MAD that it starts from."""
     n, k = len(state.r), min(parameters(state), len(state.r) - 1)
     size = np.abs(state.r)
     sigma = max(mad(size) * np.sqrt(n / (n - k)), state.rule.floor)

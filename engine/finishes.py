@@ -80,7 +80,7 @@ def box_optimum(problem: Problem, box: tuple[float, float, float], screen: bool)
             reach *= 100
         elif doubtful is not None and (crossed := (r * after < 0) & ~doubtful).any():
             if np.count_nonzero(crossed) > np.count_nonzero(doubtful):
-                doubtful = _doubtful(problem, theta, box, 2 * np.count_nonzero(doubtful))
+                doubtful = _doubtful(problem, theta, box, 2 * int(doubtful.sum()))
             else:
                 doubtful |= crossed
         elif problem.design.rounding(better) < mad(after[thinned(n, 2000)]) < 1e-3 * unit:
@@ -120,7 +120,7 @@ def _rows(problem: Problem, r: Floats, box: tuple[float, float, float], doubtful
 
 
 def _solve(problem: Problem, rows: Rows, theta: Floats) -> tuple[Floats, bool]:
-    """With a lasso on more columns than rows, admit columns only as the optimality conditions call for them."""
+    """With a lasso on more columns than rows, admit columns as the optimality conditions call for them."""
     penalty = problem.penalty.times(len(problem.y)) if problem.penalty else None
     if penalty is None or not penalty.sparse or problem.gram is not None:
         theta, _, closed = optimum(rows, theta, penalty)

@@ -11,6 +11,7 @@ from engine.arrays import Floats, frozen
 from engine.caching import lazy
 from engine.diagnostics import noise_level
 from engine.finishes import leverages
+from engine.losses import Tukey
 from engine.problem import State
 from engine.solvers.squares import inverse, pseudo_inverse, weighted_gram
 from engine.stepping import Step
@@ -51,32 +52,27 @@ def _mm(state: State) -> Floats | None:
 
 
 def _kernel(state: State) -> Floats | None:
-    """Powell's sandwich: each row's density at the fit, by a normal kernel of Hall and Sheather's width."""
+    """A sandwich of each row's density at the fit.
+
+    The common level comes from the spacing of residual quantiles, which is steady in small samples, and
+    the differences between rows from Powell's kernel. The window is 0.8 of Hall and Sheather's.
+    """
     A, tau, normal = state.problem.A, state.problem.loss.tau, NormalDist()
     n, k = A.shape
-    z = normal.inv_cdf(tau)
-    reach = (1.96**2 * 1.5 * normal.pdf(z) ** 2 / (2 * z * z + 1) / n) ** (1 / 3)
-    reach = min(reach, 0.8 * min(tau, 1 - tau))
     # k residuals are zero by construction and say nothing about the density.
     others = np.delete(state.r, np.argpartition(np.abs(state.r), k - 1)[:k])
-    quartiles = np.quantile(others, [0.25, 0.75])
-    spread = float(quartiles[1] - quartiles[0]) / 1.349
-    width = 0.5 * (normal.inv_cdf(tau + reach) - normal.inv_cdf(tau - reach)) * spread
-    if not width > 1e3 * state.problem.design.rounding(state.theta):
+    z, edge = normal.inv_cdf(tau), 1 / (len(others) + 1)
+    reach = 0.8 * (1.96**2 * 1.5 * normal.pdf(z) ** 2 / (2 * z * z + 1) / n) ** (1 / 3)
+    low, high = max(tau - reach, edge), min(tau + reach, 1 - edge)
+    width = float(np.ptp(np.quantile(others, [low, high], method="weibull"))) if low < high else 0.0
+    if width <= 1e3 * state.problem.design.rounding(state.theta):
         return None
-
-    def kernel(r: Floats) -> Floats:
-        return np.exp(-0.5 * (r.clip(-30 * width, 30 * width) / width) ** 2) / (width * np.sqrt(2 * np.pi))
-
-    density = kernel(state.r)
-    overall = float(kernel(others).mean())
-    if overall * width < 1e-3:
-        return None
+    common = normal.pdf(z) * (normal.inv_cdf(high) - normal.inv_cdf(low)) / width
+    own = np.exp(-8 * Tukey.reach(state.r, 1.5 * width))
     # Few rows lie near the fit in a small sample, so their densities are shrunk towards the common one.
-    near = density.sum() ** 2 / (density @ density)
+    near = own.sum() ** 2 / (own @ own)
     trust = near / (near + 10 * k)
-    density = overall * (trust * density / density.mean() + 1 - trust)
-    return _sandwich(A, density, np.full(n, tau * (1 - tau)))
+    return _sandwich(A, common * (trust * own / own.mean() + 1 - trust), np.full(n, tau * (1 - tau)))
 
 
 def _fisher(state: State) -> Floats | None:
@@ -140,7 +136,7 @@ class Inference:
 
     @lazy
     def sigma(self) -> float | None:
-        """The standard deviation of one new reading of mean weight, where the fit is a centre to measure from."""
+        """σ of one new reading of mean weight, where the fit is a centre to measure it from."""
         step = self.step
         if step.loss.classifies or (step.loss.uses_tau and step.spec.tau != 0.5):
             return None
@@ -178,5 +174,5 @@ def infer(step: Step) -> Inference | str:
     values, vectors = np.linalg.eigh(covariance / size / size[:, None])
     root = size[:, None] * vectors * np.sqrt(values.clip(0, None))
     dof = np.inf if step.loss.classifies else float(n - k)
-    tail = 2 * min(step.loss.tau, 1 - step.loss.tau) if step.loss.uses_tau else 1
-    return Inference(step, method, root, dof, method != "classical" and n * tail < ENOUGH_ROWS * k)
+    thin = step.loss.uses_tau and n * min(step.loss.tau, 1 - step.loss.tau) < 1.99 * k
+    return Inference(step, method, root, dof, method != "classical" and (n < ENOUGH_ROWS * k or thin))

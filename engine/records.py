@@ -28,7 +28,7 @@ class Fit(Step):
         super().__init__(spec, state)
         #: The options as they were given, `cv` included.
         self.asked = asked
-        self.floor = state.rule.floor
+        self.floor, self.raised = state.rule.floor, state.rule.raised
         if self.status == "converged" and not self.loss.classifies and not state.rule.moves:
             rounding = self.design.rounding(state.theta)
             if abs(state.r[0]) <= 8 * rounding and np.abs(state.r).max() <= 8 * rounding:
@@ -70,8 +70,8 @@ class Fit(Step):
             return f"No intervals: {found}."
         note = f"95% intervals from the {found.method} covariance"
         if found.approximate:
-            rows = "rows in the nearer tail" if self.loss.uses_tau and self.spec.tau != 0.5 else "rows"
-            note += f"; approximate, as there are too few {rows} (the rule is {ENOUGH_ROWS} per parameter)"
+            note += f"; approximate, with under {ENOUGH_ROWS} rows per parameter"
+            note += " or few beyond the quantile" * self.loss.uses_tau
         if any(getattr(self.asked, name) != getattr(self.spec, name) for name in TUNABLE):
             note += "; they do not allow for the choice by cross-validation"
         return note + "."
@@ -79,10 +79,10 @@ class Fit(Step):
     @property
     def stderr(self) -> Floats | None:
         """Standard errors, the intercept's first."""
-        return self.inference and self.inference.stderr
+        return self.inference.stderr if self.inference else None
 
     def band(self, X: Any, kind: str = "confidence", weights: Any = None) -> tuple[Floats, Floats]:
-        """The 95% band at X: `confidence` for the curve, or `prediction` for a new reading of these weights."""
+        """The 95% band at X: `confidence` for the curve, `prediction` for new readings of these weights."""
         if self.inference is None:
             raise InputError(self.inference_note)
         if kind not in ("confidence", "prediction"):
@@ -102,7 +102,7 @@ class Fit(Step):
     @lazy
     def outliers(self) -> Bools:
         """Rows further from the fit than noise explains."""
-        return frozen(self.design.scatter(diagnostics.outliers(self.state()), 0).astype(bool))
+        return frozen(self.design.scatter(diagnostics.outliers(self.state()) * 1.0, 0) > 0)
 
     @lazy
     def r2(self) -> float | None:
@@ -125,7 +125,7 @@ class Fit(Step):
         """Effective degrees of freedom, the intercept included."""
         state = self.state()
         if self.problem.penalty and self.problem.penalty.l2.any() and isinstance(self.loss, Kinked):
-            return float(min(np.count_nonzero(np.abs(state.r) <= state.delta), len(state.theta)))
+            return float(min(int((np.abs(state.r) <= state.delta).sum()), len(state.theta)))
         return diagnostics.parameters(state)
 
     @lazy

@@ -1,9 +1,12 @@
 """The update rules of the IRLS loop: the textbook road, and a faster one to the same place."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.arrays import Floats
 from engine.finishes import box_finish, newton_finish
+from engine.irls import iterate, last
 from engine.losses import Kinked
 from engine.problem import State
 from engine.solvers.squares import Curvature
@@ -35,6 +38,8 @@ class Textbook:
         if len(self.path) > self.next_finish:
             if not state.rule.moves and loss.box(state.delta):
                 return box_finish(state)
+            if state.rule.moves and loss.convex and len(self.path) > 3 * _CRAWL:
+                return _scale_finish(state)
             if size <= 1e-3 * state.unit or len(self.path) > _CRAWL:
                 if finished := newton_finish(state):
                     return finished
@@ -106,10 +111,7 @@ class Accelerated:
         target = self.curvature.minimise(state.theta, state.pull, state.force)
         size = problem.size(target - state.theta)
         if state.negligible(size):
-            if isinstance(self.curvature.weights, float) or self.curvature.is_regular:
-                return state.moved(target, "accelerated")
-            self.credit = 0  # a Hessian with a blind direction cannot vouch for the optimum
-            return self.fallback(state)
+            return state.moved(target, "accelerated")
         after = state.moved(self._mixed(state, target), "accelerated")
         trusted = state.rule.moves and size < min(self.size, 0.1 * state.unit)
         if size > 0.3 * self.size or (size > 0.01 * state.unit and problem.A.size < 100_000):
@@ -132,7 +134,8 @@ class Accelerated:
             share = float(problem.loss.stiffness(state.r[:: len(state.r) // 20_000 + 1], state.delta).mean())
             if share > 0.2:
                 return problem.curvature(share)
-        return problem.curvature(state.stiffness.clip(0, None))
+        # A trace of the textbook weights keeps the Hessian regular when few rows are inside δ.
+        return problem.curvature(np.maximum(state.stiffness, 1e-5 * state.weights))
 
     def _mixed(self, state: State, target: Floats) -> Floats:
         """The mixture of recent targets whose steps most nearly cancel."""
@@ -145,3 +148,21 @@ class Accelerated:
         shares = np.linalg.lstsq((steps[-1] - steps[:-1]).T, steps[-1], rcond=1e-8)[0]
         mixed: Floats = target - shares @ (target - targets[:-1])
         return mixed
+
+
+def _scale_finish(state: State) -> State:
+    """For a convex loss: go the way that δ is drifting, then bisect to the δ whose optimum gives that δ back."""
+    problem, rule, here = state.problem, state.rule, state
+    low, high, delta = 0.0, np.inf, state.delta
+    for _ in range(600):
+        fixed = last(iterate(State(problem, replace(rule, delta=delta), here.theta), Accelerated()))
+        here = state.moved(fixed.theta, "exact finish")
+        if here.scale <= 4 * problem.design.rounding(here.theta):
+            return here  # the loop deals with a collapse
+        low, high = (delta, high) if here.delta > delta else (low, delta)
+        if abs(here.delta - delta) <= 1e-11 * delta or high - low <= 1e-14 * delta:
+            here.status = fixed.status
+            return here
+        delta = delta / 1.5 if not low else delta * 1.5 if high == np.inf else (low + high) / 2
+    here.status = "not_converged"
+    return here

@@ -105,12 +105,30 @@ def _start(problem: Problem, spec: Spec) -> State:
     if s.status == "exact_fit":
         # With no scale to hold, the moving rule finds the same collapse and ends the run there.
         return State(problem, s.rule if loss.holds_scale else rule, s.theta, "start")
-    held = ScaleRule(partial(_held, scale=s.scale), delta=MM.tuning * s.scale, floor=s.rule.floor)
+    if loss.holds_scale and problem.penalty is None:
+        held, theta = _holding(s), s.theta
+    else:
+        mm = _mm_estimate(replace(problem, loss=MM()), s)
+        held, theta = mm.rule, s.theta if loss.holds_scale else mm.theta
     if loss.holds_scale:
-        return State(problem, held, s.theta if robust else problem.least_squares(), "start")
-    road = Textbook(patience=3) if len(problem.y) <= SMALL else Accelerated()
-    mm = last(iterate(State(replace(problem, loss=MM()), held, s.theta), road))
-    return State(problem, replace(rule, floor=s.rule.floor if rule.moves else 0), mm.theta, "start")
+        return State(problem, held, theta if robust else problem.least_squares(), "start")
+    return State(problem, replace(rule, floor=s.rule.floor if rule.moves else 0), theta, "start")
+
+
+def _mm_estimate(problem: Problem, s: State) -> State:
+    """A penalised S-estimate can overfit to a scale so small that, at that scale, the penalty outweighs
+    the data and the fit slides off every row. The scale is then doubled until half the rows stay."""
+    for doublings in range(200):
+        road = Textbook(patience=3) if len(problem.y) <= SMALL else Accelerated()
+        mm = last(iterate(State(problem, _holding(s, 2**doublings), s.theta), road))
+        if 2 * np.count_nonzero(mm.weights) >= len(problem.y):
+            break
+    return mm
+
+
+def _holding(s: State, factor: float = 1) -> ScaleRule:
+    scale = s.scale * factor
+    return ScaleRule(partial(_held, scale=scale), delta=MM.tuning * scale, floor=s.rule.floor, raised=factor)
 
 
 def _held(_: Floats, scale: float) -> float:

@@ -29,9 +29,12 @@ def mad(r: Floats) -> float:
     return middle(np.abs(r)) / QUARTILE
 
 
-def m_scale(r: Floats, total: float) -> float:
-    """The s with Σχ(r/s) = total, where χ is Tukey's ρ scaled to [0, 1]; Newton's method on log s."""
-    if np.count_nonzero(r) <= total:
+def m_scale(r: Floats, total: float, rounding: float = 0.0) -> float:
+    """The s with Σχ(r/s) = total, where χ is Tukey's ρ scaled to [0, 1]; Newton's method on log s.
+
+    It is zero if no more than `total` residuals are larger than `rounding`.
+    """
+    if np.count_nonzero(np.abs(r) > rounding) <= total:
         return 0.0
     if len(r) > 20_000:
         s = m_scale(r[thinned(len(r), 5000)], total * 5000 / len(r)) or mad(r)
@@ -61,6 +64,8 @@ class ScaleRule:
     delta: float | None = None
     #: The least scale, from the resolution of rounded readings.
     floor: float = 0.0
+    #: How many times the S-estimate's scale a held scale is.
+    raised: float = 1
 
     @property
     def moves(self) -> bool:

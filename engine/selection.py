@@ -184,10 +184,10 @@ def sweeping(
         finished = i + 1 == len(specs) or (over == "degree" and values is None and bool(skipped))
         if finished and not trials:
             raise InputError(skipped[0][1])
-        for j, (error, spread) in scores.fresh(finished).items():
+        for j, (held_out, spread) in scores.fresh(finished).items():
             own = scores.validation.row_scores(trials[j].fit.state().r, each, scores.s0)
             train = float(trials[j].fit.problem.weighed(own).mean())
-            trials[j] = replace(trials[j], train_error=train, cv_error=error, cv_se=spread)
+            trials[j] = replace(trials[j], train_error=train, cv_error=held_out, cv_se=spread)
         done = 1.0 if finished else (i + 1) / len(specs)
         yield Sweep(over, spec, tuple(trials.values()), tuple(skipped), done, references)
         if finished:

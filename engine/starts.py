@@ -39,10 +39,14 @@ def s_estimate(problem: Problem) -> State:
     if problem.penalty is not None:
         return _penalised(replace(problem, loss=_ScaleSquared()))
     problem = replace(problem, loss=Tukey())
-    rule = ScaleRule(partial(m_scale, total=(n - k) / 2), S_TUNING)
     if n == k:
         return last(iterate(State(problem, ScaleRule(), problem.least_squares(), "start"), Textbook(0)))
-    ends = [last(iterate(State(problem, rule, theta, "start"), Accelerated())) for theta in _search(problem)]
+    ends = []
+    for theta in _search(problem):
+        measure = partial(m_scale, total=(n - k) / 2, rounding=16 * problem.design.rounding(theta))
+        ends.append(
+            last(iterate(State(problem, ScaleRule(measure, S_TUNING), theta, "start"), Accelerated()))
+        )
     # A floored scale hides a collapse, and nothing is smaller than that.
     return min(ends, key=lambda end: 0 if end.rule.floor else end.scale)
 
@@ -51,7 +55,8 @@ def _penalised(problem: Problem) -> State:
     n, k = problem.A.shape
     assert problem.penalty is not None
     penalty, rng = problem.penalty, np.random.default_rng(SEED)
-    rule = ScaleRule(partial(m_scale, total=n / 2), S_TUNING)
+    # Where half the rows are fitted exactly and the rest rejected, Σχ is n/2 for a range of s: take its top.
+    rule = ScaleRule(partial(m_scale, total=n / 2 - 1e-6), S_TUNING)
     candidates = [np.zeros(k)]
     searchable = n > 2 * k and problem.gram is not None and inverse(problem.gram) is not None
     if searchable:
@@ -85,11 +90,14 @@ class _Descent(Accelerated):
     def __call__(self, state: State) -> State:
         penalty = state.problem.penalty
         assert penalty is not None
-        if not state.negligible(state.problem.size(state.textbook - state.theta)):
-            mixed = state.moved(self._mixed(state, state.textbook), "mixed")
-            if mixed.scale**2 + penalty(mixed.theta) <= (state.scale**2 + penalty(state.theta)) * (1 + 1e-13):
-                return mixed
-            self.history = []
+        if state.problem.size(state.textbook - state.theta) <= 1e-8 * state.scale or state.iteration >= 150:
+            end = state.moved(state.textbook)
+            end.status = "converged"  # near enough for a start
+            return end
+        mixed = state.moved(self._mixed(state, state.textbook), "mixed")
+        if mixed.scale**2 + penalty(mixed.theta) <= (state.scale**2 + penalty(state.theta)) * (1 + 1e-13):
+            return mixed
+        self.history = []
         return state.moved(state.textbook)
 
 
@@ -103,19 +111,21 @@ def _search(problem: Problem) -> Floats:
     sample = problem.take(_sample(problem, max(2000, 10 * k)))
     small = sample.take(_sample(sample, max(200, 5 * k)))
     count = int(np.clip(4e7 / k**3, 20, 1000 if n <= 100 and k > 3 else 150 * min(k, 4)))
-    thetas = _refine(small, _elemental(small, count, rng), steps=2, keep=16)
-    thetas = _refine(sample, np.vstack([thetas, _informed(sample)]), steps=4, keep=6)
-    thetas = _refine(sample, thetas, steps=8, keep=6)
+    keep = int(np.clip(1e5 / (len(sample.y) * k), 12, 150))  # small samples have many rival minima
+    thetas = _refine(small, _elemental(small, count, rng), steps=2, keep=keep)
+    thetas = _refine(sample, np.vstack([thetas, _informed(sample)]), steps=5, keep=max(6, keep // 3))
+    thetas = _refine(sample, thetas, steps=20 if keep > 50 else 8, keep=max(6, keep // 3))
     # Candidates that are heading for the same minimum need only one finish.
-    unit = m_scale(sample.residuals(thetas[0]), len(sample.y) / 2)
+    total = _total(sample)
+    unit = m_scale(sample.residuals(thetas[0]), total)
     best = [thetas[0]]
     for theta in thetas[1:]:
-        rival = m_scale(sample.residuals(theta), len(sample.y) / 2) < 1.03 * unit
-        if (
-            rival
-            and min(sample.size(theta - other) for other in best)
-            > (0.03 if sample is problem else 0.5) * unit
-        ):
+        apart = (
+            min(sample.size(theta - other) for other in best) > (0.03 if sample is problem else 0.5) * unit
+        )
+        if apart and (len(best) == 4 or m_scale(sample.residuals(theta), total) > 1.02 * unit):
+            break
+        if apart:
             best.append(theta)
     if whole:
         _searched[problem.design] = np.array(best)
@@ -174,6 +184,12 @@ def _informed(problem: Problem) -> Floats:
     return thetas
 
 
+def _total(problem: Problem) -> float:
+    """What Σχ must come to: (n − k)/2, or a sample's share of that."""
+    n, k = problem.A.shape
+    return max(1, n - k * n / problem.design.n) / 2
+
+
 def _medians(r: Floats) -> Floats:
     half = r.shape[1] // 2
     return np.partition(np.abs(r), half, axis=1)[:, half : half + 1]
@@ -181,8 +197,7 @@ def _medians(r: Floats) -> Floats:
 
 def _refine(problem: Problem, thetas: Floats, steps: int, keep: int) -> Floats:
     """Take `steps` S-steps from every candidate, and return the `keep` of smallest scale, best first."""
-    n, k = problem.A.shape
-    total = max(1, n - k * n / problem.design.n) / 2
+    k, total = problem.A.shape[1], _total(problem)
     tukey, tiny = Tukey(), problem.design.rounding(np.zeros(k))
     r = problem.y - thetas @ problem.A.T
     delta = _medians(r) * (S_TUNING / QUARTILE) + tiny

@@ -45,7 +45,9 @@ class Step:
         #: None on the way; converged, exact_fit or not_converged at the end.
         self.status: str | None = state.status
         self._rule = state.rule
-        self._known = {name: vars(state)[name] for name in ("scale", "delta") if name in vars(state)}
+        self._known: dict[str, float] = {
+            name: vars(state)[name] for name in ("scale", "delta") if name in vars(state)
+        }
         self.delta: float | None = None
         if self.loss.tuning is not None:
             self.delta = 0.0 if state.status == "exact_fit" else state.delta

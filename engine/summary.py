@@ -25,6 +25,8 @@ def warnings_of(fit: "Fit", limit: int) -> Iterator[str]:
             f"The scale was floored at {brief(fit.floor)}, from the resolution of the readings "
             f"({brief(fit.floor * 12**0.5)}): most rows share one value."
         )
+    if fit.raised > 1:
+        yield f"The start overfits at this λ, so its scale was multiplied by {fit.raised:g}: try a larger λ."
     for name, varies in zip(basis.names, basis.varies, strict=True):
         if not varies:
             yield f"{name} is constant, so it explains nothing and its coefficient is set to 0."

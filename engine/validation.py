@@ -114,7 +114,7 @@ class CrossValidation:
 def choices(over: str, values: Sequence[float], errors: Floats, spreads: Floats) -> tuple[int, int]:
     """The places of the minimum, and of the simplest value within one standard error of it."""
     best = int(np.nanargmin(errors))
-    close = np.flatnonzero(errors <= errors[best] + spreads[best] + 1e-15 * np.nanmax(errors))
+    close: list[int] = np.flatnonzero(errors <= errors[best] + spreads[best]).tolist()
     return best, int((min if over == "degree" else max)(close, key=lambda i: values[i]))
 
 

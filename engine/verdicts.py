@@ -14,7 +14,7 @@ from engine.errors import InputError
 from engine.fitting import Job
 from engine.losses import L2, MM, Huber, Tukey
 from engine.records import Fit
-from engine.spec import MAX_DEGREE, Spec
+from engine.spec import Spec
 
 #: Second opinions are fitted to at most this many rows, and only for models of at most this many terms.
 _ROWS, _TERMS = 3000, 60
@@ -169,7 +169,7 @@ def _disagreement(fit: Fit, opinion: _Opinion, about_delta: Verdict | None) -> V
     theirs = design.y - robust.predict(design.predictors())
     theirs = theirs if design.factor is None else theirs * design.factor
     gap = (theirs - fit.state().r)[opinion.rows][opinion.ordinary]
-    if np.sqrt(gap @ gap / len(gap)) <= robust.noise * max(0.5, 2.5 * np.sqrt(fit.dof / fit.n) * 0.8):
+    if np.sqrt(gap @ gap / len(gap)) <= robust.noise * max(0.5, 2 * np.sqrt(fit.dof / fit.n)):
         return None
     bar = float(np.abs(robust.points().scaled[robust.outliers]).min())
     theirs = design.scatter(theirs, 0)
@@ -216,7 +216,7 @@ def _underfit(fit: Fit, opinion: _Opinion) -> Verdict | None:
     n = int(opinion.ordinary.sum())
     if opinion.fit is None or fit.floor or (own := opinion.unexplained(fit.degree)) is None:
         return None
-    if fit.asked.degree != "cv" and fit.degree <= min(8, MAX_DEGREE - 2):
+    if fit.asked.degree != "cv" and fit.degree <= 8:
         richer = opinion.unexplained(fit.degree + 2) or opinion.unexplained(fit.degree + 1)
         if richer and _gain(own, richer, n) > 7 and richer[0] < 0.75 * own[0]:
             return Verdict(

@@ -60,11 +60,6 @@ class Curvature:
             self.dense.flat[:: len(self.dense) + 1] += self.penalty.l2
         self._inverse: Floats | None = None
 
-    @property
-    def is_regular(self) -> bool:
-        """Whether the last step saw every direction. The lasso solver never skips one."""
-        return self._inverse is not None or bool(self.penalty and self.penalty.sparse)
-
     def block(self, columns: Ints) -> Floats:
         if self.dense is not None:
             return self.dense[columns[:, None], columns]

@@ -5,7 +5,7 @@ from math import comb
 
 import numpy as np
 
-from engine.arrays import Data, Floats, Ints, thinned
+from engine.arrays import Bools, Data, Floats, Ints, thinned
 from engine.caching import lazy
 
 _BLOCK = 1 << 16  # numbers worked on at a time, so that they stay in cache between operations
@@ -123,10 +123,9 @@ class Basis:
         return out.T
 
 
-def _same(low: Floats, high: Floats) -> Floats:
+def _same(low: Floats, high: Floats) -> Bools:
     """Whether two values differ by no more than rounding, as 0.1 + 0.2 and 0.3 do."""
-    same: Floats = high - low <= 4e-16 * abs(high)  # type: ignore[assignment]
-    return same
+    return high - low <= 4e-16 * abs(high)
 
 
 def distinct(column: Floats, enough: int) -> int:

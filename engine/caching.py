@@ -1,7 +1,7 @@
 """Values computed on first use."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 T = TypeVar("T")
 
@@ -14,6 +14,6 @@ class lazy(Generic[T]):
 
     def __get__(self, instance: Any, owner: type | None = None) -> T:
         if instance is None:
-            return self  # type: ignore[return-value]
+            return cast(T, self)
         value = instance.__dict__[self.compute.__name__] = self.compute(instance)
         return value

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Bools, Floats
 from engine.errors import InputError
 from engine.records import Fit
 
@@ -51,7 +51,8 @@ def solutions(fit: Fit, y: float) -> list[float]:
 
 def _outside(fit: Fit, xs: Floats) -> Floats:
     low, high = (float(end[0]) for end in fit.design.ranges)
-    return (np.maximum(low - xs, xs - high) - 1e-9 * (high - low)).clip(0, None)
+    gaps: Floats = (np.maximum(low - xs, xs - high) - 1e-9 * (high - low)).clip(0, None)
+    return gaps
 
 
 def invert(fit: Fit, y: float, weight: Weight = None) -> Reading:
@@ -68,10 +69,10 @@ def invert(fit: Fit, y: float, weight: Weight = None) -> Reading:
     if inference is None or inference.sigma is None:
         return Reading(y, x, others=tuple(xs[1:]), flags=(*flags, "no interval"))
 
-    def inside(at: Floats) -> Floats:
+    def inside(at: Floats) -> Bools:
         with np.errstate(all="ignore"):
             prior = np.abs(weight(at)) if callable(weight) else weight or fit.design.weight_unit
-            covered: Floats = np.abs(fit.predict(at) - y) <= inference.half_width(at, prior)  # type: ignore[assignment]
+            covered: Bools = np.abs(fit.predict(at) - y) <= inference.half_width(at, prior)
         return covered
 
     span = float(fit.curve.basis.width[0])
@@ -80,7 +81,7 @@ def invert(fit: Fit, y: float, weight: Weight = None) -> Reading:
     return Reading(y, x, low, high, tuple(xs[1:]), tuple(flags))
 
 
-def _edge(inside: Callable[[Floats], Floats], x: float, span: float) -> float | None:
+def _edge(inside: Callable[[Floats], Bools], x: float, span: float) -> float | None:
     """Where `inside` first fails, going out from x: a geometric scan, then finer and finer ones."""
     at = x + span * np.r_[0, np.geomspace(1e-9, 1e9, 900)]
     for _ in range(6):

@@ -173,7 +173,7 @@ class Design:
         first = int(self.basis.intercept)
         if not self.spec.standardize:
             predictor, power, _ = self.basis.layout
-            return np.r_[np.zeros(first), self.basis.width[predictor] ** -power.astype(float)]
+            return np.concatenate([np.zeros(first), self.basis.width[predictor] ** -power.astype(float)])
         ones = np.ones(self.n) if self.factor is None else self.factor
         squares = self.squares
         if self.mass is not None:

@@ -88,8 +88,9 @@ def robust_distance(X: Floats) -> Floats:
     Z = (X[:, varied] - centre[varied]) / width[varied]
     sample = Z[thinned(len(X), 5000)]
     n, p = sample.shape
+    plain: Floats = np.linalg.norm(Z, axis=1)
     if p == 0 or n < 3 * p:
-        return np.sqrt((Z * Z).sum(axis=1))
+        return plain
 
     def squared(rows: Floats, core: Floats) -> Floats | None:
         scatter = np.atleast_2d(np.cov(core.T))
@@ -103,4 +104,4 @@ def robust_distance(X: Floats) -> Floats:
         distances = tighter
     cut = float(chdtri(p, 0.025))
     final = squared(Z, sample[distances <= cut * np.median(distances) / chdtri(p, 0.5)])
-    return np.sqrt((Z * Z).sum(axis=1) if final is None else final.clip(0, None) * chdtr(p + 2, cut) / 0.975)
+    return plain if final is None else np.sqrt(final.clip(0, None) * chdtr(p + 2, cut) / 0.975)

@@ -64,7 +64,8 @@ def box_optimum(problem: Problem, box: tuple[float, float, float], screen: bool)
     Gross residuals are clipped: only their sign counts, and their size would drown the duality gap.
     """
     n, k = problem.A.shape
-    theta, doubtful = np.zeros(k), None
+    theta: Floats = np.zeros(k)
+    doubtful = None
     sample = int((n * np.sqrt(k)) ** (2 / 3))
     if screen and n > 3000 and 3 * sample < n and problem.gram is not None:
         theta = box_optimum(problem.take(thinned(n, sample)), box, screen)[0]

@@ -33,7 +33,10 @@ def _h1(state: State) -> Floats | None:
     if mean * n <= k:  # the rows inside δ do no more than pin the fit
         return None
     K = 1 + k / n * float(state.stiffness.var()) / mean**2
-    return (K / mean) ** 2 * float(state.pull @ state.pull) / (n - k) * pseudo_inverse(state.problem.gram)
+    covariance: Floats = (
+        (K / mean) ** 2 * float(state.pull @ state.pull) / (n - k) * pseudo_inverse(state.problem.gram)
+    )
+    return covariance
 
 
 def _sandwich(A: Floats, slopes: Floats, variances: Floats) -> Floats | None:

@@ -105,7 +105,8 @@ class Kinked(Loss):
         return r * self.slope(r)
 
     def weight(self, r: Floats, delta: float) -> Floats:
-        return abs(self.slope(r)) / (2 * abs(r).clip(delta, None))
+        weights: Floats = abs(self.slope(r)) / (2 * abs(r).clip(delta, None))
+        return weights
 
     def stiffness(self, r: Floats, delta: float) -> Floats:
         return r * 0
@@ -134,7 +135,8 @@ class Huber(Loss):
         return pull * (2 * r - pull)
 
     def weight(self, r: Floats, delta: float) -> Floats:
-        return delta / abs(r).clip(delta, None)
+        weights: Floats = delta / abs(r).clip(delta, None)
+        return weights
 
     def stiffness(self, r: Floats, delta: float) -> Floats:
         return (abs(r) <= delta) * 1.0
@@ -186,11 +188,13 @@ class Hampel(Loss):
 
     def rho(self, r: Floats, delta: float) -> Floats:
         past = (abs(r) - 2 * delta).clip(0, 2 * delta)
-        return Huber().rho(r.clip(-2 * delta, 2 * delta), delta) + past * (2 * delta - past / 2)
+        rho: Floats = Huber().rho(r.clip(-2 * delta, 2 * delta), delta) + past * (2 * delta - past / 2)
+        return rho
 
     def weight(self, r: Floats, delta: float) -> Floats:
         size = abs(r).clip(delta, None)
-        return (2 * delta - size / 2).clip(0, delta) / size
+        weights: Floats = (2 * delta - size / 2).clip(0, delta) / size
+        return weights
 
     def stiffness(self, r: Floats, delta: float) -> Floats:
         size = abs(r)
@@ -228,12 +232,14 @@ class Logistic(Loss):
     def probability(score: Floats) -> Floats:
         from numpy import exp
 
-        return 1 / (1 + exp(-score.clip(-700, None)))
+        p: Floats = 1 / (1 + exp(-score.clip(-700, None)))
+        return p
 
     def rho(self, r: Floats, delta: float) -> Floats:
         from numpy import exp, log1p
 
-        return (r - 1).clip(0, None) + log1p(exp(-abs(r - 1)))
+        rho: Floats = (r - 1).clip(0, None) + log1p(exp(-abs(r - 1)))
+        return rho
 
     def pull(self, r: Floats, delta: float) -> Floats:
         return self.probability(r - 1) / 2
@@ -257,7 +263,8 @@ class Hinge(Kinked):
 
     def weight(self, r: Floats, delta: float) -> Floats:
         """The curvature of the parabola that touches ρ at ±r, so that safe rows still hold the fit."""
-        return 0.25 / abs(r).clip(delta, None)
+        weights: Floats = 0.25 / abs(r).clip(delta, None)
+        return weights
 
     def pull(self, r: Floats, delta: float) -> Floats:
         return 0.25 + r * self.weight(r, delta)

@@ -1,6 +1,7 @@
 """Problem: what the IRLS loop minimises. State: one point on the way, and all that follows from it."""
 
 from dataclasses import dataclass, replace
+from math import sqrt
 
 import numpy as np
 
@@ -58,7 +59,7 @@ class Problem:
 
     def size(self, step: Floats) -> float:
         """The root mean square change that a step makes to the fitted values."""
-        return abs(self.inner(step, step)) ** 0.5  # type: ignore[no-any-return]
+        return sqrt(abs(self.inner(step, step)))
 
     @lazy
     def noise(self) -> Floats:

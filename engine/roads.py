@@ -151,7 +151,7 @@ class Accelerated:
 
 
 def _scale_finish(state: State) -> State:
-    """For a convex loss: go the way that δ is drifting, then bisect to the δ whose optimum gives that δ back."""
+    """For a convex loss: follow the drift of δ, then bisect to the δ whose optimum gives that δ back."""
     problem, rule, here = state.problem, state.rule, state
     low, high, delta = 0.0, np.inf, state.delta
     for _ in range(600):

@@ -52,7 +52,7 @@ def accelerated_run(problem: Problem, spec: Spec, warm: Floats | None = None) ->
 def answer(
     problem: Problem, spec: Spec, warm: Floats | None = None, pulse: Callable[[], None] | None = None
 ) -> State:
-    """The last state of the run that `fit` takes. `pulse` is called at every step, and may raise to cancel."""
+    """The last state of the run that `fit` takes. `pulse` is called often, and may raise to cancel."""
     if len(problem.y) > SMALL or _one_optimum(problem, spec):
         run = accelerated_run(problem, spec, warm)
     else:

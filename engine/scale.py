@@ -36,11 +36,8 @@ def m_scale(r: Floats, total: float, rounding: float = 0.0) -> float:
     """
     if np.count_nonzero(np.abs(r) > rounding) <= total:
         return 0.0
-    if len(r) > 20_000:
-        s = m_scale(r[thinned(len(r), 5000)], total * 5000 / len(r)) or mad(r)
-    else:
-        s = mad(r)
-    s = s or float(np.abs(r[r != 0]).min())
+    s = m_scale(r[thinned(len(r), 5000)], total * 5000 / len(r)) if len(r) > 20_000 else 0.0
+    s = s or mad(r) or float(np.abs(r[r != 0]).min())
     low, high = 0.0, np.inf
     for _ in range(500):
         v = Tukey.reach(r, S_TUNING * s)

@@ -19,7 +19,7 @@ MAX_VALUES = 1000
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One value of a sweep: its fit to all rows, and how that does. Errors are None where they do not apply."""
+    """One value of a sweep: its fit to all rows, and how that does. Errors that do not apply are None."""
 
     value: float
     fit: Fit
@@ -137,7 +137,7 @@ def sweep(
     weights: Any = None,
     **options: Any,
 ) -> Sweep:
-    """Fit and cross-validate at each value of `over`. `truth` is the true intercept, then the coefficients."""
+    """Fit and cross-validate at each value of `over`. `truth` is the true intercept and coefficients."""
     spec = Spec(**options)
     classes = LOSSES[spec.loss].classifies
     tested = None if test is None else Data.of(*test, classes=classes)

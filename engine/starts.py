@@ -57,7 +57,7 @@ def _penalised(problem: Problem) -> State:
     penalty, rng = problem.penalty, np.random.default_rng(SEED)
     # Where half the rows are fitted exactly and the rest rejected, Σχ is n/2 for a range of s: take its top.
     rule = ScaleRule(partial(m_scale, total=n / 2 - 1e-6), S_TUNING)
-    candidates = [np.zeros(k)]
+    candidates: list[Floats] = [np.zeros(k)]
     searchable = n > 2 * k and problem.gram is not None and inverse(problem.gram) is not None
     if searchable:
         candidates.append(_search(replace(problem, penalty=None))[0])
@@ -144,7 +144,7 @@ def _sample(problem: Problem, count: int) -> Ints | slice:
 
 
 def _elemental(problem: Problem, count: int, rng: np.random.Generator) -> Floats:
-    """Exact fits to `count` random sets of k rows. A row that adds nothing new is swapped for one that does."""
+    """Exact fits to `count` random sets of k rows. A row that adds nothing is swapped for one that does."""
     n, k = problem.A.shape
     size = np.sqrt((problem.A**2).mean(axis=0)) + 1e-300
     A = problem.A / size
@@ -152,7 +152,8 @@ def _elemental(problem: Problem, count: int, rng: np.random.Generator) -> Floats
     thetas, span = np.zeros((count, k)), np.zeros((count, k, k))
 
     def beyond(vectors: Floats, known: Floats) -> Floats:
-        return vectors - np.einsum("ci,cij->cj", np.einsum("cij,cj->ci", known, vectors), known)  # type: ignore[no-any-return]
+        within: Floats = np.einsum("ci,cij->cj", np.einsum("cij,cj->ci", known, vectors), known)
+        return vectors - within
 
     for j in range(k):
         rows = rng.integers(n, size=count)
@@ -166,7 +167,8 @@ def _elemental(problem: Problem, count: int, rng: np.random.Generator) -> Floats
         norm[norm < 1e-9 * length[rows]] = np.inf
         span[:, j] = new / norm[:, None]
         thetas += span[:, j] * ((problem.y[rows] - (A[rows] * thetas).sum(axis=1)) / norm)[:, None]
-    return thetas / size
+    result: Floats = thetas / size
+    return result
 
 
 def _informed(problem: Problem) -> Floats:
@@ -203,7 +205,10 @@ def _refine(problem: Problem, thetas: Floats, steps: int, keep: int) -> Floats:
     delta = _medians(r) * (S_TUNING / QUARTILE) + tiny
 
     def rescaled(delta: Floats) -> Floats:
-        return delta * np.sqrt(tukey.share(tukey.reach(r, delta)).sum(axis=1, keepdims=True) / total) + tiny
+        result: Floats = (
+            delta * np.sqrt(tukey.share(tukey.reach(r, delta)).sum(axis=1, keepdims=True) / total) + tiny
+        )
+        return result
 
     for _ in range(steps):
         delta = rescaled(delta)

@@ -29,7 +29,7 @@ def folds(n: int) -> list[Ints]:
 
 
 class Refitter:
-    """Fits one set of rows under changing options, keeping the design and the last answer where they serve."""
+    """Fits one set of rows under changing options, keeping the design and last answer where they serve."""
 
     def __init__(self, rows: Callable[[], Data], progress: Progress | None = None, keep: bool = True) -> None:
         self.rows, self.keep = rows, keep
@@ -97,7 +97,7 @@ class CrossValidation:
 
     @staticmethod
     def row_scores(r: Floats, spec: Spec, s0: float) -> Floats:
-        """The loss itself where it suits; otherwise a bounded score, so that outliers cannot choose the model."""
+        """The loss itself where it suits; otherwise a bounded score, so that outliers cannot choose."""
         loss = spec.make_loss()
         return loss.rho(r, np.inf) if loss.scores_itself else Tukey.share(Tukey.reach(r, Tukey.tuning * s0))
 

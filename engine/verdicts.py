@@ -198,14 +198,14 @@ def _disagreement_under_penalty(fit: Fit, opinion: _Opinion) -> Verdict | None:
     gap = (whole.predict(opinion.t) - clean.predict(opinion.t))[opinion.ordinary]
     if np.sqrt(gap @ gap / len(gap)) <= max(robust.noise, clean.noise):
         return None
-    r = np.zeros(fit.n)
+    r: Floats = np.zeros(fit.n)
     r[opinion.rows] = robust.points().scaled * robust.outliers
     r = fit.design.scatter(r, 0)
     return _disagrees(fit, _worst_first(r != 0, r), None)
 
 
 def _gain(small: tuple[float, int], large: tuple[float, int], n: int) -> float:
-    """How much better the larger model is, as a chi-squared value less what its extra terms gain by chance."""
+    """How much better the larger model is, as a chi-squared value less what extra terms gain by chance."""
     extra, left = large[1] - small[1], n - large[1]
     if extra <= 0 or left < 3 or small[0] <= large[0]:
         return 0.0

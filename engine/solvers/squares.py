@@ -29,8 +29,8 @@ def pseudo_inverse(gram: Floats) -> Floats:
     size = np.sqrt(np.abs(gram.diagonal()))
     size[size == 0] = 1
     sizes = np.outer(size, size)
-    scaled: Floats = np.linalg.pinv(gram / sizes, rcond=1e-14, hermitian=True)
-    return scaled / sizes
+    pseudo: Floats = np.linalg.pinv(gram / sizes, rcond=1e-14, hermitian=True) / sizes
+    return pseudo
 
 
 def weighted_gram(A: Floats, weights: Floats) -> Floats:

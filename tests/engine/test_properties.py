@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -87,7 +89,7 @@ def test_a_textbook_step_is_weighted_least_squares(seed, loss):
     X, y = plain(seed)
     prior = np.random.default_rng(seed).uniform(0.5, 2, len(y))
     run = list(engine.steps(X, y, loss=loss, weights=prior))
-    for before, after in zip(run[:3], run[1:4], strict=False):
+    for before, after in itertools.pairwise(run):
         if after.kind == "textbook":
             root = np.sqrt(prior * before.weights)
             by_hand = np.linalg.lstsq(np.c_[np.ones(len(y)), X] * root[:, None], y * root)[0]

@@ -35,6 +35,14 @@ class Curve:
         with np.errstate(over="ignore", invalid="ignore"):
             return self.basis.plain(self.columns(X)) @ self.basis.unrotated(self.theta) + self.offset
 
+    def part(self, j: int, x: Floats) -> Floats:
+        """Predictor j's own part of the curve, which is zero at that predictor's centre."""
+        basis = self.basis
+        first = 1 + int(basis.powers[:j].sum())
+        own = self.centred[first : first + basis.powers[j]]
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.polyval([*own[::-1], 0], (x - basis.centre[j]) / basis.width[j])
+
     @lazy
     def raw(self) -> Floats:
         """The intercept, then the coefficients of raw powers in the user's units."""

@@ -26,8 +26,9 @@ def thinned(n: int, count: int) -> Ints | slice:
     """About `count` of n rows, one from each stretch, jittered so that no period can hide from them."""
     if n <= count:
         return slice(None)
-    jitter = np.arange(count) ** 2 * 0.6180339887498949 % 1
-    rows: Ints = (np.arange(count) * n // count + jitter * (n // count)).astype(np.intp)
+    place = np.arange(count)
+    jitter = place * place * 0.6180339887498949
+    rows: Ints = place * n // count + ((jitter - np.floor(jitter)) * (n // count)).astype(np.intp)
     return rows
 
 
@@ -108,6 +109,9 @@ class Data:
     def take(self, rows: Ints | Bools | slice) -> "Data":
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, X=self.X[rows], y=self.y[rows], weights=weights)
+
+    def without(self, rows: Ints) -> "Data":
+        return self.take(np.delete(np.arange(len(self.y)), rows))
 
     def counted(self) -> "Data":
         """Without the rows of weight zero, and with the other weights scaled to mean 1."""

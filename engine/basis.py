@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Bools, Data, Floats, Ints, thinned
 from engine.caching import lazy
+from engine.progress import pulse
 
 _BLOCK = 1 << 16  # numbers worked on at a time, so that they stay in cache between operations
 
@@ -36,7 +37,7 @@ class Basis:
         low, high = sample[0], sample[-1]
         centre = sample[len(sample) // 2].copy()
         varies = [True] * p
-        for j in np.flatnonzero(_same(low, high)):
+        for j in _same(low, high).nonzero()[0]:
             low[j], high[j] = X[:, j].min(), X[:, j].max()
             varies[j] = not _same(low[j], high[j]) or (not intercept and high[j] != 0)
         if not intercept:
@@ -67,10 +68,10 @@ class Basis:
         kept = np.array(self.varies)[predictor]
         return predictor[kept], power[kept], place[kept]
 
-    @property
+    @lazy
     def is_linear(self) -> bool:
         """One column for each predictor, as it stands."""
-        return len(self.terms) == len(self.names) and all(self.varies)
+        return max(self.powers.tolist()) == 1 and all(self.varies)
 
     def plain(self, X: Floats) -> Floats:
         """The columns before rotation, each contiguous, which halves the cost of products with them."""
@@ -81,6 +82,8 @@ class Basis:
         centre, shrink = self.centre[:, None], 1 / self.width[:, None]
         stride = max(256, _BLOCK // len(self.names))
         for start in range(0, len(X), stride):
+            if start % (32 * stride) == stride:
+                pulse()
             block = columns[first:, start : start + stride]
             t = np.subtract(X[start : start + stride].T, centre, out=block if linear else None)
             t *= shrink
@@ -101,11 +104,16 @@ class Basis:
         plain = self.unrotated(theta)
         out = np.zeros((1 + len(self.terms), *plain.shape[1:]))
         out[0] = plain[0] if self.intercept else 0
-        out[1 + self.layout[2]] = plain[int(self.intercept) :]
+        out[slice(1, None) if self.is_linear else 1 + self.layout[2]] = plain[int(self.intercept) :]
         return out
 
     def raw(self, theta: Floats) -> Floats:
         """The constant, then each term's coefficient as a power of x, by the binomial theorem."""
+        if self.is_linear:
+            out = self.centred(theta).T
+            out[..., 1:] /= self.width
+            out[..., 0] -= out[..., 1:] @ self.centre
+            return out.T
         centred = self.centred(theta).T
         out = centred.copy()
         shift = -self.centre / self.width

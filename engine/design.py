@@ -1,6 +1,7 @@
 """Design: the data as a well-conditioned least-squares problem, with prior weights folded in."""
 
 from dataclasses import replace
+from math import sqrt
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from engine.basis import Basis, distinct
 from engine.caching import lazy
 from engine.errors import InputError
 from engine.losses import LOSSES
-from engine.solvers.squares import inverse
+from engine.solvers.squares import gram_of, inverse
 from engine.spec import Spec
 
 MAX_TERMS = 10_000
@@ -44,7 +45,7 @@ class Design:
             if self.factor is not None:
                 self.plain *= self.factor[:, None]
             self.matrix = self.plain
-            self.gram = self.plain.T @ self.plain if self.plain.shape[1] <= self.n else None
+            self.gram = gram_of(self.plain) if self.plain.shape[1] <= self.n else None
             self._refuse_values(given)
             self._condition()
             if given.weights is not None and self.n < len(given.y):
@@ -56,7 +57,7 @@ class Design:
         return _shape(spec) == _shape(self.spec)
 
     def _refuse_size(self, data: Data, degree: int) -> None:
-        terms = len(self.basis.terms)
+        terms = sum(self.basis.powers.tolist())
         if terms > MAX_TERMS or terms * self.n > MAX_CELLS:
             raise InputError(
                 f"{self.n:,} rows by {terms:,} terms is past the limit "
@@ -96,15 +97,16 @@ class Design:
         self.y = data.y - self.offset
         self.factor = None if data.weights is None else np.sqrt(data.weights)
         self.target = self.y if self.factor is None else self.y * self.factor
-        gaps = np.abs(sample - middle)
+        above, below = sample.searchsorted(middle, "right"), sample.searchsorted(middle) - 1
+        gaps = [abs(float(sample[i]) - middle) for i in (above, below) if 0 <= i < len(sample)]
         #: A typical size of y, and the least difference seen: what rounding is measured against.
-        self.y_step = float(gaps[gaps > 0].min(initial=np.inf)) if gaps.any() else float(np.ptp(data.y))
+        self.y_step = min(gaps) if gaps else float(np.ptp(data.y))
         self.y_size = abs(middle) + self.y_step
 
     def _refuse_values(self, given: Data) -> None:
         """Sums of squares expose NaN, infinity and overflow, so clean data is never scanned for them."""
-        x_reach = np.sqrt(self.squares.max()) * self.basis.width.max() + np.abs(self.basis.centre).max()
-        y_reach = np.sqrt(self.y @ self.y) + abs(self.offset)
+        x_reach = sqrt(self.squares.max()) * self.basis.width.max() + abs(self.basis.centre).max()
+        y_reach = sqrt(self.y.dot(self.y)) + abs(self.offset)
         if not x_reach + y_reach <= LARGEST or not all(self.basis.varies):
             given.refuse_unusable()
             if not np.isfinite(x_reach):
@@ -140,7 +142,7 @@ class Design:
     def _rotate(self, rotation: Floats) -> None:
         self.basis = replace(self.basis, rotation=rotation)
         self.matrix = (rotation.T @ self.plain.T).T
-        self.gram = self.matrix.T @ self.matrix
+        self.gram = gram_of(self.matrix)
 
     def _orthogonal(self) -> Floats:
         """R⁻¹ of the QR factors, or a refusal that names the first column made of those before it."""
@@ -179,11 +181,12 @@ class Design:
         if self.mass is not None:
             ones, squares = ones * self.mass, self.mass @ self.plain**2
         known = first and self.gram is not None and self.mass is None
-        mean = (self.gram[0] if known and self.gram is not None else ones @ self.plain) / self.n
-        variance = squares / self.n - mean**2
-        for j in np.flatnonzero(variance < 1e-4 * mean**2):
-            column = self.plain[:, j] if self.factor is None else self.plain[:, j] / self.factor
-            variance[j] = np.average((column - mean[j]) ** 2, weights=self.prior) * (np.ptp(column) > 0)
+        totals = self.gram[0] if known and self.gram is not None else ones @ self.plain
+        variance, lost = variances(totals, squares, self.n)
+        for j in first + np.flatnonzero(lost[first:]):
+            column = self.unweighted(self.plain[:, j])
+            gaps = column - totals[j] / self.n
+            variance[j] = np.average(gaps * gaps, weights=self.prior) * (np.ptp(column) > 0)
         variance[:first] = 0
         spread: Floats = np.sqrt(variance)
         return spread
@@ -200,8 +203,7 @@ class Design:
 
     def rounding(self, theta: Floats) -> float:
         """The size of residual that storing the data as floats can explain."""
-        sizes = np.abs(self.basis.unrotated(theta) if len(theta) == self.matrix.shape[1] else theta[:0])
-        return 4 * EPS * (self.y_size + float(sizes @ self.magnitudes[: len(sizes)])) + 1e-290
+        return 4 * EPS * (self.y_size + float(self.magnitudes.dot(abs(self.basis.unrotated(theta))))) + 1e-290
 
     def resolution(self, on_fit: Bools) -> float:
         """q, if the rows `on_fit` share one y and two or more other rows hold the nearest value, q away."""
@@ -252,6 +254,13 @@ class Design:
         out = np.empty(len(self.kept))
         out[self.kept], out[~self.kept] = values, deleted
         return out
+
+
+def variances(totals: Floats, squares: Floats, mass: float) -> tuple[Floats, Bools]:
+    """Each column's variance from its sum and its sum of squares, and whether that lost too many digits."""
+    level = (totals / mass) ** 2
+    variance = squares / mass - level
+    return variance, variance <= 1e-4 * level
 
 
 def _shape(spec: Spec) -> tuple[object, ...]:

@@ -5,10 +5,9 @@ from statistics import NormalDist
 import numpy as np
 
 from engine.arrays import Bools, Floats, thinned
-from engine.finishes import leverages
 from engine.problem import Problem, State
 from engine.scale import QUARTILE, mad
-from engine.solvers.squares import inverse, pseudo_inverse, weighted_gram
+from engine.solvers.squares import inverse, leverages, pseudo_inverse, weighted_gram
 
 
 def parameters(state: State) -> float:

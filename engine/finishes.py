@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from engine.arrays import Floats, thinned
+from engine.arrays import Bools, Floats, thinned
 from engine.losses import Kinked
 from engine.penalties import Penalty
 from engine.problem import Problem, State
+from engine.progress import pulse
 from engine.scale import QUARTILE, mad
 from engine.solvers.interior import Rows, optimum
-from engine.solvers.squares import inverse, pseudo_inverse, weighted_gram
+from engine.solvers.squares import inverse, leverages, weighted_gram
 
 
 def newton_finish(state: State) -> State | None:
@@ -17,6 +18,7 @@ def newton_finish(state: State) -> State | None:
     free = np.flatnonzero(state.theta != 0) if penalty and penalty.sparse else slice(None)
     A, n = problem.A[:, free], len(state.r)
     for _ in range(6):
+        pulse()
         H, force = weighted_gram(A, here.stiffness), here.force[free]
         if penalty:
             H += np.diag(n * penalty.l2[free])
@@ -26,7 +28,8 @@ def newton_finish(state: State) -> State | None:
         step = H_inverse @ force
         if here.rule.moves and here.rule.measure is mad and here.scale > here.rule.floor:
             # δ follows the one or two middle residuals, which adds a term of rank one to the Jacobian.
-            middle = np.argpartition(np.abs(here.r), [(n - 1) // 2, n // 2])[[(n - 1) // 2, n // 2]]
+            places = [(n - 1) // 2, n // 2]
+            middle = abs(here.r).argpartition(places)[places]
             tilt = np.sign(here.r[middle]) @ A[middle] / (2 * QUARTILE * here.scale)
             drift = H_inverse @ ((here.pull - here.r * here.stiffness) @ A)
             if (margin := 1 + tilt @ drift) <= 0:
@@ -37,7 +40,7 @@ def newton_finish(state: State) -> State | None:
         if problem.size(theta - state.theta) > 0.05 * state.unit:
             return None
         here = state.moved(theta, "exact finish")
-        if here.negligible(problem.size(here.textbook - theta)):
+        if here.stride <= here.tolerance:
             stable = problem.loss.convex or np.linalg.eigvalsh(H)[0] > 0
             if not stable or not (state.rule.moves or here.improves_on(state)):
                 return None
@@ -72,6 +75,7 @@ def box_optimum(problem: Problem, box: tuple[float, float, float], screen: bool)
         doubtful = _doubtful(problem, theta, box, 2 * sample)
     r, reach = problem.residuals(theta), 1e3
     for _ in range(60):
+        pulse()
         unit = mad(r[thinned(n, 2000)]) or problem.design.y_step or 1.0
         limit = reach * unit + box[2] * box[1]
         better, closed = _solve(problem, _rows(problem, r.clip(-limit, limit), box, doubtful), theta)
@@ -84,32 +88,23 @@ def box_optimum(problem: Problem, box: tuple[float, float, float], screen: bool)
                 doubtful = _doubtful(problem, theta, box, 2 * int(doubtful.sum()))
             else:
                 doubtful |= crossed
-        elif problem.design.rounding(better) < mad(after[thinned(n, 2000)]) < 1e-3 * unit:
+        elif problem.rounding(better) < mad(after[thinned(n, 2000)]) < 1e-3 * unit:
             theta, r = better, after  # the residuals are far smaller than supposed: solve again at their size
         else:
             return better, closed
     return better, False
 
 
-def _doubtful(problem: Problem, theta: Floats, box: tuple[float, float, float], count: int) -> np.ndarray:
+def _doubtful(problem: Problem, theta: Floats, box: tuple[float, float, float], count: int) -> Bools:
     """About `count` rows whose residuals are small for their leverage."""
     assert problem.gram is not None
     closeness = np.abs(problem.residuals(theta)) / np.sqrt(leverages(problem.A, problem.gram) + 1e-300)
     count = min(count, len(closeness) - 1)
-    near: np.ndarray = closeness <= np.partition(closeness, count)[count]
+    near: Bools = closeness <= np.partition(closeness, count)[count]
     return near
 
 
-def leverages(A: Floats, gram: Floats) -> Floats:
-    """The diagonal of A·gram⁻¹·Aᵀ."""
-    solve, out = pseudo_inverse(gram), np.empty(len(A))
-    for i in range(0, len(A), 4096):
-        block = A[i : i + 4096].T
-        np.einsum("ij,ij->j", solve @ block, block, out=out[i : i + 4096])
-    return out
-
-
-def _rows(problem: Problem, r: Floats, box: tuple[float, float, float], doubtful: np.ndarray | None) -> Rows:
+def _rows(problem: Problem, r: Floats, box: tuple[float, float, float], doubtful: Bools | None) -> Rows:
     A, mass = problem.A, problem.weighed(np.ones(len(r)))
     if doubtful is not None:
         sides = np.array([mass * (side & ~doubtful) for side in (r >= 0, r < 0)])
@@ -122,7 +117,7 @@ def _rows(problem: Problem, r: Floats, box: tuple[float, float, float], doubtful
 
 def _solve(problem: Problem, rows: Rows, theta: Floats) -> tuple[Floats, bool]:
     """With a lasso on more columns than rows, admit columns as the optimality conditions call for them."""
-    penalty = problem.penalty.times(len(problem.y)) if problem.penalty else None
+    penalty = problem.summed_penalty
     if penalty is None or not penalty.sparse or problem.gram is not None:
         theta, _, closed = optimum(rows, theta, penalty)
         return theta, closed

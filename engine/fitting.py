@@ -6,11 +6,12 @@ from typing import Any
 from engine.arrays import Data
 from engine.design import Design
 from engine.losses import LOSSES
+from engine.progress import Progress, each_watched, watched
 from engine.records import Fit, Step
-from engine.running import accelerated_run, answer, pose, textbook_run
-from engine.selection import settle
+from engine.running import accelerated_run, answer, textbook_run
+from engine.settling import settle
 from engine.spec import Spec
-from engine.validation import Progress
+from engine.validation import Refitter
 
 
 class Job:
@@ -21,18 +22,18 @@ class Job:
     ) -> None:
         """`design` is one that an earlier job made from the same data; it is used again if it serves."""
         self.asked, self.progress = spec, progress
-        self.spec = spec = settle(data, spec, progress)
-        self.design = design if design and design.serves(spec) else Design(data, spec)
-        self.problem = pose(self.design, spec)
+        whole = Refitter(lambda: data, design=design)
+        self.spec = watched(progress, lambda: settle(whole, spec))
+        self.problem = watched(progress, lambda: whole.problem(self.spec))
+        self.design = self.problem.design
 
     def fit(self) -> Fit:
-        progress = self.progress
-        state = answer(self.problem, self.spec, pulse=(lambda: progress(None)) if progress else None)
-        return Fit(self.spec, state, self.asked)
+        return Fit(self.spec, watched(self.progress, lambda: answer(self.problem, self.spec)), self.asked)
 
     def steps(self, accelerated: bool = False) -> Iterator[Step]:
-        run = (accelerated_run if accelerated else textbook_run)(self.problem, self.spec)
-        return (Step(self.spec, state).summarised(state) for state in run)
+        road = accelerated_run if accelerated else textbook_run
+        run = watched(self.progress, lambda: road(self.problem, self.spec))
+        return (Step(self.spec, state).summarised(state) for state in each_watched(self.progress, run))
 
 
 def _job(X: Any, y: Any, weights: Any, options: dict[str, Any]) -> Job:

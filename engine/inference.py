@@ -10,10 +10,9 @@ import numpy as np
 from engine.arrays import Floats, frozen
 from engine.caching import lazy
 from engine.diagnostics import noise_level
-from engine.finishes import leverages
 from engine.losses import Tukey
 from engine.problem import State
-from engine.solvers.squares import inverse, pseudo_inverse, weighted_gram
+from engine.solvers.squares import inverse, leverages, pseudo_inverse, weighted_gram
 from engine.stepping import Step
 
 #: With fewer rows per parameter than this, robust intervals are called approximate.

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.problem import State
+from engine.progress import pulse
 
 MAX_ITERATIONS = 2000
 
@@ -21,11 +22,12 @@ def iterate(state: State, update: Update) -> Iterator[State]:
     state = _without_collapse(state)
     while state.status is None:
         yield state
+        pulse()
         after = update(state)
-        change = problem.size(after.theta - state.theta)
+        change = problem.size(after.theta - state.theta) if after.change is None else after.change
         if problem.loss.classifies and problem.penalty is None:
             _refuse_separable(state, after)
-        if after.status is None and after.kind in ("textbook", "accelerated") and state.negligible(change):
+        if after.status is None and after.kind in ("textbook", "accelerated") and change <= state.tolerance:
             after.status = "converged"
         after = _without_collapse(after)
         after.iteration, after.change = state.iteration + 1, change
@@ -42,7 +44,7 @@ def last(states: Iterator[State]) -> State:
 def _without_collapse(state: State) -> State:
     """If the scale has collapsed, either floor it at the readings' resolution or end at an exact fit."""
     design = state.problem.design
-    if not state.rule.moves or state.scale > 4 * (rounding := design.rounding(state.theta)):
+    if not state.rule.moves or state.scale > 4 * (rounding := state.problem.rounding(state.theta)):
         return state
     on_fit = np.abs(state.r) <= 1000 * rounding
     if len(on_fit) == design.n and not state.rule.floor and (q := design.resolution(on_fit)):

@@ -168,11 +168,19 @@ class Tukey(Loss):
         """ρ scaled to [0, 1], from the `reach` v."""
         return v * (3 + v * (v - 3))
 
+    @staticmethod
+    def total_share(v: Floats) -> tuple[float, float]:
+        """The sum of `share`, and how fast that falls with log δ, from sums of powers of v."""
+        first, second, third = float(v.sum()), float(v.dot(v)), float(v.dot(v * v))
+        return 3 * (first - second) + third, 6 * (first - 2 * second + third)
+
     def rho(self, r: Floats, delta: float) -> Floats:
         return self.share(self.reach(r, delta)) * (delta * delta / 3)
 
     def weight(self, r: Floats, delta: float | Floats) -> Floats:
-        return (1 - self.reach(r, delta)) ** 2
+        weights = 1 - self.reach(r, delta)
+        weights *= weights
+        return weights
 
     def stiffness(self, r: Floats, delta: float) -> Floats:
         v = self.reach(r, delta)

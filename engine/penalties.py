@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
+from engine.caching import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,12 @@ class Penalty:
         return cls(lam * alpha * spread, lam * (1 - alpha) * spread**2, alpha > 0)
 
     def __call__(self, theta: Floats) -> float:
-        return float(self.l1 @ np.abs(theta) + self.l2 @ theta**2)
+        return float(self.l1.dot(abs(theta)) + self.l2.dot(theta * theta))
+
+    @lazy
+    def ridge(self) -> Floats:
+        """What the squares add to a Gram matrix."""
+        return np.diag(self.l2)
 
     def times(self, factor: float) -> "Penalty":
         return Penalty(self.l1 * factor, self.l2 * factor, self.sparse)

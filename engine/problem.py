@@ -5,13 +5,14 @@ from math import sqrt
 
 import numpy as np
 
-from engine.arrays import EPS, Floats, Ints
+from engine.arrays import EPS, Bools, Floats, Ints
 from engine.caching import lazy
 from engine.design import Design
 from engine.losses import Kinked, Loss
 from engine.penalties import Penalty
 from engine.scale import ScaleRule
-from engine.solvers.squares import Curvature
+from engine.solvers.mixing import Mixer
+from engine.solvers.squares import Curvature, gram_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,8 @@ class Problem:
     mass: Floats | None
     loss: Loss
     penalty: Penalty | None
+    #: Which of the design's columns A holds, if not all.
+    columns: Bools | None = None
 
     @classmethod
     def of(cls, design: Design, loss: Loss, penalty: Penalty | None) -> "Problem":
@@ -35,14 +38,30 @@ class Problem:
         if isinstance(rows, slice):
             return self
         A = self.A.T.take(rows, axis=1).T
-        gram = A.T @ A if A.shape[1] <= len(A) else None
+        gram = gram_of(A) if A.shape[1] <= len(A) else None
         return replace(
             self, A=A, y=self.y[rows], gram=gram, mass=None if self.mass is None else self.mass[rows]
         )
 
+    def only(self, columns: Bools) -> "Problem":
+        """With every other coefficient held at zero, and no penalty."""
+        A = self.A[:, columns]
+        return replace(self, A=A, gram=gram_of(A), penalty=None, columns=columns)
+
+    def widened(self, theta: Floats) -> Floats:
+        """θ for all of the design's columns."""
+        if self.columns is None:
+            return theta
+        wide = np.zeros(len(self.columns))
+        wide[self.columns] = theta
+        return wide
+
+    def rounding(self, theta: Floats) -> float:
+        return self.design.rounding(self.widened(theta))
+
     def residuals(self, theta: Floats) -> Floats:
-        r = self.A @ theta
-        return np.subtract(self.y, r, out=r)
+        r: Floats = self.A.dot(theta)
+        return np.subtract(self.y, r, r)
 
     def weighed(self, values: Floats) -> Floats:
         return values if self.mass is None else values * self.mass
@@ -55,7 +74,10 @@ class Problem:
 
     def inner(self, a: Floats, b: Floats) -> float:
         """The mean product of the changes that two steps make to the fitted values."""
-        return float((self.A @ a) @ (self.A @ b) if self.gram is None else a @ self.gram @ b) / len(self.y)
+        if self.gram is not None:
+            return float(self.gram.dot(a).dot(b)) / len(self.y)
+        change = self.A.dot(a)
+        return float(change.dot(change if b is a else self.A.dot(b))) / len(self.y)
 
     def size(self, step: Floats) -> float:
         """The root mean square change that a step makes to the fitted values."""
@@ -64,11 +86,23 @@ class Problem:
     @lazy
     def noise(self) -> Floats:
         """Per unit of each θ, the rounding error of a fitted value."""
-        squares = np.einsum("ij,ij->j", self.A, self.A) if self.gram is None else self.gram.diagonal()
+        if self.gram is not None:
+            squares = self.gram.diagonal()
+        else:
+            whole = self.A is self.design.plain
+            squares = self.design.squares if whole else np.einsum("ij,ij->j", self.A, self.A)
         return 4 * EPS * np.sqrt(squares / len(self.y))
 
+    @lazy
+    def summed_penalty(self) -> Penalty | None:
+        """The penalty to set against the sum of ρ rather than its mean."""
+        return self.penalty.times(len(self.y)) if self.penalty else None
+
     def curvature(self, weights: Floats | float) -> Curvature:
-        return Curvature(self.A, weights, self.penalty, self.gram)
+        return Curvature(self.A, weights, self.summed_penalty, self.gram)
+
+    def mixer(self) -> Mixer:
+        return Mixer(self.noise, self.penalty is not None and self.penalty.sparse)
 
     def least_squares(self, weights: Floats | None = None, start: Floats | None = None) -> Floats:
         """The weighted least-squares fit, with the penalty."""
@@ -110,9 +144,9 @@ class State:
     def unit(self) -> float:
         """The size of residual that changes are judged against."""
         if isinstance(self.problem.loss, Kinked):
-            design = self.problem.design
-            return self.scale if self.scale > 1e6 * design.rounding(self.theta) else design.y_step or 1.0
-        return self.scale if self.rule.moves else float(np.sqrt(self.pull @ self.pull / len(self.r)))
+            collapsed = self.scale <= 1e6 * self.problem.rounding(self.theta)
+            return self.problem.design.y_step or 1.0 if collapsed else self.scale
+        return self.scale if self.rule.moves else sqrt(self.pull.dot(self.pull) / len(self.r))
 
     @lazy
     def weights(self) -> Floats:
@@ -125,7 +159,8 @@ class State:
     @lazy
     def force(self) -> Floats:
         """Aᵀ·pull: zero at an unpenalised optimum."""
-        return self.pull @ self.problem.A
+        force: Floats = self.pull.dot(self.problem.A)
+        return force
 
     @lazy
     def stiffness(self) -> Floats:
@@ -140,9 +175,25 @@ class State:
         """Where one step of textbook IRLS leads."""
         return self.problem.curvature(self.weights).minimise(self.theta, self.pull, self.force)
 
-    def negligible(self, change: float) -> bool:
-        """Whether a step this small means that the optimality conditions hold here."""
-        return change <= 1e-10 * self.unit + float(self.problem.noise @ np.abs(self.theta))
+    @lazy
+    def step(self) -> Floats:
+        return self.textbook - self.theta
+
+    @lazy
+    def stride(self) -> float:
+        """The size of the textbook step."""
+        return self.problem.size(self.step)
+
+    def stepped(self) -> "State":
+        """The state after one textbook step."""
+        after = State(self.problem, self.rule, self.textbook)
+        after.change = self.stride
+        return after
+
+    @lazy
+    def tolerance(self) -> float:
+        """A step no larger than this means that the optimality conditions hold here."""
+        return 1e-10 * self.unit + float(self.problem.noise.dot(abs(self.theta)))
 
     def improves_on(self, other: "State") -> bool:
         """Whether the objective, at the other's δ, is no higher here."""

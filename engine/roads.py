@@ -7,8 +7,9 @@ import numpy as np
 from engine.arrays import Floats
 from engine.finishes import box_finish, newton_finish
 from engine.irls import iterate, last
-from engine.losses import Kinked
+from engine.losses import L2, Kinked
 from engine.problem import State
+from engine.solvers.mixing import Mixer
 from engine.solvers.squares import Curvature
 
 _WINDOW = 10  # steps over which a cycle is judged
@@ -22,19 +23,18 @@ class Textbook:
         """No finish is tried in the first `patience` steps."""
         self.next_finish = patience
         self.damping = 1.0
-        self.stride = 2.0
+        self.leap = 2.0
         self.path: list[tuple[Floats, Floats, float]] = []  # θ, its textbook step, and that step's size
 
     def __call__(self, state: State) -> State:
-        problem, loss = state.problem, state.problem.loss
-        step = state.textbook - state.theta
-        size = problem.size(step)
+        loss = state.problem.loss
+        step, size = state.step, state.stride
         self.path.append((state.theta, step, size))
         kinked = isinstance(loss, Kinked)
         if kinked and (len(self.path) > self.next_finish or size <= 1e-4 * state.unit):
             return box_finish(state)
-        if not kinked and state.negligible(size):
-            return state.moved(state.textbook)
+        if not kinked and size <= state.tolerance:
+            return state.stepped()
         if len(self.path) > self.next_finish:
             if not state.rule.moves and loss.box(state.delta):
                 return box_finish(state)
@@ -44,14 +44,14 @@ class Textbook:
                 if finished := newton_finish(state):
                     return finished
                 self.next_finish = len(self.path) + 3 + len(self.path) // 8
-        if leap := self._leap(state, step, size):
+        if leap := self._leaped(state, step, size):
             return leap
         if state.rule.moves:
             self._watch_for_cycles(state)
             if self.damping < 1:
                 return state.moved(state.theta + self.damping * step, "damped")
-            return state.moved(state.textbook)
-        after = state.moved(state.textbook)
+            return state.stepped()
+        after = state.stepped()
         for halvings in range(1, 6 if kinked else 50):
             if after.improves_on(state):
                 return after
@@ -70,19 +70,19 @@ class Textbook:
         if recent > 0.5 * before and travelled < 0.4 * recent * self.damping:
             self.damping = max(self.damping / 2, 1 / 64)
 
-    def _leap(self, state: State, step: Floats, size: float) -> State | None:
+    def _leaped(self, state: State, step: Floats, size: float) -> State | None:
         """Every fourth step of a crawl along one line, go several steps' worth at once."""
         if len(self.path) < _CRAWL or len(self.path) % 4:
             return None
         _, previous, previous_size = self.path[-2]
         if state.problem.inner(step, previous) < 0.99 * size * previous_size or size < 0.9 * previous_size:
-            self.stride = max(2.0, self.stride / 4)
+            self.leap = max(2.0, self.leap / 4)
             return None
-        self.stride = min(2 * self.stride, 0.25 * state.unit / size)
-        if self.stride <= 1:
-            self.stride = 2.0
+        self.leap = min(2 * self.leap, 0.25 * state.unit / size)
+        if self.leap <= 1:
+            self.leap = 2.0
             return None
-        leap = state.moved(state.theta + self.stride * step, "accelerated")
+        leap = state.moved(state.theta + self.leap * step, "accelerated")
         return leap if state.rule.moves or leap.improves_on(state) else None
 
 
@@ -94,7 +94,7 @@ class Accelerated:
 
     def __init__(self) -> None:
         self.curvature: Curvature | None = None
-        self.history: list[tuple[Floats, Floats]] = []  # where each Newton step led, and the step
+        self.mixer: Mixer | None = None
         self.size = np.inf
         self.credit = 40
         self.fallback = Textbook(patience=0)
@@ -106,15 +106,16 @@ class Accelerated:
         self.credit -= 1
         if self.credit < 0:
             return self.fallback(state)
-        if self.curvature is None:
-            self.curvature, self.history = self._hessian(state), []
+        if self.curvature is None or self.mixer is None:
+            self.curvature, self.mixer = self._hessian(state), problem.mixer()
         target = self.curvature.minimise(state.theta, state.pull, state.force)
         size = problem.size(target - state.theta)
-        if state.negligible(size):
+        if size <= state.tolerance:
             return state.moved(target, "accelerated")
-        after = state.moved(self._mixed(state, target), "accelerated")
+        after = state.moved(self.mixer(state.theta, target), "accelerated")
         trusted = state.rule.moves and size < min(self.size, 0.1 * state.unit)
-        if size > 0.3 * self.size or (size > 0.01 * state.unit and problem.A.size < 100_000):
+        stale = size > 0.3 * self.size or (size > 0.01 * state.unit and problem.A.size < 100_000)
+        if stale and not isinstance(problem.loss, L2):
             self.curvature = None
         self.size = size
         if trusted or after.improves_on(state):
@@ -124,6 +125,8 @@ class Accelerated:
 
     def _hessian(self, state: State) -> Curvature:
         problem = state.problem
+        if isinstance(problem.loss, L2):
+            return problem.curvature(1.0)
         if (
             self.size == np.inf
             and problem.loss.convex
@@ -136,18 +139,6 @@ class Accelerated:
                 return problem.curvature(share)
         # A trace of the textbook weights keeps the Hessian regular when few rows are inside δ.
         return problem.curvature(np.maximum(state.stiffness, 1e-5 * state.weights))
-
-    def _mixed(self, state: State, target: Floats) -> Floats:
-        """The mixture of recent targets whose steps most nearly cancel."""
-        if self.history and state.problem.penalty and ((self.history[-1][0] == 0) != (target == 0)).any():
-            self.history = []  # mixing across a change of support would blur the zeros
-        self.history = [*self.history[-4:], (target, (target - state.theta) * state.problem.noise)]
-        if len(self.history) == 1:
-            return target
-        targets, steps = (np.array(part) for part in zip(*self.history, strict=True))
-        shares = np.linalg.lstsq((steps[-1] - steps[:-1]).T, steps[-1], rcond=1e-8)[0]
-        mixed: Floats = target - shares @ (target - targets[:-1])
-        return mixed
 
 
 def _scale_finish(state: State) -> State:

@@ -1,6 +1,6 @@
 """From a design and settled options to a run of the loop: which start, which scale rule, which road."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -49,34 +49,24 @@ def accelerated_run(problem: Problem, spec: Spec, warm: Floats | None = None) ->
     )
 
 
-def answer(
-    problem: Problem, spec: Spec, warm: Floats | None = None, pulse: Callable[[], None] | None = None
-) -> State:
-    """The last state of the run that `fit` takes. `pulse` is called often, and may raise to cancel."""
+def answer(problem: Problem, spec: Spec, warm: Floats | None = None) -> State:
+    """The last state of the run that `fit` takes."""
     if len(problem.y) > SMALL or _one_optimum(problem, spec):
-        run = accelerated_run(problem, spec, warm)
-    else:
-        run = textbook_run(problem, spec)
-    for state in run:  # noqa: B007
-        if pulse:
-            pulse()
-    return state
+        return last(accelerated_run(problem, spec, warm))
+    return last(textbook_run(problem, spec))
 
 
 def null_fit(problem: Problem, spec: Spec) -> State:
     """The state with every penalised term at zero, where a path over λ begins."""
     free = problem.design.spread == 0
-    theta, rule = np.zeros(len(free)), _rule(problem, spec)
-    if free.any():
-        A = problem.A[:, free]
-        inner = replace(problem, A=A, gram=A.T @ A, penalty=None)
-        start = theta[free] if not problem.loss.convex else inner.least_squares(problem.mass)
-        held = replace(
-            rule, delta=max(State(problem, rule, theta).delta, 1e-3 * problem.design.y_step, 1e-100)
-        )
-        theta[free] = last(iterate(State(inner, held, start), Accelerated())).theta
-        rule = held
-    return State(problem, rule, theta)
+    state = State(problem, _rule(problem, spec), np.zeros(len(free)))
+    if not free.any():
+        return state
+    inner = problem.only(free)
+    start = inner.least_squares(problem.mass) if problem.loss.convex else state.theta[free]
+    held = replace(state.rule, delta=max(state.delta, 1e-3 * problem.design.y_step, 1e-100))
+    end = last(iterate(State(inner, held, start), Accelerated()))
+    return State(problem, held, inner.widened(end.theta))
 
 
 def _one_optimum(problem: Problem, spec: Spec) -> bool:
@@ -105,7 +95,7 @@ def _start(problem: Problem, spec: Spec) -> State:
     if s.status == "exact_fit":
         # With no scale to hold, the moving rule finds the same collapse and ends the run there.
         return State(problem, s.rule if loss.holds_scale else rule, s.theta, "start")
-    if loss.holds_scale and problem.penalty is None:
+    if loss.holds_scale and (problem.penalty is None or _keeps_half(problem, s)):
         held, theta = _holding(s), s.theta
     else:
         mm = _mm_estimate(replace(problem, loss=MM()), s)
@@ -113,6 +103,12 @@ def _start(problem: Problem, spec: Spec) -> State:
     if loss.holds_scale:
         return State(problem, held, theta if robust else problem.least_squares(), "start")
     return State(problem, replace(rule, floor=s.rule.floor if rule.moves else 0), theta, "start")
+
+
+def _keeps_half(problem: Problem, s: State) -> bool:
+    """Whether rejecting half the rows would cost more than the objective at the start, which only falls."""
+    start = State(problem, _holding(s), s.theta)
+    return start.objective < problem.risk(np.array([0, start.delta]), start.delta)
 
 
 def _mm_estimate(problem: Problem, s: State) -> State:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import exp, sqrt
 
 import numpy as np
 
 from engine.arrays import Floats, thinned
+from engine.caching import lazy
 from engine.losses import Tukey
 
 #: The median of |N(0, 1)|.
@@ -19,14 +21,14 @@ def middle(values: Floats) -> float:
     half = len(values) // 2
     if len(values) < 200:
         values.sort()
-        return float(values[half] + values[~half]) / 2
+        return (float(values[half]) + float(values[~half])) / 2
     values.partition(half)
     return float(values[half] if len(values) % 2 else (values[half] + values[:half].max()) / 2)
 
 
 def mad(r: Floats) -> float:
     """median|r| / 0.6745. The residuals are not centred."""
-    return middle(np.abs(r)) / QUARTILE
+    return middle(abs(r)) / QUARTILE
 
 
 def m_scale(r: Floats, total: float, rounding: float = 0.0) -> float:
@@ -41,14 +43,15 @@ def m_scale(r: Floats, total: float, rounding: float = 0.0) -> float:
     low, high = 0.0, np.inf
     for _ in range(500):
         v = Tukey.reach(r, S_TUNING * s)
-        excess = float(Tukey.share(v).sum()) - total
+        found, slope = Tukey.total_share(v)
+        excess = found - total
         low, high = (s, high) if excess > 0 else (low, s)
-        step = excess / max(6 * float(v @ (1 - v) ** 2), abs(excess) / 2, 1e-300)
-        s *= float(np.exp(step))
+        step = excess / max(slope, abs(excess) / 2, 1e-300)
+        s *= exp(step)
         if abs(step) < 1e-7:
             break
         if not low < s < high:
-            s = float(np.sqrt(low) * np.sqrt(high))
+            s = sqrt(low) * sqrt(high)
     return s
 
 
@@ -64,6 +67,6 @@ class ScaleRule:
     #: How many times the S-estimate's scale a held scale is.
     raised: float = 1
 
-    @property
+    @lazy
     def moves(self) -> bool:
         return self.delta is None

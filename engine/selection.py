@@ -1,5 +1,6 @@
 """Sweeps over δ, λ or the degree, and the settling of `cv` by them."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, overload
@@ -10,9 +11,11 @@ from engine.arrays import Data, Floats
 from engine.caching import lazy
 from engine.errors import InputError
 from engine.losses import LOSSES, Loss
+from engine.progress import Progress, each_watched
 from engine.records import Fit
+from engine.settling import Scores, settle
 from engine.spec import TUNABLE, Spec
-from engine.validation import CrossValidation, HeldOut, Progress, Refitter, choices, grid, unsettled
+from engine.validation import CrossValidation, Refitter, Score, choices, grid
 
 MAX_VALUES = 1000
 
@@ -135,14 +138,18 @@ def sweep(
     *,
     truth: Sequence[float] | None = None,
     weights: Any = None,
+    cv: bool = True,
     **options: Any,
 ) -> Sweep:
-    """Fit and cross-validate at each value of `over`. `truth` is the true intercept and coefficients."""
+    """Fit and cross-validate at each value of `over`. `truth` is the true intercept and coefficients.
+
+    With `cv=False` the values are only fitted, which gives a path at a tenth of the cost.
+    """
     spec = Spec(**options)
     classes = LOSSES[spec.loss].classifies
     tested = None if test is None else Data.of(*test, classes=classes)
-    *_, final = sweeping(Data.of(X, y, weights, classes), spec, over, values, tested, truth)
-    return final
+    data = Data.of(X, y, weights, classes)
+    return deque(sweeping(data, spec, over, values, tested, truth, cv=cv), maxlen=1)[0]
 
 
 def sweeping(
@@ -153,8 +160,21 @@ def sweeping(
     test: Data | None = None,
     truth: Sequence[float] | None = None,
     progress: Progress | None = None,
+    cv: bool = True,
 ) -> Iterator[Sweep]:
     """The sweep as it fills in. Until `done` is 1, bounded scores rest on a provisional s₀."""
+    return each_watched(progress, _sweeping(data, spec, over, values, test, truth, cv))
+
+
+def _sweeping(
+    data: Data,
+    spec: Spec,
+    over: str,
+    values: Sequence[float] | None,
+    test: Data | None,
+    truth: Sequence[float] | None,
+    cv: bool,
+) -> Iterator[Sweep]:
     if over not in TUNABLE:
         raise InputError(f"over must be one of delta, lam, degree, not {over!r}")
     if not spec.uses(over):
@@ -163,12 +183,13 @@ def sweeping(
         raise InputError(f"a sweep takes 1 to {MAX_VALUES:,} values, not {len(values):,}")
     if test is not None:
         test.refuse_unusable()
-    spec = settle(data, spec.replace(**{over: "cv"}), progress, but=over)
-    specs = [spec.replace(**{over: v}) for v in (grid(data, spec, over) if values is None else values)]
+    fitter = Refitter(lambda: data)
+    spec = settle(fitter, spec.replace(**{over: "cv"}), but=over)
+    specs = [spec.replace(**{over: v}) for v in (grid(fitter, spec, over) if values is None else values)]
     if any(getattr(each, over) in ("auto", "cv") for each in specs):
         raise InputError("the values of a sweep must be numbers")
-    fitter, scores = Refitter(lambda: data, progress), _Scores(data, progress)
-    references = _references(data, spec, progress) if over == "delta" else {}
+    scores = Scores(fitter, spec, over, [getattr(each, over) for each in specs]) if cv else None
+    references = _references(data, spec) if over == "delta" else {}
     trials: dict[int, Trial] = {}
     skipped: list[tuple[float, str]] = []
     for i, each in enumerate(specs):
@@ -178,48 +199,25 @@ def sweeping(
             if state.status == "not_converged":
                 raise InputError("the fit did not converge")
             trials[i] = _trial(value, Fit(each, state, each), test, truth)
-            scores.add(i, each)
+            if scores:
+                scores.add(i)
         except InputError as error:
             skipped.append((value, str(error)))
         finished = i + 1 == len(specs) or (over == "degree" and values is None and bool(skipped))
         if finished and not trials:
             raise InputError(skipped[0][1])
-        for j, (held_out, spread) in scores.fresh(finished).items():
-            own = scores.validation.row_scores(trials[j].fit.state().r, each, scores.s0)
-            train = float(trials[j].fit.problem.weighed(own).mean())
-            trials[j] = replace(trials[j], train_error=train, cv_error=held_out, cv_se=spread)
+        if scores:
+            trials |= {j: _scored(trials[j], score, scores.s0) for j, score in scores.fresh(finished).items()}
         done = 1.0 if finished else (i + 1) / len(specs)
         yield Sweep(over, spec, tuple(trials.values()), tuple(skipped), done, references)
         if finished:
             return
 
 
-class _Scores:
-    """Held-out scores of the values so far. A bounded score depends on s₀, which later values can lower."""
-
-    def __init__(self, data: Data, progress: Progress | None) -> None:
-        self.validation = CrossValidation(data, progress)
-        self.held: dict[int, tuple[Spec, list[HeldOut]]] = {}
-        self.scored: set[int] = set()
-        self.least = self.s0 = np.inf
-
-    def add(self, place: int, spec: Spec) -> None:
-        held = self.validation.hold_out(spec)
-        self.held[place] = spec, held
-        if not LOSSES[spec.loss].scores_itself:
-            self.least = min(self.least, self.validation.spread(held))
-
-    def fresh(self, final: bool) -> dict[int, tuple[float, float]]:
-        """The scores that are new or have changed since the last call."""
-        if self.least < self.s0 * (1 if final else 0.8):
-            self.s0, self.scored = self.least, set()
-        new = {
-            i: self.validation.score(held, spec, self.s0)
-            for i, (spec, held) in self.held.items()
-            if i not in self.scored
-        }
-        self.scored.update(new)
-        return new
+def _scored(trial: Trial, score: Score, s0: float) -> Trial:
+    fit = trial.fit
+    own = fit.problem.weighed(CrossValidation.row_scores(fit.state().r, fit.spec, s0))
+    return replace(trial, train_error=float(own.mean()), cv_error=score[0], cv_se=score[1])
 
 
 def _trial(value: float, fit: Fit, test: Data | None, truth: Sequence[float] | None) -> Trial:
@@ -240,57 +238,11 @@ def _trial(value: float, fit: Fit, test: Data | None, truth: Sequence[float] | N
     return Trial(value, fit, train, tested, distance)
 
 
-def _references(data: Data, spec: Spec, progress: Progress | None) -> dict[str, Fit]:
-    auto, fitter = spec.replace(delta="auto"), Refitter(lambda: data, progress)
+def _references(data: Data, spec: Spec) -> dict[str, Fit]:
+    auto, fitter = spec.replace(delta="auto"), Refitter(lambda: data)
     specs = {
         "auto": auto,
         "l1": auto.replace(loss="l1", start=None),
         "l2": auto.replace(loss="l2", start=None),
     }
     return {name: Fit(each, fitter(each), each) for name, each in specs.items()}
-
-
-def settle(data: Data, spec: Spec, progress: Progress | None = None, but: str | None = None) -> Spec:
-    """Replace each `cv` by its choice, in the order degree, λ, δ."""
-    if spec.delta == "cv" and not spec.uses("delta"):
-        spec = spec.replace(delta="auto")
-    waiting = [name for name in unsettled(spec) if name != but]
-    for turn, over in enumerate(waiting):
-        trying = _for_now(data, spec, over)
-        values, scores = grid(data, trying, over), _Scores(data, progress)
-        refusal = None
-        for i, value in enumerate(values):
-            if progress:
-                progress((turn + i / len(values)) / len(waiting))
-            try:
-                scores.add(i, trying.replace(**{over: value}))
-            except InputError as error:
-                refusal = refusal or error
-                if over == "degree":
-                    break
-        if not (found := scores.fresh(final=True)):
-            Refitter(lambda: data)(
-                trying.replace(**{over: values[0]})
-            )  # the whole data's own refusal is clearer
-            raise InputError(f"cross-validation cannot choose {over}, because in one fold {refusal}")
-        tried = [values[i] for i in found]
-        best, simplest = choices(over, tried, *np.array(list(found.values())).T)
-        spec = spec.replace(**{over: tried[simplest if over == "degree" else best]})
-    return spec
-
-
-def _for_now(data: Data, spec: Spec, over: str) -> Spec:
-    """While `over` is chosen, the options still waiting are degree 1, automatic δ and no penalty."""
-    plain = {"degree": 1, "delta": "auto"}
-    spec = spec.replace(
-        **{name: value for name, value in plain.items() if name != over and getattr(spec, name) == "cv"}
-    )
-    if over == "lam" or spec.lam != "cv":
-        return spec
-    first = spec.replace(**{over: plain[over]})
-    try:
-        CrossValidation(data).hold_out(first.replace(lam=0))
-    except InputError:  # these data need some penalty, so take the middle of its range
-        values = grid(data, first, "lam")
-        return spec.replace(lam=values[len(values) // 2])
-    return spec.replace(lam=0)

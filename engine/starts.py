@@ -1,29 +1,20 @@
-"""The high-breakdown start: the S-estimate, whose residuals have the smallest M-scale.
-
-The search follows fast-S (Salibián-Barrera and Yohai, 2006): many exact fits to a few rows each take a
-couple of steps, and the best go on. All candidates move at once, as rows of one array.
-"""
+"""The high-breakdown start: the S-estimate, whose residuals have the smallest M-scale."""
 
 from dataclasses import replace
 from functools import partial
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, thinned
-from engine.design import Design
-from engine.finishes import leverages
+from engine.arrays import Floats
 from engine.irls import iterate, last
 from engine.losses import Tukey
 from engine.problem import Problem, State
+from engine.progress import pulse
 from engine.roads import Accelerated, Textbook
-from engine.scale import QUARTILE, S_TUNING, ScaleRule, m_scale
+from engine.scale import S_TUNING, ScaleRule, m_scale
+from engine.search import SEED, search
+from engine.solvers.mixing import Mixer
 from engine.solvers.squares import inverse
-
-SEED = 20_250_101
-
-#: The search does not depend on the loss, δ or λ, so a sweep over those makes it once.
-_searched: WeakKeyDictionary[Design, Floats] = WeakKeyDictionary()
 
 
 class _ScaleSquared(Tukey):
@@ -31,7 +22,8 @@ class _ScaleSquared(Tukey):
 
     def weight(self, r: Floats, delta: float | Floats) -> Floats:
         weights = super().weight(r, delta)
-        return weights * (len(r) * (delta / S_TUNING) ** 2 / (weights @ r**2 + 1e-300))
+        weights *= len(r) * (delta / S_TUNING) ** 2 / (weights.dot(r * r) + 1e-300)
+        return weights
 
 
 def s_estimate(problem: Problem) -> State:
@@ -42,193 +34,63 @@ def s_estimate(problem: Problem) -> State:
     if n == k:
         return last(iterate(State(problem, ScaleRule(), problem.least_squares(), "start"), Textbook(0)))
     ends = []
-    for theta in _search(problem):
+    for theta in search(problem):
         measure = partial(m_scale, total=(n - k) / 2, rounding=16 * problem.design.rounding(theta))
         ends.append(
             last(iterate(State(problem, ScaleRule(measure, S_TUNING), theta, "start"), Accelerated()))
         )
-    # A floored scale hides a collapse, and nothing is smaller than that.
-    return min(ends, key=lambda end: 0 if end.rule.floor else end.scale)
+    return min(ends, key=_score)
 
 
 def _penalised(problem: Problem) -> State:
     n, k = problem.A.shape
-    assert problem.penalty is not None
-    penalty, rng = problem.penalty, np.random.default_rng(SEED)
+    rng = np.random.default_rng(SEED)
     # Where half the rows are fitted exactly and the rest rejected, Σχ is n/2 for a range of s: take its top.
     rule = ScaleRule(partial(m_scale, total=n / 2 - 1e-6), S_TUNING)
     candidates: list[Floats] = [np.zeros(k)]
     searchable = n > 2 * k and problem.gram is not None and inverse(problem.gram) is not None
     if searchable:
-        candidates.append(_search(replace(problem, penalty=None))[0])
+        candidates.append(search(replace(problem, penalty=None))[0])
     else:
         # The rows nearest the middle of x and y are a subset that leverage points stay out of.
         table = np.column_stack([problem.A, problem.y])
         gaps = np.abs(table - np.median(table, axis=0))
         remoteness = (gaps / (np.median(gaps, axis=0) + gaps.mean(axis=0) / 10 + 1e-300)) ** 2
-        candidates.append(
-            problem.take(
-                np.argsort(remoteness.mean(axis=1) + remoteness[:, -1])[: n // 2 + 1]
-            ).least_squares()
-        )
+        central = np.argsort(remoteness.mean(axis=1) + remoteness[:, -1])[: n // 2 + 1]
+        candidates.append(problem.take(central).least_squares())
     for _ in range(4 if searchable else 20):
         subset = rng.choice(n, max(2, min(k + 1, n // 4)), replace=False)
         candidates.append(problem.take(subset).least_squares())
 
-    def score(state: State) -> float:
-        return (0 if state.rule.floor else state.scale**2) + penalty(state.theta)
-
     states = [State(problem, rule, theta, "start") for theta in candidates]
     for _ in range(2):
-        states = [state.moved(state.textbook) if state.scale else state for state in states]
-    return min((last(iterate(state, _Descent())) for state in sorted(states, key=score)[:2]), key=score)
+        pulse()
+        states = [state.stepped() if state.scale else state for state in states]
+    best, *others = sorted(states, key=_score)[:2]
+    # A candidate that is heading for the same minimum needs no finish of its own.
+    rivals = [other for other in others if problem.size(other.theta - best.theta) > 0.03 * best.scale]
+    ends = (last(iterate(state, partial(_descend, mixer=problem.mixer()))) for state in (best, *rivals))
+    return min(ends, key=_score)
 
 
-class _Descent(Accelerated):
-    """Anderson mixing of textbook steps, kept only where it lowers s² plus the penalty."""
-
-    def __call__(self, state: State) -> State:
-        penalty = state.problem.penalty
-        assert penalty is not None
-        if state.problem.size(state.textbook - state.theta) <= 1e-8 * state.scale or state.iteration >= 150:
-            end = state.moved(state.textbook)
-            end.status = "converged"  # near enough for a start
-            return end
-        mixed = state.moved(self._mixed(state, state.textbook), "mixed")
-        if mixed.scale**2 + penalty(mixed.theta) <= (state.scale**2 + penalty(state.theta)) * (1 + 1e-13):
-            return mixed
-        self.history = []
-        return state.moved(state.textbook)
+def _objective(state: State) -> float:
+    """s² plus the penalty."""
+    return state.scale**2 + (state.problem.penalty(state.theta) if state.problem.penalty else 0)
 
 
-def _search(problem: Problem) -> Floats:
-    """The few best candidates for the unpenalised S-estimate, one per row."""
-    whole = len(problem.y) == problem.design.n
-    if whole and problem.design in _searched:
-        return _searched[problem.design]
-    n, k = problem.A.shape
-    rng = np.random.default_rng(SEED)
-    sample = problem.take(_sample(problem, max(2000, 10 * k)))
-    small = sample.take(_sample(sample, max(200, 5 * k)))
-    count = int(np.clip(4e7 / k**3, 20, 1000 if n <= 100 and k > 3 else 150 * min(k, 4)))
-    keep = int(np.clip(1e5 / (len(sample.y) * k), 12, 150))  # small samples have many rival minima
-    thetas = _refine(small, _elemental(small, count, rng), steps=2, keep=keep)
-    thetas = _refine(sample, np.vstack([thetas, _informed(sample)]), steps=5, keep=max(6, keep // 3))
-    thetas = _refine(sample, thetas, steps=20 if keep > 50 else 8, keep=max(6, keep // 3))
-    # Candidates that are heading for the same minimum need only one finish.
-    total = _total(sample)
-    unit = m_scale(sample.residuals(thetas[0]), total)
-    best = [thetas[0]]
-    for theta in thetas[1:]:
-        apart = (
-            min(sample.size(theta - other) for other in best) > (0.03 if sample is problem else 0.5) * unit
-        )
-        if apart and (len(best) == 4 or m_scale(sample.residuals(theta), total) > 1.02 * unit):
-            break
-        if apart:
-            best.append(theta)
-    if whole:
-        _searched[problem.design] = np.array(best)
-    return np.array(best)
+def _score(state: State) -> float:
+    """The objective, in which a floored scale counts as the collapse that it hides."""
+    return _objective(state) - (state.scale**2 if state.rule.floor else 0)
 
 
-def _sample(problem: Problem, count: int) -> Ints | slice:
-    """About `count` rows, and those of highest leverage, so that a rare 0/1 column is not left empty."""
-    n, k = problem.A.shape
-    rows = thinned(n, count)
-    if isinstance(rows, slice) or problem.gram is None:
-        return rows
-    leverage = leverages(problem.A, problem.gram)
-    rare = np.flatnonzero(leverage > max(count / n / 8, 4 * k / n))
-    return np.union1d(rows, rare[np.argsort(-leverage[rare])[: max(count // 8, 3 * k)]])
-
-
-def _elemental(problem: Problem, count: int, rng: np.random.Generator) -> Floats:
-    """Exact fits to `count` random sets of k rows. A row that adds nothing is swapped for one that does."""
-    n, k = problem.A.shape
-    size = np.sqrt((problem.A**2).mean(axis=0)) + 1e-300
-    A = problem.A / size
-    length = np.sqrt((A**2).sum(axis=1)) + 1e-300
-    thetas, span = np.zeros((count, k)), np.zeros((count, k, k))
-
-    def beyond(vectors: Floats, known: Floats) -> Floats:
-        within: Floats = np.einsum("ci,cij->cj", np.einsum("cij,cj->ci", known, vectors), known)
-        return vectors - within
-
-    for j in range(k):
-        rows = rng.integers(n, size=count)
-        new = beyond(A[rows], span[:, :j])
-        if len(stale := np.flatnonzero(np.linalg.norm(new, axis=1) < 1e-7 * length[rows])):
-            probes = beyond(rng.normal(size=(len(stale), k)), span[stale, :j])
-            fresh = np.abs(probes @ A.T) > 1e-6 * length
-            rows[stale] = np.argmax(fresh * rng.random(fresh.shape), axis=1)
-            new[stale] = beyond(A[rows[stale]], span[stale, :j])
-        norm = np.linalg.norm(new, axis=1)
-        norm[norm < 1e-9 * length[rows]] = np.inf
-        span[:, j] = new / norm[:, None]
-        thetas += span[:, j] * ((problem.y[rows] - (A[rows] * thetas).sum(axis=1)) / norm)[:, None]
-    result: Floats = thetas / size
-    return result
-
-
-def _informed(problem: Problem) -> Floats:
-    """Near-l1 fits to all rows and to the central half: what works when random sets are never clean."""
-    gaps = np.abs(problem.A - np.median(problem.A, axis=0))
-    typical = np.median(gaps, axis=0)
-    remoteness = ((gaps[:, typical > 0] / typical[typical > 0]) ** 2).sum(axis=1)
-    central = np.minimum(1, (np.median(remoteness) + 1e-100) / (remoteness + 1e-100)) ** 8
-    masks = np.array([np.ones(len(gaps)), central])
-    thetas = np.zeros((2, problem.A.shape[1]))
-    for _ in range(8):
-        r = problem.y - thetas @ problem.A.T
-        floor = 0.1 * np.abs(r).mean(axis=1, keepdims=True).clip(None, _medians(r)) + 1e-100
-        thetas += _solve_each(problem.A, masks * floor / np.abs(r).clip(floor, None), r)
-    return thetas
-
-
-def _total(problem: Problem) -> float:
-    """What Σχ must come to: (n − k)/2, or a sample's share of that."""
-    n, k = problem.A.shape
-    return max(1, n - k * n / problem.design.n) / 2
-
-
-def _medians(r: Floats) -> Floats:
-    half = r.shape[1] // 2
-    return np.partition(np.abs(r), half, axis=1)[:, half : half + 1]
-
-
-def _refine(problem: Problem, thetas: Floats, steps: int, keep: int) -> Floats:
-    """Take `steps` S-steps from every candidate, and return the `keep` of smallest scale, best first."""
-    k, total = problem.A.shape[1], _total(problem)
-    tukey, tiny = Tukey(), problem.design.rounding(np.zeros(k))
-    r = problem.y - thetas @ problem.A.T
-    delta = _medians(r) * (S_TUNING / QUARTILE) + tiny
-
-    def rescaled(delta: Floats) -> Floats:
-        result: Floats = (
-            delta * np.sqrt(tukey.share(tukey.reach(r, delta)).sum(axis=1, keepdims=True) / total) + tiny
-        )
-        return result
-
-    for _ in range(steps):
-        delta = rescaled(delta)
-        thetas = thetas + _solve_each(problem.A, tukey.weight(r, delta), r)
-        r = problem.y - thetas @ problem.A.T
-    hopeful = np.argsort(rescaled(delta := rescaled(delta))[:, 0])[: 4 * keep]
-    thetas, r, delta = thetas[hopeful], r[hopeful], delta[hopeful]
-    for _ in range(6):
-        delta = rescaled(delta)
-    return thetas[np.argsort(delta[:, 0])[:keep]]
-
-
-def _solve_each(A: Floats, weights: Floats, r: Floats) -> Floats:
-    """One weighted least-squares step for each row of `weights` and `r`."""
-    n, k = A.shape
-    if k <= len(weights) and n * k * k < 2e7:
-        grams = (weights @ (A[:, :, None] * A[:, None, :]).reshape(n, k * k)).reshape(-1, k, k)
-    else:
-        grams = np.array([(A.T * w) @ A for w in weights])
-    diagonal = np.einsum("cii->ci", grams)
-    diagonal += 1e-11 * diagonal + 1e-200
-    steps: Floats = np.linalg.solve(grams, ((weights * r) @ A)[:, :, None])[:, :, 0]
-    return steps
+def _descend(state: State, mixer: Mixer) -> State:
+    """Anderson mixing of textbook steps, kept only where it lowers the objective."""
+    if state.stride <= 1e-8 * state.scale or state.iteration >= 150:
+        end = state.stepped()
+        end.status = "converged"  # near enough for a start
+        return end
+    mixed = state.moved(mixer(state.theta, state.textbook), "mixed")
+    if _objective(mixed) <= _objective(state) * (1 + 1e-13):
+        return mixed
+    mixer.forget()
+    return state.stepped()

@@ -2,24 +2,28 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from engine.arrays import Data, Floats, Ints
 from engine.design import Design
 from engine.errors import InputError
-from engine.losses import Tukey
+from engine.gramfolds import held_out_squares
+from engine.losses import L2, Tukey
 from engine.problem import Problem, State
+from engine.progress import Progress as Progress
+from engine.progress import pulse
 from engine.running import answer, null_fit, pose
 from engine.scale import mad
-from engine.spec import TUNABLE, Spec
+from engine.spec import Spec
 
 SEED = 0
 #: Designs of all folds are kept between values while they hold fewer numbers than this.
 _KEPT_CELLS = 2e8
 
-#: Called during long work with the share done, or None if that is unknown. It may raise to cancel.
-Progress = Callable[[float | None], None]
+#: The mean score of all held-out rows, and its standard error from the folds' means.
+Score = tuple[float, float]
 
 
 def folds(n: int) -> list[Ints]:
@@ -31,10 +35,8 @@ def folds(n: int) -> list[Ints]:
 class Refitter:
     """Fits one set of rows under changing options, keeping the design and last answer where they serve."""
 
-    def __init__(self, rows: Callable[[], Data], progress: Progress | None = None, keep: bool = True) -> None:
-        self.rows, self.keep = rows, keep
-        self.pulse = (lambda: progress(None)) if progress else None
-        self.design: Design | None = None
+    def __init__(self, rows: Callable[[], Data], keep: bool = True, design: Design | None = None) -> None:
+        self.rows, self.keep, self.design = rows, keep, design
         self.theta: Floats | None = None
         self.last: Spec | None = None
 
@@ -46,7 +48,7 @@ class Refitter:
     def __call__(self, spec: Spec) -> State:
         problem = self.problem(spec)
         warm = self.theta if self.last and problem.design.serves(self.last) else None
-        state = answer(problem, spec, warm, self.pulse)
+        state = answer(problem, spec, warm)
         self.theta, self.last = state.theta, spec
         return state
 
@@ -66,17 +68,30 @@ class HeldOut:
 class CrossValidation:
     """Held-out fits of one set of options after another. Centring, scaling and δ are redone in each fold."""
 
-    def __init__(self, data: Data, progress: Progress | None = None) -> None:
-        self.data = data = data.counted()
+    def __init__(self, whole: Refitter) -> None:
+        self.whole = whole
+        self.data = data = whole.rows().counted()
         if len(data.y) < 3:
             raise InputError(f"too few rows: {len(data.y)}, where cross-validation needs at least 3")
         self.folds = folds(len(data.y))
+        self.sizes = np.array([len(fold) for fold in self.folds])
         keep = data.X.size * 10 < _KEPT_CELLS
-        self.fitters = [Refitter(self._without(fold), progress, keep) for fold in self.folds]
+        self.fitters = [Refitter(partial(data.without, fold), keep) for fold in self.folds]
         self.tests: list[tuple[Spec, Floats, Floats] | None] = [None] * len(self.folds)
 
-    def _without(self, fold: Ints) -> Callable[[], Data]:
-        return lambda: self.data.take(np.delete(np.arange(len(self.data.y)), fold))
+    def scores_at_once(self, spec: Spec, lams: Sequence[float]) -> dict[float, Score]:
+        """The scores of those λ that need no fits one by one: for least squares, usually all of them."""
+        lams = sorted({lam for lam in lams if lam}, reverse=True)
+        if spec.loss != L2.name or not lams:
+            return {}
+        design = self.whole.problem(spec.replace(lam=lams[0])).design
+        if design.gram is None or design.basis.rotation is not None:
+            return {}
+        totals = held_out_squares(self.data, design, self.folds, np.array(lams))
+        if totals is None:
+            return {}
+        errors, spreads = self._summary(totals.T)
+        return dict(zip(lams, zip(errors.tolist(), spreads.tolist(), strict=True), strict=True))
 
     def hold_out(self, spec: Spec) -> list[HeldOut]:
         held = []
@@ -101,14 +116,18 @@ class CrossValidation:
         loss = spec.make_loss()
         return loss.rho(r, np.inf) if loss.scores_itself else Tukey.share(Tukey.reach(r, Tukey.tuning * s0))
 
-    def score(self, held: list[HeldOut], spec: Spec, s0: float) -> tuple[float, float]:
-        """The mean score of all held-out rows, and its standard error from the folds' means."""
+    def score(self, held: list[HeldOut], spec: Spec, s0: float) -> Score:
+        pulse()
         scores = self.row_scores(np.concatenate([part.residuals() for part in held]), spec, s0)
         if spec.make_loss().classifies and self.data.weights is not None:
             scores = scores * self.data.weights[np.concatenate(self.folds)]
-        sizes = np.array([len(fold) for fold in self.folds])
-        means = np.add.reduceat(scores, sizes.cumsum() - sizes) / sizes
-        return float(scores.mean()), float(means.std(ddof=1) / np.sqrt(len(means)))
+        error, spread = self._summary(np.add.reduceat(scores, self.sizes.cumsum() - self.sizes))
+        return float(error), float(spread)
+
+    def _summary(self, totals: Floats) -> tuple[Floats, Floats]:
+        """Scores from the folds' totals, which lie along the last axis."""
+        spread = (totals / self.sizes).std(axis=-1, ddof=1) / np.sqrt(len(self.sizes))
+        return totals.sum(axis=-1) / len(self.data.y), spread
 
 
 def choices(over: str, values: Sequence[float], errors: Floats, spreads: Floats) -> tuple[int, int]:
@@ -118,17 +137,17 @@ def choices(over: str, values: Sequence[float], errors: Floats, spreads: Floats)
     return best, int((min if over == "degree" else max)(close, key=lambda i: values[i]))
 
 
-def grid(data: Data, spec: Spec, over: str) -> list[float]:
+def grid(whole: Refitter, spec: Spec, over: str) -> list[float]:
     """The values that `cv` tries. Every other option must be settled."""
     if over == "degree":
         return list(range(1, 11))
     if over == "delta":
-        state = Refitter(lambda: data)(spec.replace(delta="auto"))
+        state = whole(spec.replace(delta="auto"))
         scale = state.scale or state.problem.design.y_step or 1.0
         return [scale * 2 ** (step / 4) for step in range(-4, 13)]
     # Start from the penalty that leaves only the intercept, judged by the pull on the other terms there.
     spec = spec.replace(lam=1.0, delta=spec.delta if isinstance(spec.delta, float) else "auto")
-    problem = Refitter(lambda: data).problem(spec)
+    problem = whole.problem(spec)
     spread, (n, k) = problem.design.spread, problem.A.shape
     penalised = spread > 0
     if not penalised.any():
@@ -145,7 +164,3 @@ def grid(data: Data, spec: Spec, over: str) -> list[float]:
             1e3 * weight * sizes.max(), 1e-7 * weight * max(sizes.min(), 1e-12 * sizes.max()), 100
         ).tolist()
     )
-
-
-def unsettled(spec: Spec) -> list[str]:
-    return [name for name in TUNABLE if getattr(spec, name) == "cv" and spec.uses(name)]

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 from engine.penalties import Penalty
+from engine.progress import pulse
 from engine.solvers.squares import weighted_gram
 
 
@@ -73,6 +74,7 @@ def _follow_path(rows: Rows, theta: Floats, ridge: Floats) -> tuple[Floats, Floa
     for _ in range(200):
         if gap <= 1e-14 * first_gap and infeasible < 1e-12:
             break
+        pulse()
         zs, wt = z / s, w / t
         D = 1 / (kappa + zs + wt)
         H = weighted_gram(A, D)
@@ -120,7 +122,7 @@ def _lengths(
     return (shorter, shorter) if shorter > 0.99 else (0.95 * shorter, 0.95 * shorter)
 
 
-def _snap(rows: Rows, step: Floats, on_kink: Bools, theta: Floats, zeros: np.ndarray) -> Floats:
+def _snap(rows: Rows, step: Floats, on_kink: Bools, theta: Floats, zeros: Ints) -> Floats:
     """The nearest step that puts these rows exactly on their kinks and these coefficients at zero."""
     snapped = step.copy()
     snapped[zeros] = -theta[zeros]

@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.progress import pulse
 
 
 class Quadratic(Protocol):
@@ -22,18 +23,20 @@ def lasso(H: Quadratic, start: Floats, force: Floats, l1: Floats) -> Floats:
     theta, signs, left = start.copy(), np.sign(start), force
     free, limit = l1 == 0, l1 * (1 + 1e-11)
     for attempt in range(50 + 4 * len(theta)):
-        active = np.flatnonzero(free | (signs != 0))
-        moved = _descend(H.block(active), theta[active], left[active], signs[active], l1[active])
-        if attempt and np.array_equal(moved != 0, theta[active] != 0) and not (moved - theta[active]).any():
+        active = np.logical_or(free, signs).nonzero()[0]
+        before = theta[active]
+        moved = _descend(H.block(active), before, left[active], signs[active], l1[active])
+        if attempt and (moved == before).all():
             break  # what is left of the violations is rounding
         theta[active] = moved
-        signs = np.sign(theta)
         left = force - H.times(theta - start)
-        wanting = np.flatnonzero((np.abs(left) > limit) & (theta == 0) & ~free)
-        if not len(wanting):
+        wanting = ((abs(left) > limit) & (theta == 0)).nonzero()[0]
+        if not len(wanting) or not len(wanting := wanting[~free[wanting]]):
             break
+        pulse()
         if len(wanting) > (room := 4 + len(active) // 4):
-            wanting = wanting[np.argsort(l1[wanting] / np.abs(left[wanting]))[:room]]
+            wanting = wanting[np.argsort(l1[wanting] / abs(left[wanting]))[:room]]
+        signs = np.sign(theta)
         signs[wanting] = np.sign(left[wanting])
     return theta
 
@@ -48,7 +51,7 @@ def _descend(H: Floats, theta: Floats, force: Floats, signs: Floats, l1: Floats)
     result = np.zeros(len(theta))
     while len(columns):
         step = np.linalg.solve(H, force)
-        crossing = np.flatnonzero((theta + step) * signs < 0)
+        crossing = ((theta + step) * signs < 0).nonzero()[0]
         if not len(crossing):
             result[columns] = theta + step
             break
@@ -56,17 +59,10 @@ def _descend(H: Floats, theta: Floats, force: Floats, signs: Floats, l1: Floats)
         share = shares.min()
         stopped = crossing[shares == share]
         if share == 0 and len(stopped) > 1 and len(stopped) == np.count_nonzero((theta == 0) * signs):
-            stopped = np.delete(
-                stopped, np.argmax(np.abs(force[stopped]))
-            )  # alone, a newcomer moves its own way
-        theta, force = theta + share * step, force * (1 - share)
+            # Alone, a newcomer moves its own way.
+            stopped = np.delete(stopped, np.argmax(abs(force[stopped])))
         stays = np.ones(len(columns), dtype=bool)
         stays[stopped] = False
-        H, theta, force, signs, columns = (
-            H[stays][:, stays],
-            theta[stays],
-            force[stays],
-            signs[stays],
-            columns[stays],
-        )
+        theta, force = (theta + share * step)[stays], force[stays] * (1 - share)
+        H, signs, columns = H[stays][:, stays], signs[stays], columns[stays]
     return result

@@ -4,13 +4,17 @@ Solving for the step, from a gradient that was computed from the residuals, mean
 also corrects the rounding of the one before.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.penalties import Penalty
+from engine.progress import pulse
 from engine.solvers.lasso import lasso
 
-_BLOCK = 1 << 16
+_BLOCK = 1 << 15
+_NARROW = 16
 
 
 def inverse(gram: Floats, worst: float = 1e10) -> Floats | None:
@@ -19,7 +23,10 @@ def inverse(gram: Floats, worst: float = 1e10) -> Floats | None:
         result: Floats = np.linalg.inv(gram)
     except np.linalg.LinAlgError:
         return None
-    return result if all(0 < x < worst for x in (gram.diagonal() * result.diagonal()).tolist()) else None
+    for inflation in (gram.diagonal() * result.diagonal()).tolist():
+        if not 0 < inflation < worst:
+            return None
+    return result
 
 
 def pseudo_inverse(gram: Floats) -> Floats:
@@ -33,13 +40,45 @@ def pseudo_inverse(gram: Floats) -> Floats:
     return pseudo
 
 
+def _blocks(A: Floats) -> Iterator[slice]:
+    """Stretches of rows that stay in cache between operations."""
+    stride = max(2048, _BLOCK // max(1, A.shape[1]))
+    for count, start in enumerate(range(0, len(A), stride), 1):
+        if count % 16 == 0:
+            pulse()
+        yield slice(start, start + stride)
+
+
+def gram_of(A: Floats) -> Floats:
+    """AᵀA."""
+    k = A.shape[1]
+    if A.size <= _BLOCK or k > _NARROW:
+        return A.T @ A
+    gram = np.zeros((k, k))
+    for rows in _blocks(A):
+        # Leaving a column out keeps numpy from choosing BLAS's symmetric product, which is slow when narrow.
+        gram[1:] += A[rows, 1:].T @ A[rows]
+    gram[0, 0], gram[0, 1:] = A[:, 0] @ A[:, 0], gram[1:, 0]
+    return gram
+
+
 def weighted_gram(A: Floats, weights: Floats) -> Floats:
     """AᵀWA, a block of rows at a time so that no copy of A is made."""
-    stride = max(2048, _BLOCK // max(1, A.shape[1]))
-    gram: Floats = (A[:stride].T * weights[:stride]) @ A[:stride]
-    for i in range(stride, len(A), stride):
-        gram += (A[i : i + stride].T * weights[i : i + stride]) @ A[i : i + stride]
+    if A.size <= _BLOCK or len(A) <= 2048:
+        whole: Floats = (A.T * weights).dot(A)
+        return whole
+    gram = np.zeros((A.shape[1], A.shape[1]))
+    for rows in _blocks(A):
+        gram += (A[rows].T * weights[rows]) @ A[rows]
     return gram
+
+
+def leverages(A: Floats, gram: Floats) -> Floats:
+    """The diagonal of A·gram⁻¹·Aᵀ."""
+    solve, out = pseudo_inverse(gram), np.empty(len(A))
+    for rows in _blocks(A):
+        np.einsum("ij,ij->j", solve @ A[rows].T, A[rows].T, out=out[rows])
+    return out
 
 
 class Curvature:
@@ -48,33 +87,33 @@ class Curvature:
     def __init__(
         self, A: Floats, weights: Floats | float, penalty: Penalty | None, gram: Floats | None = None
     ) -> None:
-        """One number as `weights` scales `gram`, which is AᵀA if that is known."""
-        self.A, self.weights = A, weights
-        self.penalty = None if penalty is None else penalty.times(len(A))
+        """The penalty is on the scale of a sum over rows. One number as `weights` scales `gram`, AᵀA."""
+        self.A, self.weights, self.penalty = A, weights, penalty
         self.dense: Floats | None = None
         if isinstance(weights, float) and gram is not None:
             self.dense = gram * weights
         elif A.shape[1] <= len(A) or penalty is None or not penalty.sparse:
             self.dense = weighted_gram(A, np.full(len(A), weights) if isinstance(weights, float) else weights)
         if self.dense is not None and self.penalty is not None:
-            self.dense.flat[:: len(self.dense) + 1] += self.penalty.l2
+            self.dense += self.penalty.ridge
         self._inverse: Floats | None = None
 
     def block(self, columns: Ints) -> Floats:
         if self.dense is not None:
-            return self.dense[columns[:, None], columns]
+            return self.dense.take(columns, axis=0).take(columns, axis=1)
         assert self.penalty is not None
         part = self.A[:, columns]
         return (part.T * self.weights) @ part + np.diag(self.penalty.l2[columns])
 
     def times(self, step: Floats) -> Floats:
         if self.dense is not None:
-            return self.dense @ step
+            product: Floats = self.dense.dot(step)
+            return product
         assert self.penalty is not None
         return (self.weights * (self.A @ step)) @ self.A + self.penalty.l2 * step
 
     def minimise(self, theta: Floats, pull: Floats, force: Floats) -> Floats:
-        """The θ + d that minimises dᵀAᵀWAd − 2·forceᵀd + n·penalty(θ + d), where force = Aᵀ·pull."""
+        """The θ + d that minimises dᵀAᵀWAd − 2·forceᵀd + penalty(θ + d), where force = Aᵀ·pull."""
         if self.penalty is not None:
             force = force - self.penalty.l2 * theta
             if self.penalty.sparse:
@@ -82,7 +121,7 @@ class Curvature:
         assert self.dense is not None
         if self._inverse is None:
             self._inverse = inverse(self.dense)
-        return theta + (self._stable(theta, pull) if self._inverse is None else self._inverse @ force)
+        return theta + (self._stable(theta, pull) if self._inverse is None else self._inverse.dot(force))
 
     def _stable(self, theta: Floats, pull: Floats) -> Floats:
         """The same step without squaring the condition number. Directions that no row holds stay put."""

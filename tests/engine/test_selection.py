@@ -46,7 +46,9 @@ def test_cv_takes_the_choice_that_the_sweep_marks(over, choice):
 def test_a_lasso_path_starts_where_the_first_term_enters(loss):
     X, y = labelled(0, n=61, p=4) if loss == "logistic" else problem(0, n=61, p=4)
     first = engine.validation.grid(
-        engine.arrays.Data.of(X, y), engine.Spec(loss=loss, penalty="lasso"), "lam"
+        engine.validation.Refitter(lambda: engine.arrays.Data.of(X, y)),
+        engine.Spec(loss=loss, penalty="lasso"),
+        "lam",
     )[0]
     assert not engine.fit(X, y, loss=loss, penalty="lasso", lam=first * 1.1).coef.any()
     assert engine.fit(X, y, loss=loss, penalty="lasso", lam=first * 0.9).coef.any()

@@ -9,7 +9,8 @@ from engine.arrays import Bools, Data, Floats, Ints, thinned
 from engine.caching import lazy
 from engine.progress import pulse
 
-_BLOCK = 1 << 16  # numbers worked on at a time, so that they stay in cache between operations
+#: The most rows and numbers worked on at a time, so that they stay in cache between operations.
+_ROWS, _BLOCK = 10_000, 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +81,14 @@ class Basis:
         columns = np.empty((first + size, len(X)))
         columns[:first] = 1
         centre, shrink = self.centre[:, None], 1 / self.width[:, None]
-        stride = max(256, _BLOCK // len(self.names))
+        stride = min(_ROWS, max(256, _BLOCK // len(self.names)))
         for start in range(0, len(X), stride):
-            if start % (32 * stride) == stride:
+            if start:
                 pulse()
             block = columns[first:, start : start + stride]
-            t = np.subtract(X[start : start + stride].T, centre, out=block if linear else None)
+            t = block if linear else np.empty((X.shape[1], block.shape[1]))
+            t[:] = X[start : start + stride].T  # a plain copy transposes faster than arithmetic does
+            t -= centre
             t *= shrink
             if not linear:
                 for i, (j, power) in enumerate(zip(*self.layout[:2], strict=True)):

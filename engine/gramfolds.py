@@ -52,9 +52,10 @@ def _shared(data: Data, whole: Design, folds: list[Ints]) -> Iterator[_Fold]:
     """The other folds' sums are added up, since taking one from the total would cancel if it is far out."""
     first = int(whole.basis.intercept)
     held, sums = [], []
-    for rows in folds:
+    shuffled = whole.plain.T.take(np.concatenate(folds), axis=1).T
+    for rows, A in zip(folds, np.split(shuffled, np.cumsum([len(rows) for rows in folds[:-1]])), strict=True):
         pulse()
-        A, y = whole.plain.T.take(rows, axis=1).T, whole.target[rows]
+        y = whole.target[rows]
         ones = np.ones(len(rows)) if whole.factor is None else whole.factor[rows]
         held.append((A, y))
         sums.append((gram_of(A), y @ A, ones @ A, ones @ ones))

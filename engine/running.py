@@ -1,8 +1,9 @@
 """From a design and settled options to a run of the loop: which start, which scale rule, which road."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,6 +21,10 @@ from engine.starts import s_estimate
 
 #: Up to this many rows, `fit` follows the textbook road wherever the road can decide the answer.
 SMALL = 2000
+
+#: The robust starts depend on neither the loss nor δ, so a change of those finds them ready.
+_starts: WeakKeyDictionary[Design, dict[object, tuple[ScaleRule, Floats, float, str | None]]]
+_starts = WeakKeyDictionary()
 
 
 def pose(design: Design, spec: Spec) -> Problem:
@@ -91,18 +96,30 @@ def _start(problem: Problem, spec: Spec) -> State:
     robust = spec.start == "robust" if spec.start else not loss.convex
     if not robust and not loss.holds_scale:
         return State(problem, rule, problem.least_squares(problem.mass), "start")
-    s = s_estimate(problem)
+    s = _remembered(problem, ("s", spec.lam, spec.alpha), partial(s_estimate, problem))
     if s.status == "exact_fit":
         # With no scale to hold, the moving rule finds the same collapse and ends the run there.
         return State(problem, s.rule if loss.holds_scale else rule, s.theta, "start")
     if loss.holds_scale and (problem.penalty is None or _keeps_half(problem, s)):
         held, theta = _holding(s), s.theta
     else:
-        mm = _mm_estimate(replace(problem, loss=MM()), s)
+        key = ("mm", spec.lam, spec.alpha)
+        mm = _remembered(problem, key, partial(_mm_estimate, replace(problem, loss=MM()), s))
         held, theta = mm.rule, s.theta if loss.holds_scale else mm.theta
     if loss.holds_scale:
         return State(problem, held, theta if robust else problem.least_squares(), "start")
     return State(problem, replace(rule, floor=s.rule.floor if rule.moves else 0), theta, "start")
+
+
+def _remembered(problem: Problem, key: tuple[object, ...], find: Callable[[], State]) -> State:
+    known = _starts.setdefault(problem.design, {})
+    if key not in known:
+        found = find()
+        known[key] = found.rule, found.theta, found.scale, found.status
+    rule, theta, scale, status = known[key]
+    state = State(problem, rule, theta)
+    state.scale, state.status = scale, status
+    return state
 
 
 def _keeps_half(problem: Problem, s: State) -> bool:

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.errors import InputError
 from engine.problem import State
 from engine.progress import pulse
+from engine.scale import middle
 
 MAX_ITERATIONS = 2000
 
@@ -58,8 +60,20 @@ def _without_collapse(state: State) -> State:
 def _refuse_separable(before: State, after: State) -> None:
     """A direction that widens some margins and narrows none can be followed for ever."""
     gain = before.r - after.r
-    if after.r.max() < 1 or ((best := gain.max()) > 0.1 and gain.min() >= -1e-7 * best):
+    if after.r.max() < 1 or (gain.max() > 0.1 and _one_sided(gain) and _one_sided(gain / _lengths(after))):
         raise InputError(
             "the classes are separable, so without a penalty the coefficients are not determined: "
             "add one, such as ridge with lam 0.01"
         )
+
+
+def _one_sided(gain: Floats) -> bool:
+    return bool(gain.min() >= -1e-7 * gain.max())
+
+
+def _lengths(state: State) -> Floats:
+    """Each row's size in typical values of its columns. A far-out row's gain hides the others' losses."""
+    sizes = np.abs(state.problem.A)
+    typical = [middle(column[column > 0]) if column.any() else 1.0 for column in sizes.T]
+    lengths: Floats = sizes @ np.reciprocal(typical) + 1e-300
+    return lengths

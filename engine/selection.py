@@ -82,7 +82,7 @@ class Sweep(Sequence[Trial]):
     skipped: tuple[tuple[float, str], ...]
     #: The share of the values tried so far.
     done: float
-    #: Over δ: the fit at the automatic δ, which gives that δ and the noise level, and the l1 and l2 fits.
+    #: Over δ: the fits `auto`, at the automatic δ; `l1` and `l2`, the two ends; and `mm`.
     references: dict[str, Fit]
 
     @overload
@@ -115,10 +115,14 @@ class Sweep(Sequence[Trial]):
         """The simplest trial within one standard error of the best: lowest degree, largest λ or δ."""
         return self._choices[1]
 
+    @property
+    def noise(self) -> float:
+        """Over δ: the noise level, from the high-breakdown fit, since outliers that bias a fit inflate its own."""
+        return self.references["mm"].noise if self.references else 0.0
+
     def efficiency(self, trial: Trial) -> float | None:
         """Over δ: the efficiency at this δ under normal noise of the estimated level."""
-        auto = self.references.get("auto")
-        return efficiency(trial.fit.loss, trial.value / auto.noise) if auto and auto.noise else None
+        return efficiency(trial.fit.loss, trial.value / self.noise) if self.noise else None
 
 
 def efficiency(loss: Loss, delta: float) -> float:
@@ -242,7 +246,6 @@ def _references(data: Data, spec: Spec) -> dict[str, Fit]:
     auto, fitter = spec.replace(delta="auto"), Refitter(lambda: data)
     specs = {
         "auto": auto,
-        "l1": auto.replace(loss="l1", start=None),
-        "l2": auto.replace(loss="l2", start=None),
+        **{name: auto.replace(loss=name, start=None) for name in ("l1", "l2", "mm")},
     }
     return {name: Fit(each, fitter(each), each) for name, each in specs.items()}

@@ -49,8 +49,8 @@ def percent(share: float | None) -> Shown | None:
 def _notes(sweep: Sweep) -> list[str]:
     notes = ["min: least cross-validated error. 1se: simplest within one standard error."] * bool(sweep.best)
     if auto := sweep.references.get("auto"):
-        notes.append(f"The automatic δ is {brief(auto.delta)}, and the noise level is {brief(auto.noise)}.")
-        ends = {name: fit for name, fit in sweep.references.items() if fit is not auto and len(fit.coef) == 1}
+        notes.append(f"The automatic δ is {brief(auto.delta)}, and the noise level is {brief(sweep.noise)}.")
+        ends = {name: sweep.references[name] for name in ("l1", "l2") if len(auto.coef) == 1}
         slopes = [
             f"{name} {brief(fit.coef[0], 4)}" for name, fit in ends.items() if fit.status != "not_converged"
         ]

@@ -5,7 +5,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from tuiapp.tables.phrases import clean, folded
+from engine.errors import InputError
+from tuiapp.tables.phrases import clean, folded, quoted
 
 
 class Reading(NamedTuple):
@@ -95,3 +96,15 @@ def read_number(text: str) -> Reading | None:
 def _narrowed(character: str) -> str:
     """Full-width forms as ASCII. Normalising everything would also turn 10² into 102."""
     return unicodedata.normalize("NFKC", character) if "！" <= character <= "～" else character
+
+
+def typed_numbers(text: str) -> list[float]:
+    """Numbers that the user typed with spaces between. A comma that could be either mark is refused."""
+    values = []
+    for word in text.replace(";", " ").split():
+        reading = read_number(word.rstrip(","))
+        found = {x for x in (reading.first, reading.second) if not math.isnan(x)} if reading else set()
+        if len(found) != 1 or (reading and reading.unit):
+            raise InputError(f"{quoted(word)} is not a plain number")
+        values += found
+    return values

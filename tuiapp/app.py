@@ -1,0 +1,129 @@
+"""The Textual application: it passes keys to the dashboard, and puts the dashboard's lines on screen."""
+
+import asyncio
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from textual import events
+from textual.app import App, ComposeResult
+
+from engine.errors import InputError
+from tuiapp.dashboard import PARTS, Dashboard
+from tuiapp.desk.desk import Desk
+from tuiapp.desk.solving import Solver
+from tuiapp.desk.tasks import FIRST
+from tuiapp.desk.watching import watch
+from tuiapp.drawing.pen import Pen
+from tuiapp.lessons import guide
+from tuiapp.widgets.driver import Driver
+from tuiapp.widgets.lines import Lines
+from tuiapp.workspace.state import Workspace
+
+
+class Reweigh(App[InputError], inherit_bindings=False):
+    """Its result is the refusal that ended it, if one did."""
+
+    ENABLE_COMMAND_PALETTE = False
+    CSS = """
+    Screen { layers: panes dialog; overflow: hidden hidden; }
+    Lines { position: absolute; layer: panes; display: none; }
+    #dialog { layer: dialog; }
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        solver: Solver | None = None,
+        lesson: str | None = None,
+        ascii: bool = False,
+        watching: bool = False,
+    ) -> None:
+        super().__init__(driver_class=Driver, ansi_color=True)
+        self.theme = "ansi-dark"  # the terminal's own colours, whatever its background
+        self.desk = Desk(self, workspace, solver or Solver(), watching)
+        self.dashboard = Dashboard(self.desk, Pen(ascii))
+        self.lesson = lesson
+        self.parts = {name: Lines(name, Pen(ascii), not self.no_color) for name in PARTS}
+        self.pending: asyncio.TimerHandle | None = None
+        self.resting_until = 0.0
+
+    def compose(self) -> ComposeResult:
+        yield from self.parts.values()
+
+    def on_load(self) -> None:
+        self.loop = asyncio.get_running_loop()
+        if not self.is_headless:
+            self.loop.add_signal_handler(signal.SIGHUP, self._hang_up)
+            for number in (signal.SIGTERM, signal.SIGINT):
+                self.loop.add_signal_handler(number, self.leave)
+        if self.lesson:
+            guide.begin(self.dashboard.board, self.lesson, self.desk.workspace.spec)
+        else:
+            self.desk.refit()
+        if self.desk.watching:
+            watch(self, lambda: self.desk.workspace.source.path, self.desk.reread)
+
+    def _hang_up(self) -> None:
+        """There is no terminal left to restore, and writing to it could block."""
+        with suppress(InputError):
+            self.desk.keeper.flush()
+        os._exit(128 + signal.SIGHUP)
+
+    async def on_event(self, event: events.Event) -> None:
+        """Keys go straight to the dashboard, so that no widget can swallow one or take them out of order."""
+        if isinstance(event, events.Key):
+            typed = event.is_printable and event.key != "space" and "+" not in event.key.removeprefix("shift+")
+            self.dashboard.press(event.character if typed and event.character else event.key)
+        elif isinstance(event, events.Paste):
+            self.dashboard.paste(event.text)
+        else:
+            await super().on_event(event)
+        if isinstance(event, events.Key | events.Paste | events.Resize):
+            self._repaint()
+
+    def post(self, call: Callable[[], None]) -> None:
+        with suppress(RuntimeError):  # the loop has closed, and a worker is finishing late
+            self.loop.call_soon_threadsafe(self._run_now, call)
+
+    def later(self, seconds: float, call: Callable[[], bool | None]) -> None:
+        self.loop.call_later(seconds, self._run_now, call)
+
+    def copy(self, text: str) -> None:
+        self.copy_to_clipboard(text)
+
+    def leave(self, refusal: InputError | None = None) -> None:
+        self.exit(refusal)
+
+    def _run_now(self, call: Callable[[], bool | None]) -> None:
+        try:
+            if call() is not False:
+                self.dashboard.follow()
+                self._repaint()
+        except Exception as error:
+            self._handle_exception(error)
+
+    def _repaint(self) -> None:
+        """Paint once for any number of changes. Work that has only just begun gets a moment to finish first."""
+        now = time.monotonic()
+        young = [task.began + 1.25 * FIRST for task in self.desk.tasks.awaited()]
+        due = max([now, self.resting_until, *young])
+        if self.pending and self.pending.when() > due:
+            self.pending.cancel()
+            self.pending = None
+        self.pending = self.pending or self.loop.call_at(due, self._paint)
+
+    def _paint(self) -> None:
+        self.pending, began = None, time.monotonic()
+        width, height = self.size
+        try:
+            with self.desk.tasks.paused():
+                parts = self.dashboard.paint(width, height) if width and height else {}
+                for name, widget in self.parts.items():
+                    widget.show(*parts.get(name, (None, [])))
+        except Exception as error:
+            self._handle_exception(error)
+        # A slow paint must leave the workers and the keys some time of their own.
+        self.resting_until = 1.5 * time.monotonic() - 0.5 * began

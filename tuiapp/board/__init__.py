@@ -1,0 +1,1 @@
+"""What is on screen: views, panes and dialogs, as lines of text, and what the keys do to them."""

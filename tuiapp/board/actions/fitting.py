@@ -1,0 +1,106 @@
+"""Changing what is fitted: settings, remedies, pins, groups and simulated samples."""
+
+from functools import partial
+
+from engine.errors import InputError
+from engine.simulate import Scenario
+from tuiapp.board.board import Board
+from tuiapp.board.dialogs import Item, Menu, Prompt
+from tuiapp.board.notes import remedy_words
+from tuiapp.board.panes.settings import SettingsPane
+from tuiapp.board.views import SWEEPS, VIEWS
+from tuiapp.desk.fields import SIMULATED, Field, resample
+from tuiapp.plots.fits import letter
+from tuiapp.tables.numerals import typed_numbers
+from tuiapp.workspace.state import Pin, Source, Workspace
+
+MOST_PINS, MOST_GHOSTS = 8, 12
+
+
+def _settings(board: Board) -> SettingsPane:
+    if "settings" not in board.order:
+        board.show(board.home)
+    board.focus, pane = "settings", board.panes["settings"]
+    assert isinstance(pane, SettingsPane)
+    return pane
+
+
+def type_value(board: Board, field: Field) -> None:
+    if not field.applies(board.desk):
+        raise InputError(f"{field.label} has no effect with these settings")
+    origin = board.focus
+    _settings(board).edit(board, field, origin)
+
+
+def mend(board: Board) -> None:
+    if not (remedy := board.desk.answer().verdict.remedy):
+        raise InputError("the verdict finds nothing to mend")
+    board.desk.set(f"the remedy, {remedy_words(remedy)}", **remedy)
+    board.desk.playhead.go(None)
+
+
+def toggle_view(board: Board, name: str) -> None:
+    board.show(board.home if board.view.name == name else VIEWS[name])
+
+
+def choose_view(board: Board) -> None:
+    board.dialog = Menu("Views", [Item(view.title, partial(board.show, view)) for view in VIEWS.values()])
+
+
+def next_sweep(board: Board) -> None:
+    usable = [view for view in SWEEPS if board.desk.workspace.spec.uses(view.name)]
+    board.show(usable[(usable.index(board.view) + 1) % len(usable) if board.view in usable else 0])
+
+
+def type_readings(board: Board) -> None:
+    def accept(text: str) -> None:
+        board.readings = tuple(typed_numbers(text))
+        board.show(VIEWS["readback"])
+
+    now = " ".join(f"{y:g}" for y in board.readings)
+    board.dialog = Prompt("Read back", "One or more values of y, with spaces between.", accept, now)
+
+
+def toggle_pin(board: Board) -> None:
+    """In the table of pins, the chosen one is removed."""
+    desk, pins = board.desk, board.desk.workspace.pins
+    pin = Pin(desk.workspace.spec, desk.workspace.changes)
+    if board.view.name == "pins" and (board.row or 0) < len(pins):
+        pin = pins[board.row or 0]
+    if pin in pins:
+        desk.change("unpinning", pins=tuple(each for each in pins if each != pin))
+        desk.say("Unpinned.")
+    elif len(pins) >= MOST_PINS:
+        raise InputError(f"{MOST_PINS} fits are pinned already: remove one in their table (T, then P)")
+    else:
+        desk.change("pinning", pins=(*pins, pin))
+        desk.say(f"Pinned as {letter(len(pins))}. It stays on the plot as you change things; T compares them.")
+
+
+def step_group(board: Board, by: int) -> None:
+    run = board.desk.run
+    if run is None or not (names := run.sample.dataset.group_names):
+        raise InputError("there are no groups: mark a column with g in the columns (C), or use --by")
+    now = board.desk.workspace.group
+    board.desk.change("change of group", True, group=names[((names.index(now) if now in names else 0) + by) % len(names)])
+
+
+def simulate(board: Board) -> None:
+    desk = board.desk
+    if desk.workspace.source.scenario is None:
+        spec = desk.workspace.spec
+        spec = Workspace().spec if spec.make_loss().classifies else spec
+        desk.adopt(Workspace(Source("simulated", scenario=Scenario(outliers=4)), spec=spec), "opening the simulator")
+    board.guide, desk.keeps = None, True
+    _settings(board).field = SIMULATED[0]
+    desk.say("Simulated data. ↑↓ choose a setting, ←→ change it, N draws a new sample, v has more views.")
+
+
+def new_sample(board: Board) -> None:
+    desk, scenario = board.desk, board.desk.workspace.source.scenario
+    if scenario is None:
+        raise InputError("only simulated data can be drawn again: M opens the simulator")
+    earlier = board.ghosts[1] if board.ghosts[0] == board.ghost_key else ()
+    if desk.current and desk.current.analysis:
+        board.ghosts = board.ghost_key, (*earlier, desk.current.analysis.fit.curve)[-MOST_GHOSTS:]
+    resample(desk, "a new sample", seed=scenario.seed + 1)

@@ -1,0 +1,184 @@
+"""Board: what the user is looking at. None of it is saved or undone; the desk holds what is."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, TypeVar
+
+from engine.curves import Curve
+from engine.errors import InputError
+from tuiapp.desk.desk import Desk
+from tuiapp.desk.solving import Run
+from tuiapp.desk.studies import Studies, Study
+from tuiapp.drawing.pen import Line, Pen
+from tuiapp.plots.chart import Chart
+from tuiapp.plots.scene import Scene
+from tuiapp.reports.grid import Grid
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class View:
+    """What fills the screen. A `grid` takes the place of the log and the weights; a `text` takes it all."""
+
+    name: str
+    title: str
+    chart: Callable[["Board", Scene], Chart | None] | None = None
+    pages: Callable[["Board"], int] = lambda _: 1
+    study: Callable[["Board", Run], Study | None] | None = None
+    grid: Callable[["Board"], Grid | None] | None = None
+    text: Callable[["Board"], str] | None = None
+    #: The fit that the chosen row of the grid stands for, and what Enter does with that row.
+    preview: Callable[["Board", Scene], Chart | None] | None = None
+    choose: tuple[str, Callable[["Board", int], None]] | None = None
+
+
+class Pane:
+    def draw(self, board: "Board", width: int, height: int) -> list[Line]:
+        raise NotImplementedError
+
+    def move(self, board: "Board", across: int, down: int) -> None:
+        """An arrow key, or with a larger `down` a page key."""
+
+    def enter(self, board: "Board") -> None:
+        pass
+
+    def sort(self, board: "Board") -> None:
+        raise InputError("there is no table here to sort")
+
+    def take(self, board: "Board", key: str) -> bool:
+        """First refusal of a key, for a pane that is typed into."""
+        return False
+
+
+class Dialog(Protocol):
+    def press(self, key: str) -> bool:
+        """True once it is finished with."""
+
+    def paste(self, text: str) -> None: ...
+
+    def draw(self, pen: Pen, width: int, height: int) -> list[Line]:
+        """Its lines, all of one width, within this room."""
+
+
+class Guide(Protocol):
+    """A lesson in progress."""
+
+    def turn(self, by: int) -> None: ...
+
+    def heading(self) -> str: ...
+
+    def text(self) -> str: ...
+
+
+class Board:
+    def __init__(self, desk: Desk, pen: Pen, view: View, panes: dict[str, Pane]) -> None:
+        self.desk, self.pen, self.panes = desk, pen, panes
+        self.studies = Studies(desk.tasks)
+        self.home = self.view = view
+        self.page = 0
+        self.focus = "log"
+        self.zoomed = False
+        self.dialog: Dialog | None = None
+        self.guide: Guide | None = None
+        #: The chosen row of the view's grid, and the chosen point of the sample.
+        self.row: int | None = None
+        self._cursor: tuple[Hashable, int] | None = None
+        self.bands = False
+        self.log = (False, False)
+        #: The limits that the user zoomed or panned to, with the plot that they are for.
+        self.window: tuple[Hashable, tuple[float, float], tuple[float, float]] | None = None
+        #: Fits to earlier simulated samples, with the settings that they are comparable under.
+        self.ghosts: tuple[Hashable, tuple[Curve, ...]] = (None, ())
+        self.searched = ""
+        self.readings: tuple[float, ...] = ()
+        #: Values for the sweep in place of the usual ones.
+        self.values: tuple[float, ...] | None = None
+        #: The true coefficients of a lesson's file.
+        self.truth: tuple[float, ...] | None = None
+        self._memos: dict[str, tuple[Hashable, Any]] = {}
+
+    def memo(self, name: str, key: Hashable, make: Callable[[], T]) -> T:
+        """The last value made under this name, if it was made for the same key."""
+        if name not in self._memos or self._memos[name][0] != key:
+            self._memos[name] = key, make()
+        value: T = self._memos[name][1]
+        return value
+
+    def show(self, view: View, page: int = 0) -> None:
+        self.view, self.page, self.zoomed = view, page, False
+        self.row = self.values = self.truth = None
+        if view.grid or view.text or self.focus not in self.order:
+            self.focus = "text" if view.text else "grid" if view.grid else "log"
+
+    @property
+    def order(self) -> list[str]:
+        """The panes in the order of their numbers."""
+        if self.view.text:
+            return ["text"]
+        if self.view.preview:
+            return ["plot", "grid", "preview"]
+        return ["plot", *(["grid"] if self.view.grid else ["log", "weights"]), "loss", "settings"]
+
+    def title(self, pane: str, text: str) -> Line:
+        role = "key" if self.focus == pane else "bold"
+        return [(f"{self.order.index(pane) + 1} ", "dim"), (text, role)]
+
+    @property
+    def _rows(self) -> Hashable:
+        """Which rows are on show, whatever is done to them."""
+        run = self.desk.run
+        return run and (run.asked.source, run.workspace.choice, run.sample.group)
+
+    @property
+    def cursor(self) -> int | None:
+        run = self.desk.run
+        if run is None or self._cursor is None or self._cursor[0] != self._rows:
+            return None
+        return self._cursor[1] if self._cursor[1] < len(run.sample) else None
+
+    @cursor.setter
+    def cursor(self, point: int | None) -> None:
+        self._cursor = None if point is None else (self._rows, point)
+
+    @property
+    def ghost_key(self) -> Hashable:
+        workspace = self.desk.workspace
+        return workspace.source.scenario and (replace(workspace.source.scenario, seed=0), workspace.spec)
+
+    def scene(self) -> Scene | None:
+        run, step = self.desk.run, self.desk.shown
+        if run is None:
+            return None
+        ends = (run.steps[0], run.analysis.fit) if run.analysis else run.steps[:1]
+        scenario = run.asked.source.scenario
+        ghosts = self.ghosts[1] if self.ghosts[0] == self.ghost_key else ()
+        pins = tuple(zip(run.workspace.pins, run.pins, strict=False))
+
+        def make() -> Scene:
+            others = [(pin.spec.loss, fit) for pin, fit in pins]
+            truth = scenario and scenario.truth
+            return Scene(run.sample, step, ends, run.least_squares, others, ghosts, truth, self.bands, self.log)
+
+        return self.memo("scene", (run.sample, step, ends, pins, ghosts, self.bands, self.log), make)
+
+    @property
+    def plot_key(self) -> Hashable:
+        """Which plot is on show, whatever the iteration."""
+        return self.view.name, self.page, self.log, self._rows
+
+    def chart(self) -> Chart | None:
+        """The main plot, within the user's window."""
+        scene, view, run = self.scene(), self.view, self.desk.run
+        if scene is None or view.chart is None or run is None:
+            return None
+        result, make = self.studies.result if view.study else None, view.chart
+        key = scene, self.plot_key, id(result), len(run.steps) if view.name == "convergence" else 0
+        chart, _ = self.memo("chart", key, lambda: (make(self, scene), result))
+        if chart is None or self.window is None or self.window[0] != self.plot_key:
+            return chart
+        _, (left, right), (low, high) = self.window
+        x, y = replace(chart.x, low=left, high=right), replace(chart.y, low=low, high=high)
+        if (x.log and left <= 0) or (y.log and low <= 0):
+            return chart
+        return self.memo("windowed", (chart, self.window), lambda: replace(chart, x=x, y=y))

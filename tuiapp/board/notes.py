@@ -1,0 +1,149 @@
+"""The lines under the panes: the status, then one note that says the most pressing thing."""
+
+import numpy as np
+
+from engine.digits import brief, counted, number
+from engine.equations import equation
+from engine.losses import LOSSES
+from tuiapp.board.board import Board
+from tuiapp.board.dialogs import sentence
+from tuiapp.desk.tasks import FITTING, STUDYING
+from tuiapp.drawing.pen import Line, hints
+from tuiapp.reports.sweeps import SYMBOLS
+from tuiapp.workspace.storage import Saved
+
+_SPARKS = "▁▂▃▄▅▆▇█"
+
+
+def _busy(board: Board, lane: str, word: str) -> str:
+    task = board.desk.tasks.current.get(lane)
+    return "" if task is None else word if task.share is None else f"{word} {task.share:.0%}"
+
+
+def waiting(board: Board, width: int) -> list[Line]:
+    """What a pane says while it has nothing to show."""
+    error = board.desk.refusal or (board.studies.refusal if board.view.study else None)
+    text = _busy(board, STUDYING, "Working") or _busy(board, FITTING, "Fitting" if board.desk.run else "Reading")
+    line = [(sentence(error), "alarm")] if error else [(text, "dim")]
+    return [[], *([("  ", ""), *part] for part in board.pen.wrap(line, width - 4))]
+
+
+def status(board: Board, width: int) -> Line:
+    desk, pen = board.desk, board.pen
+    run, step, playhead = desk.run, desk.shown, desk.playhead
+    left: Line = [(" ", "")]
+    if step is not None and run is not None:
+        left += [(f"iter {playhead.at}", "bold"), ("" if run.analysis is None else f" of {len(run.steps) - 1}", "")]
+    states = [f"playing at {playhead.speed:g}/s"] * playhead.playing
+    states += [_busy(board, FITTING, "running" if run else "reading") * desk.stepping, _busy(board, STUDYING, "working")]
+    states += ["last good fit"] * bool(desk.refusal and step)
+    left += [(f" · {state}" if len(left) > 1 else state, "accent") for state in states if state]
+    right: Line = []
+    if run is not None:
+        sample, dataset = run.sample, run.sample.dataset
+        excluded = 0 if sample.whole else int(np.count_nonzero(~sample.included))
+        right += [(" EDITED ", "badge"), (" ", "")] * sample.is_edited
+        right += [(f"{excluded} excluded ", "warn")] * bool(excluded)
+        left_out = len(dataset.dropped) - len(dataset.unknowns)
+        if left_out or dataset.notes:
+            right += [("i", "key"), (f" {left_out:,} left out " if left_out else f" {counted(len(dataset.notes), 'note')} ", "warn")]
+        if sample.group is not None:
+            right.append((pen.cut(f"{dataset.choice.by} {sample.group}", 20) + " ", "accent"))
+        if step is not None:
+            left.append((" · " + board.memo("equation", step, lambda: equation(step)), ""))
+        if pen.width(left) + pen.width(right) + len(dataset.table.name) + 3 < width:
+            right.append((f"{dataset.table.name} ", "dim"))
+    room = max(min(width, 16), width - pen.width(right) - 1)
+    return pen.fit([*pen.fit(left, room), (" ", ""), *right], width)
+
+
+def note(board: Board) -> tuple[Line, Line] | None:
+    """The note and the keys that end it, or None if there is only the usual one, which a lesson can cover."""
+    desk = board.desk
+    if desk.remark:
+        return [desk.remark], []
+    if desk.refusal:
+        return [(sentence(desk.refusal), "alarm")], hints([("u", "undo")] * bool(desk.history.past))
+    if desk.keeper.trouble:
+        return [(sentence(desk.keeper.trouble), "alarm")], hints([("^S", "save elsewhere")])
+    if board.cursor is not None and not board.view.text:
+        return _point(board, board.cursor)
+    if desk.keeper.offers and not desk.history.past and desk.run:
+        changed = desk.keeper.offers[0].sha256 != desk.run.sample.dataset.table.sha256
+        text = f"Earlier work on this file: {described(desk.keeper.offers[0])}."
+        return [(text + " The data has changed since." * changed, "warn")], hints([("R", "resume")])
+    return None
+
+
+def usual_note(board: Board) -> tuple[Line, Line]:
+    desk, run, step = board.desk, board.desk.run, board.desk.shown
+    if board.view.grid and (grid := board.view.grid(board)) and grid.notes:
+        return [(" ".join(grid.notes), "dim")], []
+    if board.focus == "loss":
+        loss = LOSSES[desk.workspace.spec.loss]
+        if not (run and run.ready and run.analysis and run.analysis.verdict.remedy):
+            return [(f"{loss.name}: {loss.summary}.", "dim")], []
+    if run is None or step is None or board.view.text:
+        return [], []
+    if run.analysis is None or step is not run.analysis.fit:
+        return [(_about_step(board), "dim")], []
+    if not run.ready:
+        return [], []
+    verdict = run.analysis.verdict
+    line = [(run.analysis.verdict_text, "warn" if verdict.remedy else "")]
+    line += [(" " + warning, "warn") for warning in run.analysis.fit.warnings if "no effect" not in warning]
+    return line, hints([("m", remedy_words(verdict.remedy))] * bool(verdict.remedy))
+
+
+def remedy_words(remedy: dict[str, object]) -> str:
+    name, value = next(iter(remedy.items()))
+    return f"use {value}" if name == "loss" else f"set {SYMBOLS[name]} to {value}"
+
+
+def _about_step(board: Board) -> str:
+    step = board.desk.shown
+    assert step is not None
+    how = {
+        "start": "The start. Its residuals give the weights that iteration 1 solves with.",
+        "textbook": f"Weighted least squares, with the weights of iteration {step.iteration - 1}.",
+        "damped": "A damped step: only part of the way, since whole steps overshoot.",
+        "accelerated": "An accelerated step: further than a textbook step would go.",
+        "exact finish": "An exact finish: straight to the point that the steps were closing in on.",
+    }[step.kind]
+    return how + (f" {step.beyond:,} of {step.n:,} points are beyond δ." if step.beyond else "")
+
+
+def _point(board: Board, i: int) -> tuple[Line, Line]:
+    scene, run = board.scene(), board.desk.run
+    assert scene is not None and run is not None
+    sample, points, state = scene.sample, scene.points, scene.sample.state_of(i)
+    line = [(f"row {sample.number(i)} {sample.label(i)}".rstrip(), "bold")]
+    facts = [f"line {sample.line(i)}"] * bool(sample.line(i))
+    column = sample.dataset.x_column
+    facts += [f"x {brief(sample.X[i, 0], 5) if column.kind == 'number' else column.show(sample.X[i, 0])}"] if column else []
+    facts += [f"y {brief(sample.y[i], 5)}", f"residual {number(points.residuals[i], 3)}"]
+    flags = [state + (f": {reason}" if (reason := sample.reason(i)) else "")] * (state not in ("", "added"))
+    trail = ""
+    if sample.included[i] and run.steps:
+        row = int(np.searchsorted(sample.fitted_points, i))
+        if run.ready and run.analysis:
+            facts.append(f"leverage {brief(run.analysis.fit.leverage[row], 2)}")
+            flags += ["outlier"] * bool(run.analysis.outliers[i])
+        some = run.steps[:16] if len(run.steps) <= 16 else (*run.steps[:15], run.steps[-1])
+        weights = np.array([step.weight_of(row) for step in some])
+        weights /= (weights.max() or 1) if some[0].loss.relative_weights else 1
+        trail = "".join(_SPARKS[min(7, int(w * 8))] for w in weights)
+        facts.append(f"weight {brief(points.relative[i], 2)}")
+    line += [(f" · {flag}", "warn") for flag in flags] + [(" · " + " · ".join(facts), "")]
+    line += [(", by iteration ", ""), (trail, "accent")] * bool(trail)
+    return line, hints([("x", "restore" if state == "excluded" else "remove" if state == "added" else "exclude")])
+
+
+def described(saved: Saved) -> str:
+    workspace = saved.workspace
+    counts = {"exclusion": workspace.changes.exclusions, "edit": workspace.changes.edits, "pin": workspace.pins}
+    options = workspace.spec.changed()
+    parts = [options.pop("loss", workspace.spec.loss)]
+    parts += [f"{SYMBOLS.get(name, name)} {brief(value) if isinstance(value, float) else value}" for name, value in options.items()]
+    parts += [counted(len(items), noun) for noun, items in counts.items() if items]
+    return f"{', '.join(parts)} ({saved.when:%d %b %H:%M})"

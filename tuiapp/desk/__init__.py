@@ -1,0 +1,1 @@
+"""The dashboard's state and its background work. It draws nothing."""

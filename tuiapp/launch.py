@@ -1,0 +1,71 @@
+"""Starting the dashboard in whatever terminal there is."""
+
+import gc
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from engine.errors import InputError
+from tuiapp.tables.options import Ambiguous, NeedColumns
+from tuiapp.workspace.state import Workspace
+
+if TYPE_CHECKING:
+    from tuiapp.workspace.storage import Saved
+
+#: A smaller file is read before the screen is taken over, so that a refusal is one plain line.
+READ_FIRST = 4_000_000
+
+
+def needs_ascii(environment: Mapping[str, str], coerced: bool) -> bool:
+    """`coerced`: Python found the C locale and set LC_CTYPE itself, which says nothing about the terminal."""
+    names = ("LC_ALL", "LANG") if coerced and environment.get("LC_CTYPE") == "C.UTF-8" else ("LC_ALL", "LC_CTYPE", "LANG")
+    locale = next(filter(None, map(environment.get, names)), "C")
+    return "utf" not in locale.lower() or environment.get("TERM", "").startswith(("linux", "vt", "ansi"))
+
+
+def _take_terminal() -> None:
+    """Keys come from the controlling terminal, also when standard input carried the data."""
+    if not os.isatty(0):
+        os.dup2(os.open("/dev/tty", os.O_RDWR), 0)
+
+
+def launch(
+    workspace: Workspace, lesson: str | None = None, ascii: bool = False, watch: bool = False, saved: "Saved | None" = None
+) -> int:
+    source = workspace.source
+    no_terminal = InputError("the dashboard needs a terminal (over SSH, use ssh -t); without one, use reweigh fit FILE")
+    if not (os.isatty(1) and os.isatty(2)) or os.environ.get("TERM") == "dumb":
+        raise no_terminal
+    gc.disable()  # start-up makes a great many objects and no garbage
+    from tuiapp.app import Reweigh
+    from tuiapp.desk.solving import Solver
+    from tuiapp.tables.sources import load_bytes
+
+    piped = not lesson and source.scenario is None and source.path == "-"
+    if piped and os.isatty(0):
+        raise InputError("nothing is piped to standard input: name a FILE")
+    solver = Solver(load_bytes("-") if piped else None)
+    size = os.path.getsize(source.path) if os.path.isfile(source.path) else len(solver.piped or b"")
+    if not lesson and size < READ_FIRST and not (watch and os.path.exists(source.path)):
+        with suppress(Ambiguous, NeedColumns):  # the dashboard asks
+            solver.begin(workspace)
+    try:
+        _take_terminal()
+    except OSError:
+        raise no_terminal from None
+
+    app = Reweigh(workspace, solver, lesson, ascii or needs_ascii(os.environ, bool(sys.flags.utf8_mode)), watch)
+    if saved and solver.last_table and saved.sha256 != solver.last_table.sha256:
+        app.desk.warn("The data has changed since this workspace was saved.")
+    gc.freeze()
+    gc.enable()
+    sys.setswitchinterval(0.0005)  # a busy worker hands the interpreter back to the keys this quickly
+    try:
+        refusal = app.run(mouse=False)
+    finally:
+        app.desk.finish()
+    if refusal:
+        raise refusal
+    return app.return_code or 0

@@ -1,0 +1,1 @@
+"""Arrays to lines of styled text, through plotext."""

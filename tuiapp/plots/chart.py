@@ -1,0 +1,77 @@
+"""Chart: what a plot shows, in data units and at no particular size."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Floats
+from tuiapp.drawing.pen import Line, Span
+from tuiapp.plots.axes import Axis
+
+#: For series told apart by name: a glyph as well as a colour, so that neither carries the meaning alone.
+SERIES_ROLES = ("accent", "good", "warn", "bad", "", "faint accent")
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A curve: y as a function of x, or with `level` the contour on which a function of (x, y) has that value."""
+
+    function: Callable[..., Floats]
+    role: str
+    #: Draw one dot in this many: 1 is a solid line.
+    gap: int = 1
+    level: float | None = None
+    #: A character written on the curve, which the legend repeats.
+    tag: str = ""
+
+    @classmethod
+    def through(cls, x: Floats, y: Floats, on: tuple[Axis, Axis], role: str, gap: int = 1, tag: str = "") -> "Trace":
+        """Segments between points that are straight on these axes."""
+        order = np.argsort(x)
+        across, up = on[0].share(x[order]), on[1].share(y[order])
+        known = np.isfinite(across)
+
+        def function(at: Floats) -> Floats:
+            if not known.any():
+                return at * np.nan
+            return on[1].at(np.interp(on[0].share(at), across[known], up[known], np.nan, np.nan))
+
+        return cls(function, role, gap, tag=tag)
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    """Points. `kinds` indexes `marks`; where points share a cell, the highest kind is the one shown."""
+
+    x: Floats
+    y: Floats
+    marks: Sequence[Span]
+    kinds: NDArray[Any] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    traces: Sequence[Trace] = ()
+    dots: Sequence[Dots] = ()
+    #: Vertical lines: the x, a label and a role.
+    rules: Sequence[tuple[float, str, str]] = ()
+    #: Entries, most important first; those that do not fit are left out.
+    legend: Sequence[Line] = ()
+    #: The dots that stand for the sample's points, in their order, if any do.
+    points: Dots | None = None
+    #: A place to highlight when no point is chosen.
+    spot: tuple[float, float] | None = None
+
+    def with_rule(self, x: float) -> "Chart":
+        """With the cursor of a sweep."""
+        return replace(self, rules=[(x, "", "key"), *self.rules])
+
+
+def entry(glyph: str, role: str, text: str) -> Line:
+    return [(glyph, role), (f" {text}", "dim")]

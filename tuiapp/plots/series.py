@@ -1,0 +1,106 @@
+"""Plots of several quantities against one setting: sweeps and simulations."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.selection import Sweep, Trial
+from engine.simulate import Breakdown, Decomposition
+from tuiapp.plots.axes import Axis
+from tuiapp.plots.chart import SERIES_ROLES, Chart, Dots, Trace, entry
+from tuiapp.reports.sweeps import SYMBOLS
+
+#: The most coefficient paths drawn: those that grow largest.
+MOST_PATHS = 30
+
+
+def series_chart(title: str, x: Axis, at: Floats, name: str, series: Mapping[str, Floats], log: bool = False) -> Chart:
+    """Each series has a colour, and a character of its own at its points or at its end."""
+    series = {label: values for label, values in series.items() if np.isfinite(values).any()}
+    y = Axis.over(name, *series.values(), log=log, margin=0.08)
+    traces, dots, legend, used = [], [], [], {" "}
+    for place, (label, values) in enumerate(series.items()):
+        role = SERIES_ROLES[place % len(SERIES_ROLES)]
+        tag = next((c for c in label + label.upper() if c.isascii() and c.isalnum() and c not in used), "+")
+        tag = label[1] if label in ("l1", "l2") else tag
+        used.add(tag)
+        traces.append(Trace.through(at, values, (x, y), role, tag=tag * (len(at) > 20)))
+        dots += [Dots(at, values, [(tag, role)])] * (len(at) <= 20)
+        legend.append(entry(tag, role, label))
+    return Chart(title, x, y, traces[::-1], dots[::-1], (), legend)
+
+
+def setting_axis(over: str, values: Floats) -> Axis:
+    return replace(Axis.over(SYMBOLS[over], values, log=over != "degree"), whole=over == "degree")
+
+
+def sweep_charts(sweep: Sweep) -> list[Chart]:
+    """The errors first, then the coefficient paths, then what is particular to this setting."""
+
+    def each(value: Callable[[Trial], float | None]) -> Floats:
+        return np.array([value(trial) for trial in sweep], dtype=float)
+
+    at = each(lambda trial: trial.value)
+    x = setting_axis(sweep.over, at)
+    held_out, spread = each(lambda trial: trial.cv_error), each(lambda trial: trial.cv_se)
+    measured = "0-1 error" if sweep.spec.make_loss().classifies else "MSE"
+    errors = {"cross-validated": held_out, "training": each(lambda trial: trial.train_error)}
+    plain = {"test": each(lambda trial: trial.test_mse), "fitted rows": each(lambda trial: trial.train_mse)}
+    tested = np.isfinite(plain["test"]).any()
+    if sweep.spec.loss == "l2":
+        errors["held-out test"] = plain["test"]
+    score = series_chart("Error", x, at, "score", errors, log=True)
+    sides = [Trace.through(at, held_out + side, (x, score.y), "faint accent", 4) for side in (-spread, spread)]
+    charts = [replace(score, traces=[*sides, *score.traces], legend=[*score.legend, entry("·", "accent", "±se")])]
+    if tested and sweep.spec.loss != "l2":
+        charts.append(series_chart("Test error", x, at, measured, plain, log=True))
+    charts.append(_paths(sweep, x, at))
+    if sweep.over == "delta":
+        shares = {"beyond δ": each(lambda t: (t.beyond or 0) / t.fit.n), "efficiency": each(sweep.efficiency)}
+        charts.append(series_chart("What δ costs", x, at, "share", shares))
+    elif sweep.over == "lam":
+        sizes = {"non-zero": each(lambda trial: trial.nonzero), "degrees of freedom": each(lambda trial: trial.dof)}
+        split = {"empirical risk": each(lambda trial: trial.risk), "penalty": each(lambda trial: trial.penalty)}
+        charts += [series_chart("Size", x, at, "terms", sizes), series_chart("Objective", x, at, "part", split)]
+    else:
+        capacity = {"an order of magnitude, no guarantee": each(lambda trial: trial.capacity)}
+        charts.append(series_chart("Capacity", x, at, "√(d·(ln(n/d) + 1)/n)", capacity))
+    return [replace(chart, rules=_rules(sweep)) for chart in charts]
+
+
+def _rules(sweep: Sweep) -> Sequence[tuple[float, str, str]]:
+    rules = []
+    if sweep.best and sweep.one_se:
+        same = sweep.best is sweep.one_se
+        rules = [(sweep.best.value, "min, 1se" if same else "min", "dim")]
+        rules += [(sweep.one_se.value, "1se", "dim")] * (not same)
+    if (auto := sweep.references.get("auto")) and auto.delta:
+        rules += [(auto.delta, "auto", "warn"), (sweep.noise, "noise", "warn")]
+    return rules
+
+
+def _paths(sweep: Sweep, x: Axis, at: Floats) -> Chart:
+    """Each coefficient; with several, per width of its predictor, so that units do not decide the picture."""
+    terms = list(dict.fromkeys(term for trial in sweep for term in trial.fit.terms))
+    single = len(terms) == 1
+    found = [dict(zip(t.fit.terms, t.coef if single else t.fit.curve.centred[1:], strict=True)) for t in sweep]
+    paths = {term: np.array([each.get(term, 0.0) for each in found]) for term in terms}
+    largest = sorted(paths, key=lambda term: -np.abs(paths[term]).max())[:MOST_PATHS]
+    shown = {"slope": paths[terms[0]]} if single else {term: paths[term] for term in largest}
+    if single and sweep.references:
+        shown |= {name: at * 0 + sweep.references[name].coef[0] for name in ("l1", "l2")}
+    return series_chart("Coefficients", x, at, "coefficient" if single else "effect", shown)
+
+
+def decomposition_chart(found: Decomposition) -> Chart:
+    at = np.array(found.values, dtype=float)
+    parts = {"test error": found.test_mse, "bias²": found.bias2, "variance": found.variance}
+    x = setting_axis(found.over, at)
+    return series_chart("Bias and variance", x, at, "error", parts | {"noise": at * 0 + found.noise}, log=True)
+
+
+def breakdown_chart(found: Breakdown) -> Chart:
+    at = np.array(found.shares) * 100
+    return series_chart("Breakdown", Axis.over("% outliers", at), at, "error", found.errors, log=True)

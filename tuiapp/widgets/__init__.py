@@ -1,0 +1,1 @@
+"""The parts that speak to Textual."""

@@ -60,10 +60,11 @@ class Scenario:
             rng.normal(size=count) if self.tails == "normal" else rng.standard_t(3, count) / 3**0.5
         )
 
-    def sample(self) -> tuple[Floats, Floats]:
+    def sample(self, again: int = 0) -> tuple[Floats, Floats]:
+        """With `again` above zero, the same x with fresh noise."""
         rng = np.random.default_rng(self.seed)
         x = rng.uniform(-REACH, REACH, self.n)
-        y = self.truth(x) + self.errors(rng, self.n)
+        y = self.truth(x) + self.errors(np.random.default_rng([self.seed, again]) if again else rng, self.n)
         bad = np.argsort(x)[self.n - self.outliers :]
         y[bad] += self.lift
         x[bad] += self.leverage
@@ -95,13 +96,17 @@ class Decomposition:
 def bias_variance(
     scenario: Scenario, spec: Spec, over: str, values: Sequence[float], repeats: int = 40
 ) -> Iterator[Decomposition]:
-    """Refit to `repeats` samples, and yield the decomposition after each from the second on."""
-    at = np.linspace(-REACH, REACH, 101)[:-1] + REACH / 100
+    """Refit with fresh noise at the sample's x, and yield the decomposition after each from the second on.
+
+    It is taken over the range of those x: beyond them a high degree's error swamps everything else.
+    """
+    x, _ = replace(scenario, outliers=0).sample()
+    at = x.min() + np.ptp(x) * (np.arange(100) + 0.5) / 100
     truth, rng = scenario.truth(at), np.random.default_rng(scenario.seed)
     specs = [spec.replace(**{over: value}) for value in values]
     misses, tests = [], []
-    for each in scenario.repeated(repeats):
-        data, design, guesses = Data.of(*each.sample()), None, []
+    for again in range(1, repeats + 1):
+        data, design, guesses = Data.of(*scenario.sample(again)), None, []
         for option in specs:
             job = Job(data, option, design=design)
             design = job.design
@@ -109,7 +114,9 @@ def bias_variance(
         misses.append(np.array(guesses) - truth)
         tests.append(((misses[-1] - scenario.errors(rng, len(at))) ** 2).mean(axis=1))
         if (count := len(misses)) > 1:
-            bias2, variance = (np.mean(misses, axis=0) ** 2).mean(axis=1), np.var(misses, axis=0).mean(axis=1)
+            variance = np.var(misses, axis=0, ddof=1).mean(axis=1)
+            # The mean of a few fits still has some of their variance, which is no part of the bias.
+            bias2 = ((np.mean(misses, axis=0) ** 2).mean(axis=1) - variance / count).clip(0, None)
             test_se = np.std(tests, axis=0, ddof=1) / count**0.5
             yield Decomposition(
                 over,

@@ -77,7 +77,11 @@ def test_bias_variance_and_noise_add_up_to_the_test_error():
         Scenario(curve="parabola", noise=0.3), engine.Spec(loss="l2"), "degree", [1, 2, 5], 150
     )
     assert (abs(found.bias2 + found.variance + found.noise - found.test_mse) < 3 * found.test_se).all()
-    assert found.bias2[0] == pytest.approx(4 / 45 * 1.5**4, rel=0.05)
+    x, _ = Scenario().sample()
+    at = np.linspace(x.min(), x.max(), 5000)
+    assert found.bias2[0] == pytest.approx(
+        np.mean((np.polyval(np.polyfit(x, x * x, 1), at) - at * at) ** 2), rel=0.05
+    )
     assert found.variance[1] == pytest.approx(3 * 0.09 / 40, rel=0.3)
 
 

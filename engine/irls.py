@@ -10,7 +10,7 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.problem import State
 from engine.progress import pulse
-from engine.scale import middle
+from engine.solvers.squares import remoteness
 
 MAX_ITERATIONS = 2000
 
@@ -60,7 +60,9 @@ def _without_collapse(state: State) -> State:
 def _refuse_separable(before: State, after: State) -> None:
     """A direction that widens some margins and narrows none can be followed for ever."""
     gain = before.r - after.r
-    if after.r.max() < 1 or (gain.max() > 0.1 and _one_sided(gain) and _one_sided(gain / _lengths(after))):
+    widens = gain.max() > 0.1 and _one_sided(gain)
+    # A far-out row's gain would hide the others' losses, so the gains must also agree row for row.
+    if after.r.max() < 1 or (widens and _one_sided(gain / remoteness(after.problem.A))):
         raise InputError(
             "the classes are separable, so without a penalty the coefficients are not determined: "
             "add one, such as ridge with lam 0.01"
@@ -69,11 +71,3 @@ def _refuse_separable(before: State, after: State) -> None:
 
 def _one_sided(gain: Floats) -> bool:
     return bool(gain.min() >= -1e-7 * gain.max())
-
-
-def _lengths(state: State) -> Floats:
-    """Each row's size in typical values of its columns. A far-out row's gain hides the others' losses."""
-    sizes = np.abs(state.problem.A)
-    typical = [middle(column[column > 0]) if column.any() else 1.0 for column in sizes.T]
-    lengths: Floats = sizes @ np.reciprocal(typical) + 1e-300
-    return lengths

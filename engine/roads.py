@@ -7,13 +7,15 @@ import numpy as np
 from engine.arrays import Floats
 from engine.finishes import box_finish, newton_finish
 from engine.irls import iterate, last
-from engine.losses import L2, Kinked
+from engine.losses import L2, Huber, Kinked
+from engine.narrowing import narrowed
 from engine.problem import State
 from engine.solvers.mixing import Mixer
 from engine.solvers.squares import Curvature
 
 _WINDOW = 10  # steps over which a cycle is judged
 _CRAWL = 100  # steps after which progress along a line counts as too slow
+_LARGE, _NARROW = 50_000, 32  # rows and columns at which following only some rows pays
 
 
 class Textbook:
@@ -96,7 +98,7 @@ class Accelerated:
         self.curvature: Curvature | None = None
         self.mixer: Mixer | None = None
         self.size = np.inf
-        self.credit = 40
+        self.credit, self.narrowings = 40, 2
         self.fallback = Textbook(patience=0)
 
     def __call__(self, state: State) -> State:
@@ -112,7 +114,8 @@ class Accelerated:
         size = problem.size(target - state.theta)
         if size <= state.tolerance:
             return state.moved(target, "accelerated")
-        after = state.moved(self.mixer(state.theta, target), "accelerated")
+        theta = self._narrowed(state, size)
+        after = state.moved(self.mixer(state.theta, target) if theta is None else theta, "accelerated")
         trusted = state.rule.moves and size < min(self.size, 0.1 * state.unit)
         stale = size > 0.3 * self.size or (size > 0.01 * state.unit and problem.A.size < 100_000)
         if stale and not isinstance(problem.loss, L2):
@@ -122,6 +125,18 @@ class Accelerated:
             return after
         self.curvature, self.credit = None, self.credit - 6
         return Textbook(patience=1)(state)
+
+    def _narrowed(self, state: State, size: float) -> Floats | None:
+        """It costs a new Hessian, which repays itself if the columns are few or the old one serves badly."""
+        n, k = state.problem.A.shape
+        worthwhile = k <= _NARROW or size > 0.1 * self.size
+        near = self.size < np.inf and 1e3 * state.tolerance < size < 0.02 * state.unit
+        if self.narrowings and n >= _LARGE and isinstance(state.problem.loss, Huber) and near and worthwhile:
+            assert self.mixer is not None
+            self.narrowings, self.size = self.narrowings - 1, max(self.size, 10 * size)
+            self.mixer.forget()
+            return narrowed(state)
+        return None
 
     def _hessian(self, state: State) -> Curvature:
         problem = state.problem

@@ -1,6 +1,7 @@
 """From a design and settled options to a run of the loop: which start, which scale rule, which road."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from weakref import WeakKeyDictionary
@@ -49,9 +50,8 @@ def accelerated_run(problem: Problem, spec: Spec, warm: Floats | None = None) ->
     if not problem.loss.convex or (spec.start == "robust" and not _one_optimum(problem, spec)):
         return _checked(iterate(_start(problem, spec), Accelerated()))
     rule = _rule(problem, spec)
-    return iterate(
-        State(problem, rule, _rough(problem, rule) if warm is None else warm, "start"), Accelerated()
-    )
+    start = _rough(problem, rule) if warm is None else State(problem, rule, warm, "start")
+    return iterate(start, Accelerated())
 
 
 def answer(problem: Problem, spec: Spec, warm: Floats | None = None) -> State:
@@ -148,21 +148,21 @@ def _held(_: Floats, scale: float) -> float:
     return scale
 
 
-def _rough(problem: Problem, rule: ScaleRule) -> Floats:
+def _rough(problem: Problem, rule: ScaleRule) -> State:
     """A cheap start for a convex loss: a few steps on a sixteenth of the rows."""
     n, k = problem.A.shape
     if isinstance(problem.loss, Kinked | L2):
-        return np.zeros(k)
-    if n < max(16_000, 320 * k):
-        return problem.least_squares(problem.mass)
-    sample = problem.take(thinned(n, n // 16))
-    try:
-        for state in iterate(State(sample, rule, _rough(sample, rule)), Accelerated()):
-            if state.change is not None and state.change < 0.01 * state.unit:
-                break
-    except InputError:  # a sample can be separable where the whole is not
-        return problem.least_squares(problem.mass)
-    return state.theta
+        return State(problem, rule, np.zeros(k), "start")
+    if n >= max(16_000, 320 * k):
+        with suppress(InputError):  # a sample can be separable where the whole is not
+            for state in iterate(_rough(problem.take(thinned(n, n // 16)), rule), Accelerated()):
+                if state.change is not None and state.change < 0.01 * state.unit:
+                    break
+            start = State(problem, rule, state.theta, "start")
+            # Newton's method cannot bring back a far-out row that the sample left on the wrong side.
+            if not problem.loss.classifies or start.objective < problem.loss.rho(np.ones(1), np.inf)[0]:
+                return start
+    return State(problem, rule, problem.least_squares(problem.mass), "start")
 
 
 def _refuse_separable(problem: Problem) -> None:

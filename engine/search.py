@@ -73,12 +73,14 @@ def _elemental(problem: Problem, count: int, rng: np.random.Generator) -> Floats
     thetas, span = np.zeros((count, k)), np.zeros((count, k, k))
 
     def beyond(vectors: Floats, known: Floats) -> Floats:
-        within: Floats = np.einsum("ci,cij->cj", np.einsum("cij,cj->ci", known, vectors), known)
+        within: Floats = ((known @ vectors[:, :, None]).mT @ known)[:, 0]
         return vectors - within
 
-    for j in range(k):
+    # Cutting shuffles into sets keeps a row from being drawn twice, which is slow to mend.
+    shuffles = rng.permuted(np.tile(np.arange(n), (count // max(1, n // k) + 1, 1)), axis=1)
+    sets = np.resize(shuffles[:, : max(1, n // k) * k], (count, k))
+    for j, rows in enumerate(sets.T):
         pulse()
-        rows = rng.integers(n, size=count)
         new = beyond(A[rows], span[:, :j])
         if len(stale := np.flatnonzero(np.linalg.norm(new, axis=1) < 1e-7 * length[rows])):
             probes = beyond(rng.normal(size=(len(stale), k)), span[stale, :j])
@@ -138,8 +140,11 @@ def _refine(problem: Problem, thetas: Floats, steps: int, keep: int) -> Floats:
         r = problem.y - thetas @ problem.A.T
     hopeful = np.argsort(rescaled(delta := rescaled(delta))[:, 0])[: 4 * keep]
     thetas, r, delta = thetas[hopeful], r[hopeful], delta[hopeful]
-    for _ in range(6):
-        delta = rescaled(delta)
+    # Where Σχ is flat in s, rescaling crawls and would misrank the best. Newton's method on log s does not.
+    for limit in (0.5, 0.3, 0.2, 0.1, 0.05):
+        v = tukey.reach(r, delta)
+        excess, slope = tukey.share(v).sum(axis=1) - total, 6 * np.vecdot(v, (1 - v) ** 2)
+        delta = delta * np.exp((excess / (slope + 1e-9)).clip(-limit, limit))[:, None]
     return thetas[np.argsort(delta[:, 0])[:keep]]
 
 

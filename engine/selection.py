@@ -117,7 +117,7 @@ class Sweep(Sequence[Trial]):
 
     @property
     def noise(self) -> float:
-        """Over δ: the noise level, from the high-breakdown fit, since outliers that bias a fit inflate its own."""
+        """Over δ: the noise level of the high-breakdown fit, since outliers inflate a biased fit's own."""
         return self.references["mm"].noise if self.references else 0.0
 
     def efficiency(self, trial: Trial) -> float | None:

@@ -66,11 +66,12 @@ def _penalised(problem: Problem) -> State:
     for _ in range(2):
         pulse()
         states = [state.stepped() if state.scale else state for state in states]
-    best, *others = sorted(states, key=_score)[:2]
-    # A candidate that is heading for the same minimum needs no finish of its own.
-    rivals = [other for other in others if problem.size(other.theta - best.theta) > 0.03 * best.scale]
-    ends = (last(iterate(state, partial(_descend, mixer=problem.mixer()))) for state in (best, *rivals))
-    return min(ends, key=_score)
+    best, second = sorted(states, key=_score)[:2]
+    end = last(iterate(best, partial(_descend, mixer=problem.mixer())))
+    for state in iterate(second, partial(_descend, mixer=problem.mixer())):
+        if problem.size(state.theta - end.theta) <= 0.03 * end.scale:
+            return end  # it is heading for the same minimum
+    return min(end, state, key=_score)
 
 
 def _objective(state: State) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.penalties import Penalty
 from engine.progress import pulse
-from engine.solvers.squares import weighted_gram
+from engine.solvers.squares import remoteness, weighted_gram
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +62,14 @@ def _follow_path(rows: Rows, theta: Floats, ridge: Floats) -> tuple[Floats, Floa
     A, kappa = rows.A, rows.kappa
     n, k = A.shape
     width = rows.high - rows.low
-    a = np.where(rows.low < 0, 0, width / 4)
+    # Where a = 0 is not inside the box, a far-out row starts with a small a, or it would outweigh the rest.
+    far = np.ones(n) if rows.low.all() else np.where(rows.low < 0, 1, (remoteness(A) / 10).clip(1, None))
+    a = np.where(rows.low < 0, 0, width / 4 / far)
     s, t = a - rows.low, rows.high - a
     r, step = rows.r, np.zeros(k)
     unit = float(np.abs(r) @ width / width.sum()) or 1e-100
     room = unit / 2 * np.minimum(1, width.mean() / width)
-    w, z = r.clip(0, None) + room, room - r.clip(None, 0)
+    w, z = r.clip(0, None) + room, (room - r.clip(None, 0)) * far
     first_gap = gap = float(s @ z + t @ w)
     curved = bool(ridge.any() or kappa.any())
     infeasible = 1.0

@@ -127,3 +127,18 @@ def test_the_robust_start_copes_with_rare_columns_and_leverage(n):
     y[:20:4] += 30
     X[-n // 5 :, 0] += 20
     assert engine.fit(X, y, loss="mm").coef == pytest.approx(np.arange(1.0, 7), abs=0.25)
+
+
+@pytest.mark.parametrize("loss", ["logistic", "hinge"])
+@pytest.mark.parametrize(("n", "seed"), [(60, 0), (3000, 1), (3000, 2), (30_000, 11), (30_000, 23)])
+@pytest.mark.parametrize("far", [1e9, -1e9])
+def test_a_far_out_row_does_not_make_the_classes_separable(loss, n, seed, far):
+    X, y = labelled(seed, n=n)
+    X[3, 0] = far
+    fit = engine.fit(X, y, loss=loss)
+    X, label, y = np.delete(X, 3, axis=0), y[3] - 0.5, np.delete(y, 3)
+    rest = engine.fit(X, y, loss=loss)
+    if rest.coef[0] * far * label < 0:  # on the wrong side, the row holds its coefficient at zero
+        rest = engine.fit(X[:, 1:], y, loss=loss)
+    assert fit.status == "converged"
+    assert fit.objective * fit.n == pytest.approx(rest.objective * rest.n, rel=1e-6)

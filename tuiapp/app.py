@@ -75,7 +75,9 @@ class Reweigh(App[InputError], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         """Keys go straight to the dashboard, so that no widget can swallow one or take them out of order."""
         if isinstance(event, events.Key):
-            typed = event.is_printable and event.key != "space" and "+" not in event.key.removeprefix("shift+")
+            typed = (
+                event.is_printable and event.key != "space" and "+" not in event.key.removeprefix("shift+")
+            )
             self.dashboard.press(event.character if typed and event.character else event.key)
         elif isinstance(event, events.Paste):
             self.dashboard.paste(event.text)

@@ -17,7 +17,16 @@ from tuiapp.lessons.catalogue import TITLES
 
 Action = Callable[[Board], object]
 _ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
-_SHOWN = {"space": "Space", "escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "left": "←", "right": "→", "up": "↑", "down": "↓"}
+_SHOWN = {
+    "space": "Space",
+    "escape": "Esc",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+    "left": "←",
+    "right": "→",
+    "up": "↑",
+    "down": "↓",
+}
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,9 @@ def key_name(key: str) -> str:
     return _SHOWN.get(key, key if len(key) == 1 else key.title())
 
 
-def _one(keys: str, title: str, action: Action, word: str = "", rank: int = 0, when: Action = lambda _: True) -> Command:
+def _one(
+    keys: str, title: str, action: Action, word: str = "", rank: int = 0, when: Action = lambda _: True
+) -> Command:
     return Command(title, dict.fromkeys(keys.split(), action), "", word, rank, when)
 
 
@@ -68,7 +79,9 @@ def _speed(board: Board, by: int) -> None:
     board.desk.say(f"Playing at {board.desk.playhead.speed:g} iterations a second.")
 
 
-def _view(key: str, name: str, title: str, word: str = "", rank: int = 0, when: Action = lambda _: True) -> Command:
+def _view(
+    key: str, name: str, title: str, word: str = "", rank: int = 0, when: Action = lambda _: True
+) -> Command:
     return _one(key, title, partial(fitting.toggle_view, name=name), word, rank, when)
 
 
@@ -92,8 +105,13 @@ def _palette(board: Board) -> None:
         for key, action in list(command.keys.items())[:1]
     ]
     items += [Item(f"View: {view.title}", partial(board.show, view)) for view in VIEWS.values()]
-    items += [Item(f"Loss: {name}, {loss.summary}", partial(LOSS.set, board.desk, name)) for name, loss in LOSSES.items()]
-    items += [Item(f"Lesson {name}: {title}", partial(guide.begin, board, name)) for name, title in TITLES.items()]
+    items += [
+        Item(f"Loss: {name}, {loss.summary}", partial(LOSS.set, board.desk, name))
+        for name, loss in LOSSES.items()
+    ]
+    items += [
+        Item(f"Lesson {name}: {title}", partial(guide.begin, board, name)) for name, title in TITLES.items()
+    ]
     items.append(Item("Choose a test file for sweeps", partial(files.open_test, board)))
     board.dialog = Menu("Commands", items)
 
@@ -135,7 +153,14 @@ GROUPS: dict[str, list[Command]] = {
         _view("i", "summary", "Summary and rows left out", "summary", 6),
         _one("s", "Sweep δ, λ or the degree", fitting.next_sweep, "sweep", 5),
         _view("c", "losses", "Compare all the losses", "compare", 8),
-        _one("P", "Pin or unpin this fit", fitting.toggle_pin, "unpin", 2, lambda board: board.view.name == "pins"),
+        _one(
+            "P",
+            "Pin or unpin this fit",
+            fitting.toggle_pin,
+            "unpin",
+            2,
+            lambda board: board.view.name == "pins",
+        ),
         _view("T", "pins", "Table of the pinned fits"),
         _view("b", "readback", "Read back the unknowns", "read back", 2, _has("unknowns")),
         _one("B", "Type a reading to read back", fitting.type_readings),
@@ -148,10 +173,16 @@ GROUPS: dict[str, list[Command]] = {
         _one("/", "Find a point", points.search),
         _one("x", "Exclude or restore it", points.toggle_exclusion),
         _one("X", "Exclude it with a reason", points.exclude_with_reason),
-        Command("Drag it, as a what-if", _arrows("shift+", lambda b, x, y: points.drag(b, x, -y)), "Shift+←↑↓→"),
+        Command(
+            "Drag it, as a what-if", _arrows("shift+", lambda b, x, y: points.drag(b, x, -y)), "Shift+←↑↓→"
+        ),
         _one("E", "Edit its place, as a what-if", points.place),
         _one("A", "Add a point, as a what-if", points.add),
-        _one("S", "Sort the table", lambda board: board.panes["grid" if board.view.grid else "weights"].sort(board)),
+        _one(
+            "S",
+            "Sort the table",
+            lambda board: board.panes["grid" if board.view.grid else "weights"].sort(board),
+        ),
     ],
     "Plot": [
         _one("I", "Zoom in", partial(looking.magnify, factor=2)),
@@ -169,7 +200,14 @@ GROUPS: dict[str, list[Command]] = {
         _one("ctrl+s", "Save the workspace to a file", files.save_workspace),
         _one("R", "Resume earlier work", files.resume),
         _one("M", "Make data in the simulator", fitting.simulate),
-        _one("N", "New simulated sample", fitting.new_sample, "new sample", 2, lambda b: b.desk.workspace.source.scenario),
+        _one(
+            "N",
+            "New simulated sample",
+            fitting.new_sample,
+            "new sample",
+            2,
+            lambda b: b.desk.workspace.source.scenario,
+        ),
         _one(".", "Next page of the lesson", lambda board: guide.turn(board, 1)),
         _one(",", "Previous page of the lesson", lambda board: guide.turn(board, -1)),
     ],
@@ -192,9 +230,18 @@ GROUPS: dict[str, list[Command]] = {
             {"pageup": partial(_move, across=0, down=-10), "pagedown": partial(_move, across=0, down=10)},
             "PgUp PgDn",
         ),
-        Command("Edit or adopt the row", {"enter": lambda board: board.panes[board.focus].enter(board)}, "Enter"),
+        Command(
+            "Edit or adopt the row", {"enter": lambda board: board.panes[board.focus].enter(board)}, "Enter"
+        ),
         _one("z", "Zoom the pane to full screen", looking.zoom_pane, "zoom", 7),
-        _one("escape backspace", "Back out, or cancel", _leave, "back", 0, lambda b: b.view is not b.home or b.zoomed),
+        _one(
+            "escape backspace",
+            "Back out, or cancel",
+            _leave,
+            "back",
+            0,
+            lambda b: b.view is not b.home or b.zoomed,
+        ),
         _one(": ctrl+p", "Command palette", _palette, "commands", 9),
         _one("? f1", "Help", _help, "help", 0),
         _one("q ctrl+c", "Quit", lambda board: board.desk.host.leave(), "quit", 0),

@@ -20,7 +20,11 @@ READ_FIRST = 4_000_000
 
 def needs_ascii(environment: Mapping[str, str], coerced: bool) -> bool:
     """`coerced`: Python found the C locale and set LC_CTYPE itself, which says nothing about the terminal."""
-    names = ("LC_ALL", "LANG") if coerced and environment.get("LC_CTYPE") == "C.UTF-8" else ("LC_ALL", "LC_CTYPE", "LANG")
+    names = (
+        ("LC_ALL", "LANG")
+        if coerced and environment.get("LC_CTYPE") == "C.UTF-8"
+        else ("LC_ALL", "LC_CTYPE", "LANG")
+    )
     locale = next(filter(None, map(environment.get, names)), "C")
     return "utf" not in locale.lower() or environment.get("TERM", "").startswith(("linux", "vt", "ansi"))
 
@@ -32,10 +36,16 @@ def _take_terminal() -> None:
 
 
 def launch(
-    workspace: Workspace, lesson: str | None = None, ascii: bool = False, watch: bool = False, saved: "Saved | None" = None
+    workspace: Workspace,
+    lesson: str | None = None,
+    ascii: bool = False,
+    watch: bool = False,
+    saved: "Saved | None" = None,
 ) -> int:
     source = workspace.source
-    no_terminal = InputError("the dashboard needs a terminal (over SSH, use ssh -t); without one, use reweigh fit FILE")
+    no_terminal = InputError(
+        "the dashboard needs a terminal (over SSH, use ssh -t); without one, use reweigh fit FILE"
+    )
     if not (os.isatty(1) and os.isatty(2)) or os.environ.get("TERM") == "dumb":
         raise no_terminal
     gc.disable()  # start-up makes a great many objects and no garbage
@@ -56,7 +66,9 @@ def launch(
     except OSError:
         raise no_terminal from None
 
-    app = Reweigh(workspace, solver, lesson, ascii or needs_ascii(os.environ, bool(sys.flags.utf8_mode)), watch)
+    app = Reweigh(
+        workspace, solver, lesson, ascii or needs_ascii(os.environ, bool(sys.flags.utf8_mode)), watch
+    )
     if saved and solver.last_table and saved.sha256 != solver.last_table.sha256:
         app.desk.warn("The data has changed since this workspace was saved.")
     gc.freeze()

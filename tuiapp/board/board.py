@@ -31,6 +31,8 @@ class View:
     #: The fit that the chosen row of the grid stands for, and what Enter does with that row.
     preview: Callable[["Board", Scene], Chart | None] | None = None
     choose: tuple[str, Callable[["Board", int], None]] | None = None
+    #: The plot is not about one fit, so it takes the room of the log and the weights.
+    tall: bool = False
 
 
 class Pane:
@@ -109,7 +111,7 @@ class Board:
         self.view, self.page, self.zoomed = view, page, False
         self.row = self.values = self.truth = None
         if view.grid or view.text or self.focus not in self.order:
-            self.focus = "text" if view.text else "grid" if view.grid else "log"
+            self.focus = next(pane for pane in ("text", "grid", "log", "plot") if pane in self.order)
 
     @property
     def order(self) -> list[str]:
@@ -118,7 +120,8 @@ class Board:
             return ["text"]
         if self.view.preview:
             return ["plot", "grid", "preview"]
-        return ["plot", *(["grid"] if self.view.grid else ["log", "weights"]), "loss", "settings"]
+        lower = [] if self.view.tall else ["grid"] if self.view.grid else ["log", "weights"]
+        return ["plot", *lower, "loss", "settings"]
 
     def title(self, pane: str, text: str) -> Line:
         role = "key" if self.focus == pane else "bold"
@@ -158,7 +161,9 @@ class Board:
         def make() -> Scene:
             others = [(pin.spec.loss, fit) for pin, fit in pins]
             truth = scenario and scenario.truth
-            return Scene(run.sample, step, ends, run.least_squares, others, ghosts, truth, self.bands, self.log)
+            return Scene(
+                run.sample, step, ends, run.least_squares, others, ghosts, truth, self.bands, self.log
+            )
 
         return self.memo("scene", (run.sample, step, ends, pins, ghosts, self.bands, self.log), make)
 

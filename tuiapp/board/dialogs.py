@@ -10,7 +10,11 @@ from tuiapp.drawing.pen import Line, Pen, hints, scrolled
 #: Esc is slow in tmux, so it is never the only way out.
 CLOSERS = ("escape", "ctrl+c", "ctrl+g")
 MOVES = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
-WIDTH = 76
+
+
+def box_width(width: int) -> int:
+    """All of a narrow screen, since slivers of the panes beside a box look like part of it."""
+    return width if width < 96 else 80
 
 
 def sentence(error: Exception | str) -> str:
@@ -41,7 +45,7 @@ class Prompt:
         return not self.error
 
     def draw(self, pen: Pen, width: int, height: int) -> list[Line]:
-        width = min(width, WIDTH)
+        width = box_width(width)
         note = pen.wrap([(self.error, "alarm") if self.error else (self.hint, "dim")], width - 4)
         body = [[(" ", ""), *line] for line in (self.field.line(pen, width - 4), *note)]
         keys = hints([("Enter", "accept"), ("Esc", "cancel")])
@@ -100,11 +104,15 @@ class Menu:
         return max(1, min(len(self.items), 16))
 
     def draw(self, pen: Pen, width: int, height: int) -> list[Line]:
-        width, found = min(width, WIDTH), self.matches()
+        width, found = box_width(width), self.matches()
         head = [[(" ", ""), *line] for line in pen.wrap([(self.intro, "")], width - 4)] if self.intro else []
         hint = [("type to narrow", "dim")] * (not self.field.text and len(self.items) > 4)
         head.append([(" › ", "key"), *self.field.line(pen, width - 6), *hint])
-        errors = [[(" ", ""), *line] for line in pen.wrap([(self.error, "alarm")], width - 4)] if self.error else []
+        errors = (
+            [[(" ", ""), *line] for line in pen.wrap([(self.error, "alarm")], width - 4)]
+            if self.error
+            else []
+        )
         tail = errors or self.below(pen, width - 2)
         rows = max(1, min(self.rows(), height - 2 - len(head) - len(tail)))
         self.top = scrolled(self.top, self.at, rows, len(found))
@@ -116,7 +124,9 @@ class Menu:
             body.append(pen.between([(left[0], left[1])], right, width - 2, (" ", left[1])))
         body = head + (body or [[("   nothing matches", "dim")]]) + [[]] * (rows - max(1, len(body))) + tail
         count = [(f"{self.at + 1} of {len(found)}", "dim")] * (len(found) > rows)
-        return pen.frame(body, width, min(height, len(body) + 2), [(self.title, "key")], True, count, hints(self.keys))
+        return pen.frame(
+            body, width, min(height, len(body) + 2), [(self.title, "key")], True, count, hints(self.keys)
+        )
 
 
 class Pager:

@@ -10,6 +10,7 @@ from tuiapp.board.dialogs import sentence
 from tuiapp.desk.tasks import FITTING, STUDYING
 from tuiapp.drawing.pen import Line, hints
 from tuiapp.reports.sweeps import SYMBOLS
+from tuiapp.tables.options import NeedColumns
 from tuiapp.workspace.storage import Saved
 
 _SPARKS = "▁▂▃▄▅▆▇█"
@@ -23,7 +24,11 @@ def _busy(board: Board, lane: str, word: str) -> str:
 def waiting(board: Board, width: int) -> list[Line]:
     """What a pane says while it has nothing to show."""
     error = board.desk.refusal or (board.studies.refusal if board.view.study else None)
-    text = _busy(board, STUDYING, "Working") or _busy(board, FITTING, "Fitting" if board.desk.run else "Reading")
+    if isinstance(error, NeedColumns):
+        return []
+    text = _busy(board, STUDYING, "Working") or _busy(
+        board, FITTING, "Fitting" if board.desk.run else "Reading"
+    )
     line = [(sentence(error), "alarm")] if error else [(text, "dim")]
     return [[], *([("  ", ""), *part] for part in board.pen.wrap(line, width - 4))]
 
@@ -33,9 +38,15 @@ def status(board: Board, width: int) -> Line:
     run, step, playhead = desk.run, desk.shown, desk.playhead
     left: Line = [(" ", "")]
     if step is not None and run is not None:
-        left += [(f"iter {playhead.at}", "bold"), ("" if run.analysis is None else f" of {len(run.steps) - 1}", "")]
+        left += [
+            (f"iter {playhead.at}", "bold"),
+            ("" if run.analysis is None else f" of {len(run.steps) - 1}", ""),
+        ]
     states = [f"playing at {playhead.speed:g}/s"] * playhead.playing
-    states += [_busy(board, FITTING, "running" if run else "reading") * desk.stepping, _busy(board, STUDYING, "working")]
+    states += [
+        _busy(board, FITTING, "running" if run else "reading") * desk.stepping,
+        _busy(board, STUDYING, "working"),
+    ]
     states += ["last good fit"] * bool(desk.refusal and step)
     left += [(f" · {state}" if len(left) > 1 else state, "accent") for state in states if state]
     right: Line = []
@@ -46,7 +57,13 @@ def status(board: Board, width: int) -> Line:
         right += [(f"{excluded} excluded ", "warn")] * bool(excluded)
         left_out = len(dataset.dropped) - len(dataset.unknowns)
         if left_out or dataset.notes:
-            right += [("i", "key"), (f" {left_out:,} left out " if left_out else f" {counted(len(dataset.notes), 'note')} ", "warn")]
+            right += [
+                ("i", "key"),
+                (
+                    f" {left_out:,} left out " if left_out else f" {counted(len(dataset.notes), 'note')} ",
+                    "warn",
+                ),
+            ]
         if sample.group is not None:
             right.append((pen.cut(f"{dataset.choice.by} {sample.group}", 20) + " ", "accent"))
         if step is not None:
@@ -62,6 +79,8 @@ def note(board: Board) -> tuple[Line, Line] | None:
     desk = board.desk
     if desk.remark:
         return [desk.remark], []
+    if isinstance(desk.refusal, NeedColumns):
+        return [("This file has several numeric columns: choose the response.", "warn")], hints([("C", "columns")])
     if desk.refusal:
         return [(sentence(desk.refusal), "alarm")], hints([("u", "undo")] * bool(desk.history.past))
     if desk.keeper.trouble:
@@ -92,7 +111,7 @@ def usual_note(board: Board) -> tuple[Line, Line]:
     verdict = run.analysis.verdict
     line = [(run.analysis.verdict_text, "warn" if verdict.remedy else "")]
     line += [(" " + warning, "warn") for warning in run.analysis.fit.warnings if "no effect" not in warning]
-    return line, hints([("m", remedy_words(verdict.remedy))] * bool(verdict.remedy))
+    return line, hints([("m", remedy_words(verdict.remedy))]) if verdict.remedy else []
 
 
 def remedy_words(remedy: dict[str, object]) -> str:
@@ -120,7 +139,11 @@ def _point(board: Board, i: int) -> tuple[Line, Line]:
     line = [(f"row {sample.number(i)} {sample.label(i)}".rstrip(), "bold")]
     facts = [f"line {sample.line(i)}"] * bool(sample.line(i))
     column = sample.dataset.x_column
-    facts += [f"x {brief(sample.X[i, 0], 5) if column.kind == 'number' else column.show(sample.X[i, 0])}"] if column else []
+    facts += (
+        [f"x {brief(sample.X[i, 0], 5) if column.kind == 'number' else column.show(sample.X[i, 0])}"]
+        if column
+        else []
+    )
     facts += [f"y {brief(sample.y[i], 5)}", f"residual {number(points.residuals[i], 3)}"]
     flags = [state + (f": {reason}" if (reason := sample.reason(i)) else "")] * (state not in ("", "added"))
     trail = ""
@@ -136,14 +159,23 @@ def _point(board: Board, i: int) -> tuple[Line, Line]:
         facts.append(f"weight {brief(points.relative[i], 2)}")
     line += [(f" · {flag}", "warn") for flag in flags] + [(" · " + " · ".join(facts), "")]
     line += [(", by iteration ", ""), (trail, "accent")] * bool(trail)
-    return line, hints([("x", "restore" if state == "excluded" else "remove" if state == "added" else "exclude")])
+    return line, hints(
+        [("x", "restore" if state == "excluded" else "remove" if state == "added" else "exclude")]
+    )
 
 
 def described(saved: Saved) -> str:
     workspace = saved.workspace
-    counts = {"exclusion": workspace.changes.exclusions, "edit": workspace.changes.edits, "pin": workspace.pins}
+    counts = {
+        "exclusion": workspace.changes.exclusions,
+        "edit": workspace.changes.edits,
+        "pin": workspace.pins,
+    }
     options = workspace.spec.changed()
     parts = [options.pop("loss", workspace.spec.loss)]
-    parts += [f"{SYMBOLS.get(name, name)} {brief(value) if isinstance(value, float) else value}" for name, value in options.items()]
+    parts += [
+        f"{SYMBOLS.get(name, name)} {brief(value) if isinstance(value, float) else value}"
+        for name, value in options.items()
+    ]
     parts += [counted(len(items), noun) for noun, items in counts.items() if items]
     return f"{', '.join(parts)} ({saved.when:%d %b %H:%M})"

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from itertools import islice
 
 from engine.errors import InputError
-from tuiapp.board.dialogs import CLOSERS, MOVES, WIDTH, Item, Menu, sentence
+from tuiapp.board.dialogs import CLOSERS, MOVES, Item, Menu, box_width, sentence
 from tuiapp.board.textfield import TextField
 from tuiapp.drawing.columns import Column, table
 from tuiapp.drawing.pen import Line, Pen, hints, scrolled
@@ -50,7 +50,11 @@ class FilePicker(Menu):
         try:
             with os.scandir(os.path.expanduser(folder) or ".") as entries:
                 wanted = (entry for entry in entries if start.casefold() in entry.name.casefold())
-                names = [e.name + "/" * e.is_dir() for e in islice(wanted, _MOST_FILES) if e.is_dir() or e.is_file()]
+                names = [
+                    e.name + "/" * e.is_dir()
+                    for e in islice(wanted, _MOST_FILES)
+                    if e.is_dir() or e.is_file()
+                ]
         except (OSError, ValueError):
             return []
         names = [name for name in names if not name.startswith(".") or start.startswith(".")]
@@ -93,7 +97,12 @@ class ColumnPicker:
 
     def __init__(self, found: Table, choice: Choice, accept: Callable[[Choice], None], why: str = "") -> None:
         self.table, self.accept, self.error = found, accept, why
-        named = [("y", choice.y), ("weights", choice.weights), ("group", choice.by), *(("x", x) for x in choice.x)]
+        named = [
+            ("y", choice.y),
+            ("weights", choice.weights),
+            ("group", choice.by),
+            *(("x", x) for x in choice.x),
+        ]
         self.roles = {column.name: role for role, name in named if name and (column := found.find(name))}
         self.rule = None if "weights" in self.roles.values() else choice.weights
         numeric = [place for place, column in enumerate(found.columns) if column.kind == "number"]
@@ -122,13 +131,17 @@ class ColumnPicker:
         if "y" not in self.roles.values():
             self.roles[name] = "y"
         try:
-            self.accept(select(self.table, self._choice()).choice if len(self.table.lines) < 50_000 else self._choice())
+            self.accept(
+                select(self.table, self._choice()).choice
+                if len(self.table.lines) < 50_000
+                else self._choice()
+            )
         except InputError as error:
             self.error = sentence(error)
         return not self.error
 
     def draw(self, pen: Pen, width: int, height: int) -> list[Line]:
-        width, every = min(width, WIDTH), self.table.columns
+        width, every = box_width(width), self.table.columns
         note = self.error or "Mark the response with y. With no x marked, every other numeric column is one."
         head = [[(" ", ""), *line] for line in pen.wrap([(note, "alarm" if self.error else "")], width - 4)]
         rows = max(1, min(len(every), height - 3 - len(head)))
@@ -138,9 +151,13 @@ class ColumnPicker:
             Column("role", [self.roles.get(each.name, "") for each in shown], 0, True, 7),
             Column("column", [each.name for each in shown], 0, True),
             Column("holds", [each.kind for each in shown], 1, True),
-            Column("first values", ["  ".join(each.cell(i) or "-" for i in first) for each in shown], 2, True),
+            Column(
+                "first values", ["  ".join(each.cell(i) or "-" for i in first) for each in shown], 2, True
+            ),
         ]
         body, _ = table(pen, columns, width - 2, [""] * len(shown), self.at - self.top, True)
-        keys = hints([("y", "response"), ("x", "predictor"), ("w", "weights"), ("g", "group"), ("Enter", "done")])
+        keys = hints(
+            [("y", "response"), ("x", "predictor"), ("w", "weights"), ("g", "group"), ("Enter", "done")]
+        )
         title = [(f"Columns of {self.table.name}", "key")]
         return pen.frame(head + body, width, min(height, len(head) + len(body) + 2), title, True, foot=keys)

@@ -17,7 +17,9 @@ class Ranking:
         if order == 0:
             return cls(suspicion(scene))
         sample = scene.sample
-        return cls((np.arange(len(sample)) * 1.0, scene.points.residuals, sample.X[:, 0], sample.y)[order - 1])
+        return cls(
+            (np.arange(len(sample)) * 1.0, scene.points.residuals, sample.X[:, 0], sample.y)[order - 1]
+        )
 
     def rank(self, point: int) -> int:
         key = self.keys[point]
@@ -41,5 +43,8 @@ def suspicion(scene: Scene) -> Floats:
     if step is not None and step.classes:
         return -points.residuals
     if step is not None and step.loss.uses_tau:
-        return -step.loss.rho(points.scaled, 0) / np.where(points.scaled >= 0, step.spec.tau, 1 - step.spec.tau) ** 2
+        return (
+            -step.loss.rho(points.scaled, 0)
+            / np.where(points.scaled >= 0, step.spec.tau, 1 - step.spec.tau) ** 2
+        )
     return -np.abs(points.scaled)

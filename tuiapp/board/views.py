@@ -55,7 +55,9 @@ def _predictors(board: Board) -> int:
     return board.desk.run.sample.X.shape[1] if board.desk.run else 1
 
 
-def _of_answer(name: str, make: Callable[[Board, Run, Analysis], Study]) -> Callable[[Board, Run], Study | None]:
+def _of_answer(
+    name: str, make: Callable[[Board, Run, Analysis], Study]
+) -> Callable[[Board, Run], Study | None]:
     """A study that waits for the answer, and is of that answer."""
 
     def study(board: Board, run: Run) -> Study | None:
@@ -75,7 +77,10 @@ def _result_grid(board: Board) -> Grid | None:
 
 def _sweep_view(over: str) -> View:
     def study(board: Board, run: Run) -> Study:
-        spec, work = run.workspace.spec.replace(**{over: "cv"}), partial(studies.sweep_of, run, over, board.values, board.truth)
+        spec, work = (
+            run.workspace.spec.replace(**{over: "cv"}),
+            partial(studies.sweep_of, run, over, board.values, board.truth),
+        )
         key = over, run.sample, spec, board.values, run.workspace.source.test
         return Study(key, work, lambda sweep: (sweep, sweep_grid(sweep)) if sweep else None)
 
@@ -87,7 +92,9 @@ def _sweep_view(over: str) -> View:
         return found[board.page % len(found)] if (found := charts(board)) else None
 
     def preview(board: Board, scene: Scene) -> Chart | None:
-        if not board.studies.result or (trial := board.studies.result[0][sweep_row(board)]).fit.n > len(scene.sample):
+        if not board.studies.result or (trial := board.studies.result[0][sweep_row(board)]).fit.n > len(
+            scene.sample
+        ):
             return None
         own = replace(scene, step=trial.fit, ends=(), others=(), least_squares=None)
         return replace(fit_chart(own), title=f"Fit at {SYMBOLS[over]} {brief(trial.value)}")
@@ -97,7 +104,17 @@ def _sweep_view(over: str) -> View:
         board.show(board.home)
 
     title = f"Sweep over {SYMBOLS[over]}"
-    return View(over, title, chart, lambda b: len(charts(b)) or 1, study, _result_grid, None, preview, ("adopt", adopt))
+    return View(
+        over,
+        title,
+        chart,
+        lambda b: len(charts(b)) or 1,
+        study,
+        _result_grid,
+        None,
+        preview,
+        ("adopt", adopt),
+    )
 
 
 def sweep_row(board: Board) -> int:
@@ -197,7 +214,11 @@ VIEWS = {
     for view in (
         FIT,
         View("summary", "Summary: intervals, notes, rows left out", text=_summary),
-        View("residuals", "Residuals against fitted", _of_step(lambda _, *both: diagnostics.against_fitted(*both))),
+        View(
+            "residuals",
+            "Residuals against fitted",
+            _of_step(lambda _, *both: diagnostics.against_fitted(*both)),
+        ),
         View(
             "leverage",
             "Residuals against leverage",
@@ -208,7 +229,11 @@ VIEWS = {
         View(
             "partial",
             "Partial residuals, by predictor",
-            _of_step(lambda board, scene, step: diagnostics.partial_chart(scene, step, board.page % _predictors(board))),
+            _of_step(
+                lambda board, scene, step: diagnostics.partial_chart(
+                    scene, step, board.page % _predictors(board)
+                )
+            ),
             _predictors,
         ),
         View(
@@ -253,12 +278,17 @@ VIEWS = {
             _simulated(series.decomposition_chart),
             lambda _: 2,
             _of_answer("variance", _decomposition),
+            tall=True,
         ),
         View(
             "breakdown",
             "Error against outliers (simulated data)",
             _simulated(series.breakdown_chart),
-            study=_of_answer("breakdown", lambda _, run, analysis: Study(None, partial(studies.breakdown_of, analysis, run))),
+            tall=True,
+            study=_of_answer(
+                "breakdown",
+                lambda _, run, analysis: Study(None, partial(studies.breakdown_of, analysis, run)),
+            ),
         ),
     )
 }

@@ -15,7 +15,6 @@ from tuiapp.workspace.history import History
 from tuiapp.workspace.state import Changes, Workspace
 
 
-
 class Desk:
     def __init__(self, host: Host, workspace: Workspace, solver: Solver, watching: bool = False) -> None:
         self.host, self.solver, self.watching = host, solver, watching
@@ -75,7 +74,11 @@ class Desk:
     def changes(self) -> Changes:
         """The changes to build on: with their marks where the rows are now."""
         run = self.run
-        return run.workspace.changes if run and run.asked.changes == self.workspace.changes else self.workspace.changes
+        return (
+            run.workspace.changes
+            if run and run.asked.changes == self.workspace.changes
+            else self.workspace.changes
+        )
 
     def say(self, text: str) -> None:
         self.remark = text, "accent"
@@ -139,7 +142,10 @@ class Desk:
         self._fresh, self.refusal = False, None
         asked, accelerated = self.workspace, self.accelerated
         self.tasks.start(
-            FITTING, lambda progress: self.solver.solve(asked, accelerated, progress), self._arrive, self._refuse
+            FITTING,
+            lambda progress: self.solver.solve(asked, accelerated, progress),
+            self._arrive,
+            self._refuse,
         )
 
     def stop(self) -> None:
@@ -149,7 +155,10 @@ class Desk:
 
     def _arrive(self, run: Run) -> None:
         before = self.run
-        same_rows = before and (before.sample.dataset, before.sample.group) == (run.sample.dataset, run.sample.group)
+        same_rows = before and (before.sample.dataset, before.sample.group) == (
+            run.sample.dataset,
+            run.sample.group,
+        )
         if same_rows and not run.steps:
             return  # the last good fit stays until there is a step to show
         self.run, self._fresh = run, True

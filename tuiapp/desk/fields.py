@@ -20,7 +20,9 @@ def rung(value: float, by: int, ladder: Sequence[float] = (1, 1.5, 2, 3, 5, 7)) 
     """The next round value above or below, on a log scale."""
     power = math.floor(math.log10(value))
     rungs = [float(f"{factor}e{p}") for p in range(power - 1, power + 2) for factor in ladder]
-    return min(x for x in rungs if x > value * 1.001) if by > 0 else max(x for x in rungs if x < value / 1.001)
+    return (
+        min(x for x in rungs if x > value * 1.001) if by > 0 else max(x for x in rungs if x < value / 1.001)
+    )
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,10 @@ class Field:
 
     def value(self, desk: Desk) -> Any:
         workspace = desk.workspace
-        return getattr(workspace.source.scenario if self.owner == "scenario" else getattr(workspace, self.owner), self.name)
+        return getattr(
+            workspace.source.scenario if self.owner == "scenario" else getattr(workspace, self.owner),
+            self.name,
+        )
 
     def applies(self, desk: Desk) -> bool:
         return self.owner != "spec" or desk.workspace.spec.uses(self.name)
@@ -78,7 +83,9 @@ class Field:
         try:
             number = kind(value)
         except ValueError:
-            raise InputError(f"{self.label} must be a {'whole ' * (kind is int)}number, not {value!r}") from None
+            raise InputError(
+                f"{self.label} must be a {'whole ' * (kind is int)}number, not {value!r}"
+            ) from None
         if self.name == "n" and number > MAX_SIMULATED:
             raise InputError(f"the sample size must be at most {MAX_SIMULATED:,}")
         return number

@@ -75,8 +75,14 @@ class Solver:
             self._placed = dataset, asked.changes, asked.pins, *rebase(anchor(asked, dataset), dataset)
         *_, placed, news = self._placed
         group, sample = shown_group(asked, dataset), self._sample
-        workspace = replace(asked, choice=dataset.choice, changes=placed.changes, pins=placed.pins, group=group)
-        if sample is None or (sample.dataset, sample.changes, sample.group) != (dataset, placed.changes, group):
+        workspace = replace(
+            asked, choice=dataset.choice, changes=placed.changes, pins=placed.pins, group=group
+        )
+        if sample is None or (sample.dataset, sample.changes, sample.group) != (
+            dataset,
+            placed.changes,
+            group,
+        ):
             if sample is None or (sample.dataset, sample.group) != (dataset, group):
                 self._pins = {}
             sample = self._sample = Sample.of(dataset, placed.changes, group)
@@ -115,6 +121,8 @@ def _least_squares(job: Job) -> Curve | None:
 
 def _pinned(pin: Pin, run: Run, progress: Progress) -> Fit | str:
     try:
-        return Job(Sample.of(run.sample.dataset, pin.changes, run.sample.group).data, pin.spec, progress).fit()
+        return Job(
+            Sample.of(run.sample.dataset, pin.changes, run.sample.group).data, pin.spec, progress
+        ).fit()
     except InputError as error:
         return str(error)

@@ -19,7 +19,6 @@ from tuiapp.reports.groups import GroupResult, fit_groups
 from tuiapp.workspace.loading import test_data
 
 
-
 @dataclass(frozen=True)
 class Study:
     #: All that the result depends on.
@@ -52,11 +51,15 @@ class Studies:
         self.refusal = error
 
 
-def sweep_of(run: Run, over: str, values: tuple[float, ...] | None, truth: tuple[float, ...] | None, progress: Progress) -> Iterator[Sweep]:
+def sweep_of(
+    run: Run, over: str, values: tuple[float, ...] | None, truth: tuple[float, ...] | None, progress: Progress
+) -> Iterator[Sweep]:
     workspace, scenario = run.workspace, run.workspace.source.scenario
     test = test_data(workspace, run.sample.dataset)
     truth = scenario.coefficients if scenario else truth
-    for sweep in sweeping(run.sample.data, workspace.spec, over, values, test, truth, lambda _: progress(None)):
+    for sweep in sweeping(
+        run.sample.data, workspace.spec, over, values, test, truth, lambda _: progress(None)
+    ):
         progress(sweep.done)
         yield sweep
 
@@ -78,7 +81,9 @@ def _scenario(run: Run) -> simulate.Scenario:
     return run.workspace.source.scenario
 
 
-def decomposition_of(analysis: Analysis, run: Run, over: str, progress: Progress) -> Iterator[simulate.Decomposition]:
+def decomposition_of(
+    analysis: Analysis, run: Run, over: str, progress: Progress
+) -> Iterator[simulate.Decomposition]:
     scenario, spec = _scenario(run), analysis.fit.spec
     degrees = range(1, min(10, scenario.n - 1))
     values = list(degrees) if over == "degree" else np.geomspace(1e-6, 10, 8).tolist()
@@ -88,6 +93,8 @@ def decomposition_of(analysis: Analysis, run: Run, over: str, progress: Progress
 
 
 def breakdown_of(analysis: Analysis, run: Run, progress: Progress) -> Iterator[simulate.Breakdown]:
-    for found in simulate.breakdown(replace(_scenario(run), outliers=0), analysis.fit.spec.replace(start=None)):
+    for found in simulate.breakdown(
+        replace(_scenario(run), outliers=0), analysis.fit.spec.replace(start=None)
+    ):
         progress(found.done)
         yield found

@@ -135,7 +135,9 @@ class Tasks:
             waiting *= isinstance(error, InputError)
             report(True, error)
 
-    def _receive(self, lane: str, task: Task, values: list[Any], final: bool, error: Exception | None) -> None:
+    def _receive(
+        self, lane: str, task: Task, values: list[Any], final: bool, error: Exception | None
+    ) -> None:
         if self.current.get(lane) is not task:
             return
         task.reported = True

@@ -16,38 +16,52 @@ def overfit() -> list[Page]:
     return [
         Page(
             few.workspace(loss="l2", degree=low),
-            lambda: f"{few.fit().n} points of x² with noise of variance {variance}. Degree {low} has the true form: "
-            f"{errors(degree=low)}. No model can beat the noise on new points.",
+            lambda: (
+                f"{few.fit().n} points of x² with noise of variance {variance}. Degree {low} has the true form: "
+                f"{errors(degree=low)}. No model can beat the noise on new points."
+            ),
         ),
         Page(
             few.workspace(loss="l2", degree=high),
-            lambda: f"Degree {high} passes closer to these points, and further from new ones: {errors(degree=high)}. "
-            "It has learnt the noise. Press N for other samples, and watch it swing.",
+            lambda: (
+                f"Degree {high} passes closer to these points, and further from new ones: {errors(degree=high)}. "
+                "It has learnt the noise. Press N for other samples, and watch it swing."
+            ),
         ),
         Page(
             few.workspace(loss="l2", degree=high),
-            lambda: "Training error always falls with the degree. Error on held-out points is a U, and "
-            f"cross-validation finds its bottom from the sample alone: degree {few.fit(loss='l2', degree='cv').degree}. "
-            "↑↓ show each fit.",
+            lambda: (
+                "Training error always falls with the degree. Error on held-out points is a U, and "
+                f"cross-validation finds its bottom from the sample alone: degree {few.fit(loss='l2', degree='cv').degree}. "
+                "↑↓ show each fit."
+            ),
             "degree",
         ),
         Page(
             few.workspace(loss="l2", degree=high),
-            lambda: "Over many samples the test error splits in three: bias², from a model too stiff for the truth; "
-            f"variance, from one that follows each sample; and the noise, {variance}.",
+            lambda: (
+                "Over many samples the test error splits in three: bias², from a model too stiff for the truth; "
+                f"variance, from one that follows each sample; and the noise, {variance}."
+            ),
             "variance",
         ),
         Page(
             few.workspace(loss="l2", degree=high, lam="cv"),
-            lambda: f"A penalty tames degree {high} by trading variance for a little bias. Cross-validation takes "
-            f"λ = {brief(few.fit(loss='l2', degree=high, lam='cv').lam)}: {errors(degree=high, lam='cv')}. "
-            "< and > change λ.",
+            lambda: (
+                f"A penalty tames degree {high} by trading variance for a little bias. Cross-validation takes "
+                f"λ = {brief(few.fit(loss='l2', degree=high, lam='cv').lam)}: {errors(degree=high, lam='cv')}. "
+                "< and > change λ."
+            ),
         ),
     ]
 
 
 def houses() -> list[Page]:
-    few, every, degree = built_in("ames_train.csv", "ames_test.csv", "price"), built_in("ames.csv", y="price"), 3
+    few, every, degree = (
+        built_in("ames_train.csv", "ames_test.csv", "price"),
+        built_in("ames.csv", y="price"),
+        3,
+    )
 
     def miss(**options: object) -> str:
         return f"${round(few.test_mse(loss='l2', **options) ** 0.5, -2):,.0f}"
@@ -66,28 +80,36 @@ def houses() -> list[Page]:
     return [
         Page(
             few.workspace(loss="l2"),
-            lambda: f"{few.fit().n} house sales in Ames, Iowa, with {len(few.fit().terms)} features each. A linear "
-            f"model misses these prices by {own()}, and those of held-out sales by {miss()} (root mean square).",
+            lambda: (
+                f"{few.fit().n} ordinary house sales in Ames, Iowa, with {len(few.fit().terms)} features each. A linear "
+                f"model misses these prices by {own()}, and those of held-out sales by {miss()} (root mean square)."
+            ),
         ),
         Page(
             few.workspace(loss="l2", degree=degree),
-            lambda: f"Powers up to {degree} make {len(few.fit(loss='l2', degree=degree).terms)} terms. The plot "
-            f"looks better, and the miss falls to {own(degree=degree)}. On held-out sales it is "
-            f"{miss(degree=degree)}: the model overfits.",
+            lambda: (
+                f"Powers up to {degree} make {len(few.fit(loss='l2', degree=degree).terms)} terms. The plot "
+                f"looks better, and the miss falls to {own(degree=degree)}. On held-out sales it is "
+                f"{miss(degree=degree)}: the model overfits."
+            ),
         ),
         Page(
             few.workspace(loss="l2", degree=degree, lam="cv"),
-            lambda: "Ridge shrinks every coefficient. At cross-validation's λ, "
-            f"{brief(few.fit(loss='l2', degree=degree, lam='cv').lam)}, held-out sales are missed by "
-            f"{miss(degree=degree, lam='cv')}. Powers still run wild on houses far larger than any seen.",
+            lambda: (
+                "Ridge shrinks every coefficient. At cross-validation's λ, "
+                f"{brief(few.fit(loss='l2', degree=degree, lam='cv').lam)}, held-out sales are missed by "
+                f"{miss(degree=degree, lam='cv')}. ↑↓ show other values of λ."
+            ),
             "lam",
         ),
         Page(few.workspace(loss="l2", degree=degree, penalty="lasso"), lasso, "lam", 1),
         Page(
             every.workspace(loss="mm"),
-            lambda: f"All {every.fit(loss='mm').n:,} sales, with a high-breakdown fit. It rejects "
-            f"{every.fit(loss='mm').beyond} of them. Press ! to visit the worst: huge houses that sold cheaply, and "
-            "that mislead least squares.",
+            lambda: (
+                f"All {every.fit(loss='mm').n:,} sales, with a high-breakdown fit. It rejects "
+                f"{every.fit(loss='mm').beyond} of them. Press ! to visit the worst: huge houses that sold cheaply, and "
+                "that mislead least squares."
+            ),
         ),
     ]
 
@@ -109,14 +131,18 @@ def classify() -> list[Page]:
     return [
         Page(
             points.workspace(loss="logistic"),
-            lambda: "What counts is the 0-1 loss: is a point on the wrong side? It is flat, so nothing can descend "
-            "it. The logistic and hinge losses are convex stand-ins that lie near it.",
+            lambda: (
+                "What counts is the 0-1 loss: is a point on the wrong side? It is flat, so nothing can descend "
+                "it. The logistic and hinge losses are convex stand-ins that lie near it."
+            ),
             "loss",
         ),
         Page(
             points.workspace(loss="logistic"),
-            lambda: "The logistic loss is fitted by the same IRLS: press n. Points near the boundary weigh most. At "
-            f"the end {wrong(loss='logistic')} are on the wrong side.",
+            lambda: (
+                "The logistic loss is fitted by the same IRLS: press n. Points near the boundary weigh most. At "
+                f"the end {wrong(loss='logistic')} are on the wrong side."
+            ),
             at=0,
         ),
         Page(points.workspace(Spec(loss="logistic"), loss="hinge", lam=lam), hinge),

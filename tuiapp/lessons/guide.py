@@ -38,7 +38,9 @@ class Guide:
 
     def turn(self, by: int) -> None:
         if self.at + by == len(self.pages):
-            raise InputError("that was the last page: the palette (:) has the other lessons, and Esc closes this")
+            raise InputError(
+                "that was the last page: the palette (:) has the other lessons, and Esc closes this"
+            )
         self.at, self.said = max(0, self.at + by), ""
         board, desk, page = self.board, self.board.desk, self.pages[self.at]
         desk.keeps = False
@@ -50,7 +52,9 @@ class Guide:
         def work(_: object) -> Iterator[str]:
             yield page.say()
 
-        desk.tasks.start(TEACHING, work, lambda text: setattr(self, "said", text), lambda error: desk.warn(str(error)))
+        desk.tasks.start(
+            TEACHING, work, lambda text: setattr(self, "said", text), lambda error: desk.warn(str(error))
+        )
 
 
 def begin(board: Board, name: str, spec: Spec | None = None) -> None:

@@ -28,22 +28,28 @@ def huber() -> list[Page]:
     return [
         Page(
             HUBER.workspace(delta=DELTA),
-            lambda: f"A few lifted points drag least squares to a slope of {HUBER.slope(loss='l2')}; the truth is "
-            f"{TRUTH[1]:g}. Press n to take one IRLS step: points beyond ±δ lose weight, and the line is fitted "
-            "again. Space plays.",
+            lambda: (
+                f"A few lifted points drag least squares to a slope of {HUBER.slope(loss='l2')}; the truth is "
+                f"{TRUTH[1]:g}. Press n to take one IRLS step: points beyond ±δ lose weight, and the line is fitted "
+                "again. Space plays."
+            ),
             at=0,
         ),
         Page(
             HUBER.workspace(delta=DELTA),
-            lambda: f"The steps settle at a slope of {HUBER.slope(delta=DELTA)}, with "
-            f"{HUBER.fit(delta=DELTA).beyond} points beyond δ. Each of those still pulls as hard as a point at δ "
-            "would. Press + and - to change δ, and watch the line.",
+            lambda: (
+                f"The steps settle at a slope of {HUBER.slope(delta=DELTA)}, with "
+                f"{HUBER.fit(delta=DELTA).beyond} points beyond δ. Each of those still pulls as hard as a point at δ "
+                "would. Press + and - to change δ, and watch the line."
+            ),
         ),
         Page(
             HUBER.workspace(delta=DELTA),
-            lambda: f"At δ = {large} no point is beyond δ: that is least squares. The test error then falls from "
-            f"{HUBER.test_mse(delta=large):.2f} to {HUBER.test_mse(delta=small):.4f} at δ = {small}, only because "
-            "these outliers all lie on one side. ↑↓ show each fit.",
+            lambda: (
+                f"At δ = {large} no point is beyond δ: that is least squares. The test error then falls from "
+                f"{HUBER.test_mse(delta=large):.2f} to {HUBER.test_mse(delta=small):.4f} at δ = {small}, only because "
+                "these outliers all lie on one side. ↑↓ show each fit."
+            ),
             "delta",
             1,
             values=DELTAS,
@@ -51,10 +57,12 @@ def huber() -> list[Page]:
         ),
         Page(
             simulated(seed=7).workspace(delta=small),
-            lambda: f"The same points without outliers. δ = {small} is below the noise, and down-weights "
-            f"{simulated(seed=7).fit(delta=small).beyond} good ones. Efficiency falls to "
-            f"{in_theory(Huber(), small / NOISE):.0%}, from {in_theory(Huber(), Huber.tuning):.0%} at automatic δ; "
-            f"l1 has {in_theory(Huber(), 0):.0%}.",
+            lambda: (
+                f"The same points without outliers. δ = {small} is below the noise, and down-weights "
+                f"{simulated(seed=7).fit(delta=small).beyond} good ones. Efficiency falls to "
+                f"{in_theory(Huber(), small / NOISE):.0%}, from {in_theory(Huber(), Huber.tuning):.0%} at automatic δ; "
+                f"l1 has {in_theory(Huber(), 0):.0%}."
+            ),
         ),
         Page(HUBER.workspace(Spec(), loss="tukey"), tukey),
     ]
@@ -67,27 +75,35 @@ def scale() -> list[Page]:
     return [
         Page(
             HUBER.workspace(delta=naive),
-            lambda: f"δ should be {Huber.tuning} times the noise. The standard deviation of the least-squares "
-            f"residuals is {deviation:.2f}, as the outliers inflate it. That gives δ = {naive} and a slope of "
-            f"{HUBER.slope(delta=naive)}: hardly robust.",
+            lambda: (
+                f"δ should be {Huber.tuning} times the noise. The standard deviation of the least-squares "
+                f"residuals is {deviation:.2f}, as the outliers inflate it. That gives δ = {naive} and a slope of "
+                f"{HUBER.slope(delta=naive)}: hardly robust."
+            ),
         ),
         Page(
             HUBER.workspace(),
-            lambda: "auto takes the noise from the median residual (the MAD), which outliers cannot inflate, and "
-            f"takes it again at each step. Press Space: δ shrinks to {HUBER.fit().delta:.3f}, and the slope to "
-            f"{HUBER.slope()}.",
+            lambda: (
+                "auto takes the noise from the median residual (the MAD), which outliers cannot inflate, and "
+                f"takes it again at each step. Press Space: δ shrinks to {HUBER.fit().delta:.3f}, and the slope to "
+                f"{HUBER.slope()}."
+            ),
             at=0,
         ),
         Page(
             milli.workspace(delta=naive),
-            lambda: f"The same data in units {milli.fit().coef[0] / HUBER.fit().coef[0]:,.0f} times smaller. A typed δ "
-            f"is in y's units, so the same {naive} now has {milli.fit(delta=naive).beyond} of {milli.fit().n} points "
-            "beyond it: a different estimator, by accident.",
+            lambda: (
+                f"The same data in units {milli.fit().coef[0] / HUBER.fit().coef[0]:,.0f} times smaller. A typed δ "
+                f"is in y's units, so the same {naive} now has {milli.fit(delta=naive).beyond} of {milli.fit().n} points "
+                "beyond it: a different estimator, by accident."
+            ),
         ),
         Page(
             milli.workspace(),
-            lambda: f"auto follows the units: δ = {milli.fit().delta:.0f} and a slope of {milli.fit().coef[0]:.0f}, "
-            f"against {HUBER.fit().delta:.3f} and {HUBER.slope()} before. It is the same fit.",
+            lambda: (
+                f"auto follows the units: δ = {milli.fit().delta:.0f} and a slope of {milli.fit().coef[0]:.0f}, "
+                f"against {HUBER.fit().delta:.3f} and {HUBER.slope()} before. It is the same fit."
+            ),
         ),
     ]
 
@@ -105,35 +121,47 @@ def breakdown() -> list[Page]:
     return [
         Page(
             lifted(counts[-1]).workspace(l1, delta=DELTA),
-            lambda: f"With {', '.join(map(str, counts))} outliers, Huber at δ = {DELTA} gives slopes of "
-            f"{slopes(delta=DELTA)}, and l1 (A) gives {slopes(loss='l1')}. The truth is {TRUTH[1]:g}. Every outlier "
-            "adds its pull, until they win.",
+            lambda: (
+                f"With {', '.join(map(str, counts))} outliers, Huber at δ = {DELTA} gives slopes of "
+                f"{slopes(delta=DELTA)}, and l1 (A) gives {slopes(loss='l1')}. The truth is {TRUTH[1]:g}. Every outlier "
+                "adds its pull, until they win."
+            ),
         ),
         Page(
             lifted(lift=lift).workspace(delta=DELTA),
-            lambda: f"Their size does not matter. Lifted by {lift} instead of {Scenario.lift:g}, they move Huber from "
-            f"{lifted().slope(delta=DELTA)} to {lifted(lift=lift).slope(delta=DELTA)}, and least squares from "
-            f"{lifted().slope(loss='l2')} to {lifted(lift=lift).slope(loss='l2')}. Huber's influence is bounded.",
+            lambda: (
+                f"Their size does not matter. Lifted by {lift} instead of {Scenario.lift:g}, they move Huber from "
+                f"{lifted().slope(delta=DELTA)} to {lifted(lift=lift).slope(delta=DELTA)}, and least squares from "
+                f"{lifted().slope(loss='l2')} to {lifted(lift=lift).slope(loss='l2')}. Huber's influence is bounded."
+            ),
         ),
         Page(
             far.workspace(),
-            lambda: f"Their place does matter. Far out in x they have leverage: the line turns to meet them (slope "
-            f"{far.slope()}), so their residuals are small and Huber sees nothing wrong.",
+            lambda: (
+                f"Their place does matter. Far out in x they have leverage: the line turns to meet them (slope "
+                f"{far.slope()}), so their residuals are small and Huber sees nothing wrong."
+            ),
         ),
         Page(
             far.workspace(loss="tukey", start="l2"),
-            lambda: f"Tukey can reject points outright, but started from least squares it stays in the same trap: "
-            f"slope {far.slope(loss='tukey', start='l2')}. Its loss is not convex, so the start decides the end.",
+            lambda: (
+                f"Tukey can reject points outright, but started from least squares it stays in the same trap: "
+                f"slope {far.slope(loss='tukey', start='l2')}. Its loss is not convex, so the start decides the end."
+            ),
         ),
         Page(
             far.workspace(loss="tukey"),
-            lambda: "By default Tukey starts from a high-breakdown fit, which searches for the line that most "
-            f"points agree on. Slope {far.slope(loss='tukey')}, with {far.fit(loss='tukey').beyond} points rejected.",
+            lambda: (
+                "By default Tukey starts from a high-breakdown fit, which searches for the line that most "
+                f"points agree on. Slope {far.slope(loss='tukey')}, with {far.fit(loss='tukey').beyond} points rejected."
+            ),
         ),
         Page(
             far.workspace(),
-            lambda: "Each loss's error as the share of such points grows, over repeated samples. Only those with a "
-            "high-breakdown start stay low. M opens the simulator, to try other outliers.",
+            lambda: (
+                "Each loss's error as the share of such points grows, over repeated samples. Only those with a "
+                "high-breakdown start stay low. M opens the simulator, to try other outliers."
+            ),
             "breakdown",
         ),
     ]
@@ -145,24 +173,34 @@ def _simulated_efficiency(tails: str) -> list[float]:
 
 
 def efficiency() -> list[Page]:
-    clean, heavy, l2 = simulated(seed=1, noise=0.6), simulated(seed=1, noise=0.6, tails="heavy"), Spec(loss="l2")
+    clean, heavy, l2 = (
+        simulated(seed=1, noise=0.6),
+        simulated(seed=1, noise=0.6, tails="heavy"),
+        Spec(loss="l2"),
+    )
     return [
         Page(
             clean.workspace(),
-            lambda: "Under normal noise least squares varies least from sample to sample. By simulation, Huber has "
-            f"{_simulated_efficiency('normal')[0]:.0%} of its precision. Press N a few times: the faint lines are "
-            "earlier samples' fits.",
+            lambda: (
+                "Under normal noise least squares varies least from sample to sample. By simulation, Huber has "
+                f"{_simulated_efficiency('normal')[0]:.0%} of its precision. Press N a few times: the faint lines are "
+                "earlier samples' fits."
+            ),
         ),
         Page(
             clean.workspace(loss="l1"),
-            lambda: f"l1 has {_simulated_efficiency('normal')[1]:.0%}: it needs "
-            f"{brief(1 / _simulated_efficiency('normal')[1], 2)} times the data for the same precision. Press N, and "
-            "see its lines scatter more widely.",
+            lambda: (
+                f"l1 has {_simulated_efficiency('normal')[1]:.0%}: it needs "
+                f"{brief(1 / _simulated_efficiency('normal')[1], 2)} times the data for the same precision. Press N, and "
+                "see its lines scatter more widely."
+            ),
         ),
         Page(
             heavy.workspace(l2),
-            lambda: "Real noise often has heavy tails. With the same variance in Student's t, Huber has "
-            f"{_simulated_efficiency('heavy')[0]:.0%} of the precision of least squares (A), and l1 has "
-            f"{_simulated_efficiency('heavy')[1]:.0%}. The insurance has paid.",
+            lambda: (
+                "Real noise often has heavy tails. With the same variance in Student's t, Huber has "
+                f"{_simulated_efficiency('heavy')[0]:.0%} of the precision of least squares (A), and l1 has "
+                f"{_simulated_efficiency('heavy')[1]:.0%}. The insurance has paid."
+            ),
         ),
     ]

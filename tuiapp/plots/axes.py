@@ -34,7 +34,9 @@ class Axis:
             return cls.over(name, *values, margin=margin) if log else cls(name, 0, 1)
         low, high = (min(1e300, max(1e-300 if log else -1e300, end)) for end in (min(lows), max(highs)))
         if high - low <= 1e-14 * abs(high):
-            low, high = (low / 2, high * 2) if log else (low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1))
+            low, high = (
+                (low / 2, high * 2) if log else (low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1))
+            )
         return cls(name, low, high, log).part(-margin, 1 + margin)
 
     def share(self, values: Floats) -> Floats:

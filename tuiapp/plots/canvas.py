@@ -15,6 +15,7 @@ from rich.cells import cell_len
 
 from engine.arrays import Floats
 from tuiapp.drawing.pen import STYLES, Line, Pen
+from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import Chart, Dots, Trace
 
 #: plotext carries each role through as a colour number.
@@ -23,6 +24,7 @@ _FIRST_COLOUR = 16
 _RUNS = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
 #: Braille dots in a cell.
 _ACROSS, _UP = 2, 4
+CROWD = 500
 
 Layer = tuple[str, str, Floats, Floats]  # glyph, role, and positions in cells
 
@@ -62,7 +64,7 @@ def _joined(cells: Line) -> Line:
 def draw(chart: Chart, pen: Pen, width: int, height: int) -> Drawn:
     roomy = height >= 14
     rows = height - 1 - roomy
-    ticks = chart.y.ticks(max(3, min(8, rows * 2 // 3 if rows < 12 else rows // 2))) if rows > 1 else []
+    ticks = chart.y.ticks(max(3, min(8, rows // 2 + 1))) if rows > 1 else []
     labels = {rows - 1 - min(rows - 1, int(share * rows)): text for share, text in _placed(chart.y, ticks)}
     left = max((len(text) for text in labels.values()), default=0) + 2
     columns = width - left - 1
@@ -71,8 +73,12 @@ def draw(chart: Chart, pen: Pen, width: int, height: int) -> Drawn:
     layers = [layer for trace in chart.traces for layer in _trace(chart, trace, pen, columns, rows)]
     for at, _, role in chart.rules:
         if 0 <= (share := chart.x.share(np.array([at]))[0]) < 1:
-            layers.insert(0, ("┆", role, np.full(rows, share * columns), np.arange(rows) + 0.5))
-    layers += [layer for dots in chart.dots for layer in _dots(chart, dots, columns, rows)]
+            layers.insert(0, ("┆", role, np.full(rows - 1, share * columns), np.arange(rows - 1) + 0.5))
+    dotted = [layer for dots in chart.dots for layer in _dots(chart, dots, columns, rows)]
+    if chart.points is not None and len(chart.points.x) > CROWD:  # a crowd would bury the fit
+        layers = [*layers, *dotted, *(layer for layer in layers if layer[1] == "key")]
+    else:
+        layers += dotted
     body = _plot(layers, pen, columns, rows)
     body[0] = _named(pen, body[0], f"↑ {chart.y.name}", columns)
     for place, (at, text, role) in enumerate(chart.rules):
@@ -85,7 +91,7 @@ def draw(chart: Chart, pen: Pen, width: int, height: int) -> Drawn:
     return Drawn(chart, lines + _x_axis(chart, pen, left, columns)[not roomy :], left, columns, rows)
 
 
-def _placed(axis: Any, ticks: list[tuple[float, str]]) -> list[tuple[float, str]]:
+def _placed(axis: Axis, ticks: list[tuple[float, str]]) -> list[tuple[float, str]]:
     shares = axis.share(np.array([value for value, _ in ticks])).clip(0, 1).tolist()
     return list(zip(shares, (text for _, text in ticks), strict=True))
 
@@ -102,7 +108,10 @@ def _x_axis(chart: Chart, pen: Pen, left: int, columns: int) -> list[Line]:
         start = max(0, left + column - len(label) // 2)
         if start > len(text) - (not text) and start + len(label) < room:
             text = text.ljust(start) + label
-    return [[(" " * (left - 1) + pen.spell("└" + "".join(rule)), "dim")], [(text.ljust(room), "dim"), (name, "")]]
+    return [
+        [(" " * (left - 1) + pen.spell("└" + "".join(rule)), "dim")],
+        [(text.ljust(room), "dim"), (name, "")],
+    ]
 
 
 def _named(pen: Pen, line: Line, name: str, columns: int) -> Line:
@@ -162,16 +171,19 @@ def _contour(chart: Chart, trace: Trace, width: int, height: int) -> tuple[Float
 
 
 def _dots(chart: Chart, dots: Dots, columns: int, rows: int) -> list[Layer]:
-    """Bin the points to cells, each showing its highest kind, so that one outlier in a million is seen."""
+    """Bin the points to cells. A cell shows its commonest kind, unless it holds one that must be seen."""
     count = len(dots.marks)
-    present = np.zeros((columns + 2) * (rows + 2) * count, dtype=bool)
-    for start in range(0, len(dots.x), 1 << 15):
-        part = slice(start, start + (1 << 15))
+    tally = np.zeros((columns + 2) * (rows + 2) * count)
+    for start in range(0, len(dots.x), 1 << 16):
+        part = slice(start, start + (1 << 16))
         cell = _cells(chart.x.share(dots.x[part]), columns) * (rows + 2)
         cell += _cells(chart.y.share(dots.y[part]), rows)
         cell *= count
-        present[cell if dots.kinds is None else cell + dots.kinds[part]] = True
-    top = (present.reshape(columns + 2, rows + 2, count)[1:-1, 1:-1] * np.arange(1, count + 1)).max(axis=2)
+        tally += np.bincount(cell if dots.kinds is None else cell + dots.kinds[part], minlength=len(tally))
+    kinds = np.arange(count)
+    claims = tally.reshape(columns + 2, rows + 2, count)[1:-1, 1:-1]
+    claims = np.where(kinds >= dots.urgent, (claims > 0) * 1e12 * (1 + kinds), claims * (1 + kinds / 1e6))
+    top = (claims.argmax(axis=2) + 1) * claims.any(axis=2)
     layers: list[Layer] = []
     for kind, (glyph, role) in enumerate(dots.marks):
         x, y = np.nonzero(top == kind + 1)

@@ -28,7 +28,9 @@ class Trace:
     tag: str = ""
 
     @classmethod
-    def through(cls, x: Floats, y: Floats, on: tuple[Axis, Axis], role: str, gap: int = 1, tag: str = "") -> "Trace":
+    def through(
+        cls, x: Floats, y: Floats, on: tuple[Axis, Axis], role: str, gap: int = 1, tag: str = ""
+    ) -> "Trace":
         """Segments between points that are straight on these axes."""
         order = np.argsort(x)
         across, up = on[0].share(x[order]), on[1].share(y[order])
@@ -44,12 +46,14 @@ class Trace:
 
 @dataclass(frozen=True, eq=False)
 class Dots:
-    """Points. `kinds` indexes `marks`; where points share a cell, the highest kind is the one shown."""
+    """Points, each with its place in `marks`."""
 
     x: Floats
     y: Floats
     marks: Sequence[Span]
     kinds: NDArray[Any] | None = None
+    #: From this kind up, one point is enough to claim a cell that it shares with others.
+    urgent: int = 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,9 @@ def residual_chart(scene: Scene, step: Step, x: Axis, values: Floats) -> Chart:
     traces, _ = delta_lines(step, lambda at: at * 0)
     dots = scene.dots(values, scene.points.scaled)
     legend = scene.legend + [entry("·", "accent", "±δ")] * bool(step.delta)
-    return Chart(f"Residuals against {x.name}", x, _residual_axis(scene, step), traces, [dots], (), legend, dots)
+    return Chart(
+        f"Residuals against {x.name}", x, _residual_axis(scene, step), traces, [dots], (), legend, dots
+    )
 
 
 def against_fitted(scene: Scene, step: Step) -> Chart:

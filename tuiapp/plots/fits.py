@@ -26,7 +26,9 @@ def fit_chart(scene: Scene) -> Chart:
 
 def _title(scene: Scene) -> str:
     dataset = scene.sample.dataset
-    return f"{dataset.y_name} ~ {dataset.names[0] if len(dataset.names) == 1 else f'{len(dataset.names)} terms'}"
+    return (
+        f"{dataset.y_name} ~ {dataset.names[0] if len(dataset.names) == 1 else f'{len(dataset.names)} terms'}"
+    )
 
 
 def _curve(scene: Scene) -> Chart:
@@ -104,7 +106,9 @@ def _observed(scene: Scene, step: Step) -> Chart:
         x = Axis.over("fitted", scene.sample.y, *(end.fitted for end in scene.ends), log=scene.log[0])
     traces, legend = delta_lines(step, lambda at: at)
     dots = scene.dots(scene.points.fitted, scene.sample.y)
-    return Chart(f"{_title(scene)}: observed against fitted", x, y, traces, [dots], (), scene.legend + legend, dots)
+    return Chart(
+        f"{_title(scene)}: observed against fitted", x, y, traces, [dots], (), scene.legend + legend, dots
+    )
 
 
 def _class_dots(scene: Scene, step: Step, x: Floats, y: Floats) -> tuple[Dots, list[Line]]:
@@ -115,7 +119,7 @@ def _class_dots(scene: Scene, step: Step, x: Floats, y: Floats) -> tuple[Dots, l
     marks = (("○", "warn"), ("●", "good"), ("▼", "bad"), ("▲", "bad"), *MARKS[4:])
     names = [f"{label:g}" if isinstance(label, float) else str(label) for label in step.classes]
     legend = [entry(*marks[0], names[0]), entry(*marks[1], names[1]), entry("▼▲", "bad", "wrong side")]
-    return Dots(x, y, marks, kinds), legend + scene.changes_legend
+    return Dots(x, y, marks, kinds, 2), legend + scene.changes_legend
 
 
 def _scores(scene: Scene, step: Step) -> Chart:

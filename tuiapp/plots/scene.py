@@ -67,7 +67,7 @@ class Scene:
         return kinds
 
     def dots(self, x: Floats, y: Floats) -> Dots:
-        return Dots(x, y, MARKS, self.kinds)
+        return Dots(x, y, MARKS, self.kinds, len(_STEPS))
 
     @property
     def legend(self) -> list[Line]:

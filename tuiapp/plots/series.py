@@ -16,7 +16,9 @@ from tuiapp.reports.sweeps import SYMBOLS
 MOST_PATHS = 30
 
 
-def series_chart(title: str, x: Axis, at: Floats, name: str, series: Mapping[str, Floats], log: bool = False) -> Chart:
+def series_chart(
+    title: str, x: Axis, at: Floats, name: str, series: Mapping[str, Floats], log: bool = False
+) -> Chart:
     """Each series has a colour, and a character of its own at its points or at its end."""
     series = {label: values for label, values in series.items() if np.isfinite(values).any()}
     y = Axis.over(name, *series.values(), log=log, margin=0.08)
@@ -46,14 +48,18 @@ def sweep_charts(sweep: Sweep) -> list[Chart]:
     x = setting_axis(sweep.over, at)
     held_out, spread = each(lambda trial: trial.cv_error), each(lambda trial: trial.cv_se)
     measured = "0-1 error" if sweep.spec.make_loss().classifies else "MSE"
-    errors = {"cross-validated": held_out, "training": each(lambda trial: trial.train_error)}
-    plain = {"test": each(lambda trial: trial.test_mse), "fitted rows": each(lambda trial: trial.train_mse)}
-    tested = np.isfinite(plain["test"]).any()
+    errors = {"cv": held_out, "training": each(lambda trial: trial.train_error)}
+    plain = {"held-out": each(lambda trial: trial.test_mse), "training": each(lambda trial: trial.train_mse)}
+    tested = np.isfinite(plain["held-out"]).any()
     if sweep.spec.loss == "l2":
-        errors["held-out test"] = plain["test"]
+        errors["held-out"] = plain["held-out"]
     score = series_chart("Error", x, at, "score", errors, log=True)
-    sides = [Trace.through(at, held_out + side, (x, score.y), "faint accent", 4) for side in (-spread, spread)]
-    charts = [replace(score, traces=[*sides, *score.traces], legend=[*score.legend, entry("·", "accent", "±se")])]
+    sides = [
+        Trace.through(at, held_out + side, (x, score.y), "faint accent", 4) for side in (-spread, spread)
+    ]
+    charts = [
+        replace(score, traces=[*sides, *score.traces], legend=[*score.legend, entry("·", "accent", "±se")])
+    ]
     if tested and sweep.spec.loss != "l2":
         charts.append(series_chart("Test error", x, at, measured, plain, log=True))
     charts.append(_paths(sweep, x, at))
@@ -61,9 +67,18 @@ def sweep_charts(sweep: Sweep) -> list[Chart]:
         shares = {"beyond δ": each(lambda t: (t.beyond or 0) / t.fit.n), "efficiency": each(sweep.efficiency)}
         charts.append(series_chart("What δ costs", x, at, "share", shares))
     elif sweep.over == "lam":
-        sizes = {"non-zero": each(lambda trial: trial.nonzero), "degrees of freedom": each(lambda trial: trial.dof)}
-        split = {"empirical risk": each(lambda trial: trial.risk), "penalty": each(lambda trial: trial.penalty)}
-        charts += [series_chart("Size", x, at, "terms", sizes), series_chart("Objective", x, at, "part", split)]
+        sizes = {
+            "non-zero": each(lambda trial: trial.nonzero),
+            "degrees of freedom": each(lambda trial: trial.dof),
+        }
+        split = {
+            "empirical risk": each(lambda trial: trial.risk),
+            "penalty": each(lambda trial: trial.penalty),
+        }
+        charts += [
+            series_chart("Size", x, at, "terms", sizes),
+            series_chart("Objective", x, at, "part", split),
+        ]
     else:
         capacity = {"an order of magnitude, no guarantee": each(lambda trial: trial.capacity)}
         charts.append(series_chart("Capacity", x, at, "√(d·(ln(n/d) + 1)/n)", capacity))
@@ -85,7 +100,9 @@ def _paths(sweep: Sweep, x: Axis, at: Floats) -> Chart:
     """Each coefficient; with several, per width of its predictor, so that units do not decide the picture."""
     terms = list(dict.fromkeys(term for trial in sweep for term in trial.fit.terms))
     single = len(terms) == 1
-    found = [dict(zip(t.fit.terms, t.coef if single else t.fit.curve.centred[1:], strict=True)) for t in sweep]
+    found = [
+        dict(zip(t.fit.terms, t.coef if single else t.fit.curve.centred[1:], strict=True)) for t in sweep
+    ]
     paths = {term: np.array([each.get(term, 0.0) for each in found]) for term in terms}
     largest = sorted(paths, key=lambda term: -np.abs(paths[term]).max())[:MOST_PATHS]
     shown = {"slope": paths[terms[0]]} if single else {term: paths[term] for term in largest}
@@ -96,9 +113,12 @@ def _paths(sweep: Sweep, x: Axis, at: Floats) -> Chart:
 
 def decomposition_chart(found: Decomposition) -> Chart:
     at = np.array(found.values, dtype=float)
-    parts = {"test error": found.test_mse, "bias²": found.bias2, "variance": found.variance}
+    floor = found.test_mse.min() / 100  # a log axis has no zero
+    parts = {"test error": found.test_mse, "bias²": found.bias2.clip(floor, None), "variance": found.variance}
     x = setting_axis(found.over, at)
-    return series_chart("Bias and variance", x, at, "error", parts | {"noise": at * 0 + found.noise}, log=True)
+    return series_chart(
+        "Bias and variance", x, at, "error", parts | {"noise": at * 0 + found.noise}, log=True
+    )
 
 
 def breakdown_chart(found: Breakdown) -> Chart:

@@ -33,7 +33,11 @@ class Lines(Widget):
             self.box, self.lines, self.strips = box, [], []
             self.display = box is not None
             if box is not None:
-                self.styles.offset, self.styles.width, self.styles.height = (box.x, box.y), box.width, box.height
+                self.styles.offset, self.styles.width, self.styles.height = (
+                    (box.x, box.y),
+                    box.width,
+                    box.height,
+                )
                 self.strips = [Strip.blank(box.width)] * box.height
         if box is None:
             return
@@ -50,7 +54,10 @@ class Lines(Widget):
         segments: list[Segment] = []
         for text, role in self.pen.fit(line, width):
             style = _style(role, self.colour)
-            if segments and (segments[-1].style is style or (text.isspace() and not (style.reverse or _reversed(segments[-1])))):
+            if segments and (
+                segments[-1].style is style
+                or (text.isspace() and not (style.reverse or _reversed(segments[-1])))
+            ):
                 segments[-1] = Segment(segments[-1].text + text, segments[-1].style)
             elif text:
                 segments.append(Segment(text, style))
@@ -59,7 +66,10 @@ class Lines(Widget):
     def render_lines(self, crop: Region) -> list[Strip]:
         """The lines need none of the borders, padding and filters that the base class would apply."""
         blank = Strip.blank(crop.width)
-        return [self.strips[y].crop(crop.x, crop.right) if y < len(self.strips) else blank for y in crop.line_range]
+        return [
+            self.strips[y].crop(crop.x, crop.right) if y < len(self.strips) else blank
+            for y in crop.line_range
+        ]
 
 
 def _reversed(segment: Segment) -> bool:

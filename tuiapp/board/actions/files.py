@@ -23,7 +23,11 @@ MOST_COPIED = 70_000
 
 
 def _folder(board: Board) -> str:
-    return "" if board.guide or board.desk.workspace.source.scenario else os.path.dirname(board.desk.workspace.source.path)
+    return (
+        ""
+        if board.guide or board.desk.workspace.source.scenario
+        else os.path.dirname(board.desk.workspace.source.path)
+    )
 
 
 def _switch(board: Board, workspace: Workspace, action: str) -> None:
@@ -65,7 +69,13 @@ def choose_columns(board: Board) -> None:
             desk.change("choice of columns", choice=choice)
         else:
             pins = tuple(pin for pin in desk.workspace.pins if not pin.changes.edits)
-            desk.change("choice of columns", choice=choice, changes=Changes(desk.changes.exclusions), pins=pins, group=None)
+            desk.change(
+                "choice of columns",
+                choice=choice,
+                changes=Changes(desk.changes.exclusions),
+                pins=pins,
+                group=None,
+            )
 
     board.dialog = ColumnPicker(table, known or desk.workspace.choice, accept)
 
@@ -101,7 +111,9 @@ def resume(board: Board) -> None:
     if len(offers) == 1:
         take(offers[0])
     else:
-        board.dialog = Menu("Resume earlier work", [Item(described(each), partial(take, each)) for each in offers])
+        board.dialog = Menu(
+            "Resume earlier work", [Item(described(each), partial(take, each)) for each in offers]
+        )
 
 
 def _ask_path(board: Board, title: str, suffix: str, write: Callable[[str, bool], None]) -> None:
@@ -116,7 +128,9 @@ def _ask_path(board: Board, title: str, suffix: str, write: Callable[[str, bool]
             storage.check_target(path, False, source.files)
         except storage.Exists:
             again = Item("Choose another name", partial(_ask_path, board, title, suffix, write))
-            board.dialog = Menu(f"{path} already exists", [again, Item("Replace it", partial(write, path, True))])
+            board.dialog = Menu(
+                f"{path} already exists", [again, Item("Replace it", partial(write, path, True))]
+            )
         else:
             write(path, False)
 
@@ -157,7 +171,9 @@ def _deliver(board: Board, kind: Export, analysis: Analysis, every: bool) -> Non
 
     def run(lane: str, work: Callable[[Progress], Iterator[str]], done: Callable[[str], None]) -> None:
         desk.say("Exporting…")
-        desk.tasks.start(f"export {lane}", work, done, lambda error: desk.warn(f"Not exported: {sentence(error)}"))
+        desk.tasks.start(
+            f"export {lane}", work, done, lambda error: desk.warn(f"Not exported: {sentence(error)}")
+        )
 
     def write(path: str, overwrite: bool) -> None:
         def work(progress: Progress) -> Iterator[str]:
@@ -173,7 +189,9 @@ def _deliver(board: Board, kind: Export, analysis: Analysis, every: bool) -> Non
 
     def copied(content: str) -> None:
         desk.host.copy(content)
-        desk.say("Copied, if your terminal allows it (in tmux: set -g set-clipboard on). Otherwise write a file.")
+        desk.say(
+            "Copied, if your terminal allows it (in tmux: set -g set-clipboard on). Otherwise write a file."
+        )
 
     to_file = partial(_ask_path, board, f"{kind.title}: write to", kind.suffix, write)
     if kind.binary:

@@ -74,7 +74,9 @@ def toggle_pin(board: Board) -> None:
         raise InputError(f"{MOST_PINS} fits are pinned already: remove one in their table (T, then P)")
     else:
         desk.change("pinning", pins=(*pins, pin))
-        desk.say(f"Pinned as {letter(len(pins))}. It stays on the plot as you change things; T compares them.")
+        desk.say(
+            f"Pinned as {letter(len(pins))}. It stays on the plot as you change things; T compares them."
+        )
 
 
 def step_group(board: Board, by: int) -> None:
@@ -82,7 +84,9 @@ def step_group(board: Board, by: int) -> None:
     if run is None or not (names := run.sample.dataset.group_names):
         raise InputError("there are no groups: mark a column with g in the columns (C), or use --by")
     now = board.desk.workspace.group
-    board.desk.change("change of group", True, group=names[((names.index(now) if now in names else 0) + by) % len(names)])
+    board.desk.change(
+        "change of group", True, group=names[((names.index(now) if now in names else 0) + by) % len(names)]
+    )
 
 
 def simulate(board: Board) -> None:
@@ -90,7 +94,9 @@ def simulate(board: Board) -> None:
     if desk.workspace.source.scenario is None:
         spec = desk.workspace.spec
         spec = Workspace().spec if spec.make_loss().classifies else spec
-        desk.adopt(Workspace(Source("simulated", scenario=Scenario(outliers=4)), spec=spec), "opening the simulator")
+        desk.adopt(
+            Workspace(Source("simulated", scenario=Scenario(outliers=4)), spec=spec), "opening the simulator"
+        )
     board.guide, desk.keeps = None, True
     _settings(board).field = SIMULATED[0]
     desk.say("Simulated data. ↑↓ choose a setting, ←→ change it, N draws a new sample, v has more views.")

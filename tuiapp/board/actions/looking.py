@@ -61,7 +61,9 @@ def _spot(board: Board, chart: Chart) -> list[float]:
         return [0.5, 0.5]
     rows = slice(None, None, len(chart.points.x) // 2000 + 1) if board.cursor is None else [board.cursor]
     shares = np.array([chart.x.share(chart.points.x[rows]), chart.y.share(chart.points.y[rows])])
-    seen = np.isfinite(shares).all(axis=0) & ((np.abs(shares - 0.5) <= 0.5).all(axis=0) | (board.cursor is not None))
+    seen = np.isfinite(shares).all(axis=0) & (
+        (np.abs(shares - 0.5) <= 0.5).all(axis=0) | (board.cursor is not None)
+    )
     spot: list[float] = np.median(shares[:, seen], axis=1).tolist() if seen.any() else [0.5, 0.5]
     return spot
 
@@ -88,7 +90,11 @@ def trim(board: Board) -> None:
     chart, analysis = _chart(board), board.desk.answer()
     if chart.points is None:
         raise InputError("this plot has no points")
-    _look(board, chart.x, Axis.over("", chart.points.y[~analysis.outliers & analysis.sample.included], log=chart.y.log))
+    _look(
+        board,
+        chart.x,
+        Axis.over("", chart.points.y[~analysis.outliers & analysis.sample.included], log=chart.y.log),
+    )
 
 
 def reset(board: Board) -> None:

@@ -19,7 +19,11 @@ _DRAG = 0.04
 
 def _scene(board: Board) -> Scene:
     scene, run, workspace = board.scene(), board.desk.run, board.desk.workspace
-    if scene is None or run is None or (run.asked.source, run.asked.choice) != (workspace.source, workspace.choice):
+    if (
+        scene is None
+        or run is None
+        or (run.asked.source, run.asked.choice) != (workspace.source, workspace.choice)
+    ):
         raise InputError("the data is not ready")
     return scene
 
@@ -51,7 +55,11 @@ def next_suspect(board: Board) -> None:
 def search(board: Board) -> None:
     def find(text: str) -> None:
         sample = _scene(board).sample
-        found = np.flatnonzero(np.isin(sample.rows, sample.dataset.search(text))) if text else np.zeros(0, dtype=int)
+        found = (
+            np.flatnonzero(np.isin(sample.rows, sample.dataset.search(text)))
+            if text
+            else np.zeros(0, dtype=int)
+        )
         if text.isascii() and text.isdigit() and len(text) < 12:
             numbered = np.flatnonzero(sample.dataset.rows[sample.rows] == int(text) - 1)
             found = numbered if len(numbered) else found
@@ -79,7 +87,9 @@ def exclude_with_reason(board: Board) -> None:
         changes = editing.excluding(board.desk.changes, sample, i, reason)
         board.desk.change(f"excluding row {sample.number(i)}", changes=changes)
 
-    board.dialog = Prompt(f"Exclude row {sample.number(i)}", "Why? The reason goes into the report.", accept, sample.reason(i))
+    board.dialog = Prompt(
+        f"Exclude row {sample.number(i)}", "Why? The reason goes into the report.", accept, sample.reason(i)
+    )
 
 
 def _move(board: Board, sample: Sample, i: int, x: tuple[float, ...], y: float) -> None:
@@ -109,7 +119,9 @@ def _ask_place(board: Board, title: str, sample: Sample, i: int | None) -> None:
         if len(values) != len(names):
             raise InputError(f"give {len(names)} numbers with spaces between them: {', '.join(names[:12])}")
         if i is None:
-            board.desk.change("adding a point", changes=editing.adding(board.desk.changes, sample, tuple(x), y))
+            board.desk.change(
+                "adding a point", changes=editing.adding(board.desk.changes, sample, tuple(x), y)
+            )
             board.cursor = len(sample)
         else:
             _move(board, sample, i, tuple(x), y)

@@ -48,7 +48,9 @@ class GridPane(Pane):
                 for j, heading in enumerate(grid.headings)
                 if j == 0 or j > self.left
             ]
-            body, self.hidden = table(board.pen, columns, width - 2, [""] * len(shown), at - self.top, focused)
+            body, self.hidden = table(
+                board.pen, columns, width - 2, [""] * len(shown), at - self.top, focused
+            )
             keys = [("Enter", view.choose[0])] if view.choose else []
             keys += [("S", "sort"), *[("←→", "more columns")] * bool(self.hidden or self.left)]
         title = view.title
@@ -89,7 +91,9 @@ class TextPane(Pane):
         lines = board.memo(
             "text",
             (text, width),
-            lambda: [[(" ", ""), *line] for each in text.split("\n") for line in pen.wrap([(each, "")], width - 3)],
+            lambda: [
+                [(" ", ""), *line] for each in text.split("\n") for line in pen.wrap([(each, "")], width - 3)
+            ],
         )
         self.top = max(0, min(self.top, len(lines) - height + 2))
         more = hints([("↓", "more")] * (self.top + height - 2 < len(lines)))

@@ -41,18 +41,29 @@ def _columns(steps: Sequence[Step], width: int) -> list[Column]:
     values += [("intercept", [step.intercept for step in steps])] * first.spec.intercept
     short = 8 if width < 60 else 20
     coefficients = [
-        Column(name if len(name) <= short + 1 else name[:short] + "…", [number(b, digits) for b in each], 0 if j < 2 else 5 + j, least=digits + 2)
+        Column(
+            name if len(name) <= short + 1 else name[:short] + "…",
+            [number(b, digits) for b in each],
+            0 if j < 2 else 5 + j,
+            least=digits + 2,
+        )
         for j, (name, each) in enumerate(values)
     ]
     optional = [
         Column("scale", [number(step.scale) for step in steps], 2, least=6),
-        Column("change", ["-" if step.change is None else f"{step.change:.1e}" for step in steps], 0, least=7),
+        Column(
+            "change", ["-" if step.change is None else f"{step.change:.1e}" for step in steps], 0, least=7
+        ),
         Column("beyond δ", ["-" if step.beyond is None else f"{step.beyond:,}" for step in steps], 1),
         Column("min w", [number(step.least_weight, 2) for step in steps], 3, least=6),
         Column("step", ["" if step.kind == "textbook" else step.kind for step in steps], 4, True, 12),
     ]
     return [
-        Column("k", [f"{'*' * (step.kind not in ('start', 'textbook'))}{step.iteration}" for step in steps], least=3),
+        Column(
+            "k",
+            [f"{'*' * (step.kind not in ('start', 'textbook'))}{step.iteration}" for step in steps],
+            least=3,
+        ),
         *coefficients,
         Column("objective", [number(step.objective, digits + (width >= 60)) for step in steps]),
         *(column for column in optional if column.heading == "change" or set(column.cells) != {"-"}),

@@ -14,7 +14,15 @@ from tuiapp.plots.canvas import draw
 from tuiapp.plots.chart import Chart
 
 
-def _framed(board: Board, name: str, chart: Chart | None, spot: tuple[float, float] | None, width: int, height: int, note: Line) -> list[Line]:
+def _framed(
+    board: Board,
+    name: str,
+    chart: Chart | None,
+    spot: tuple[float, float] | None,
+    width: int,
+    height: int,
+    note: Line,
+) -> list[Line]:
     pen, focused = board.pen, board.focus == name
     if chart is None:
         title = board.title(name, board.view.title if name == "plot" else "Fit")
@@ -24,7 +32,9 @@ def _framed(board: Board, name: str, chart: Chart | None, spot: tuple[float, flo
     for entry in chart.legend:
         if pen.width(legend) + pen.width(entry) + 7 <= width:
             legend += [("  " * bool(legend), ""), *entry]
-    return pen.frame(drawn.with_cursor(pen, spot), width, height, board.title(name, chart.title), focused, note, legend)
+    return pen.frame(
+        drawn.with_cursor(pen, spot), width, height, board.title(name, chart.title), focused, note, legend
+    )
 
 
 class PlotPane(Pane):
@@ -38,7 +48,11 @@ class PlotPane(Pane):
             marked = chart
             chart = board.memo("marked", (chart, value), lambda: marked.with_rule(value))
         notes = ["zoomed"] * bool(board.window and board.window[0] == board.plot_key)
-        notes += [f"log {name}" for name, axis in (("x", chart.x), ("y", chart.y)) if axis.log and any(board.log)] if chart else []
+        notes += (
+            [f"log {name}" for name, axis in (("x", chart.x), ("y", chart.y)) if axis.log and any(board.log)]
+            if chart
+            else []
+        )
         note = [(", ".join(notes), "warn")] * bool(notes)
         if pages > 1 and not (board.view.grid and not board.view.preview):
             note += [(" " * bool(note) + "t", "key"), (f" {board.page % pages + 1}/{pages}", "dim")]
@@ -81,5 +95,7 @@ class PreviewPane(PlotPane):
         scene, make, found = board.scene(), board.view.preview, board.studies.result
         chart = None
         if scene and make and found:
-            chart = board.memo("previewed", (scene, found[0][sweep_row(board)].fit), lambda: make(board, scene))
+            chart = board.memo(
+                "previewed", (scene, found[0][sweep_row(board)].fit), lambda: make(board, scene)
+            )
         return _framed(board, "preview", chart, None, width, height, [])

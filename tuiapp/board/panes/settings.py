@@ -66,7 +66,9 @@ class SettingsPane(Pane):
         body = []
         for field in fields[self.top : self.top + rows]:
             here, applies = focused and field is self.field, field.applies(desk)
-            label = pen.pad(f"{'▸' if here else ' '}{field.label}", max(len(field.label) + 2, 11 if width > 24 else 9))
+            label = pen.pad(
+                f"{'▸' if here else ' '}{field.label}", max(len(field.label) + 2, 11 if width > 24 else 9)
+            )
             line = [(label, "key" if here else "" if applies else "dim")]
             if here and self.editor:
                 line += self.editor.line(pen, width - 14, "alarm" if self.error else "bold")
@@ -75,11 +77,19 @@ class SettingsPane(Pane):
                 line.append((field.text(desk) + " !" * bad, "alarm" if bad else "bold" if applies else "dim"))
                 if applies and (outcome := field.outcome(desk)) is not None:
                     line.append((f" {brief(outcome)}", "accent"))
-            keys = "!" if here and self.error else "←→" if here and not pen.ascii else "".join(NUDGES.get(field, ""))
+            keys = (
+                "!"
+                if here and self.error
+                else "←→"
+                if here and not pen.ascii
+                else "".join(NUDGES.get(field, ""))
+            )
             body.append(pen.between(line, [(f" {keys}", "alarm" if keys == "!" else "dim")], width - 2))
         more = [("↓ more", "dim")] * (self.top + rows < len(fields))
         title = board.title("settings", "Settings")
-        return pen.frame(body, width, height, title, focused, foot=more, joins="" if board.zoomed else "above")
+        return pen.frame(
+            body, width, height, title, focused, foot=more, joins="" if board.zoomed else "above"
+        )
 
     def move(self, board: Board, across: int, down: int) -> None:
         fields = fields_of(board.desk)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine.digits import brief, number
+from engine.digits import brief
 from tuiapp.board.actions.looking import reveal
 from tuiapp.board.board import Board, Pane
 from tuiapp.board.ranking import ORDERS, Ranking
@@ -29,13 +29,16 @@ class WeightsPane(Pane):
             ranking, count = self.ranking(board, scene), len(scene.sample)
             at = None if board.cursor is None else ranking.rank(board.cursor)
             self.top = top = 0 if at is None else scrolled(self.top, at, rows, count)
-            columns = board.memo("weights", (ranking, top, rows), lambda: _columns(scene, ranking.window(top, rows).tolist()))
+            columns = board.memo(
+                "weights", (ranking, top, rows), lambda: _columns(scene, ranking.window(top, rows).tolist())
+            )
             roles = ["dim" if cell == "excl." else "" for cell in columns[-2].cells]
             body, _ = table(board.pen, columns, width - 2, roles, None if at is None else at - top, focused)
             foot = [] if at is None else [(f"{at + 1:,} of {count:,}", "dim")]
         relative = scene and scene.step and scene.step.loss.relative_weights
         title = board.title("weights", "Weights/median" if relative else "Weights")
-        return board.pen.frame(body, width, height, title, focused, [(ORDERS[self.order], "dim")], foot)
+        order = "worst first" if relative and not self.order else ORDERS[self.order]
+        return board.pen.frame(body, width, height, title, focused, [(order, "dim")], foot)
 
     def move(self, board: Board, across: int, down: int) -> None:
         if (scene := board.scene()) is not None and down:
@@ -60,7 +63,9 @@ def _columns(scene: Scene, shown: list[int]) -> list[Column]:
         for i, w in zip(shown, weights, strict=True)
     ]
     halves = [round(2 * _BAR * min(1, w)) if w > 0 else 0 for w in weights]
-    bars = [MARKS[kind][0] + " " + "█" * (h // 2) + "▌" * (h % 2) for kind, h in zip(kinds, halves, strict=True)]
+    bars = [
+        MARKS[kind][0] + " " + "━" * (h // 2) + "╸" * (h % 2) for kind, h in zip(kinds, halves, strict=True)
+    ]
     dated = dataset.x_column and dataset.x_column.kind != "number"
     xs = (sample.X[shown, 0] if sample.X.shape[1] == 1 else points.fitted[shown]).tolist()
     labels = [sample.label(i) for i in shown]
@@ -74,7 +79,7 @@ def _columns(scene: Scene, shown: list[int]) -> list[Column]:
             least=6,
         ),
         Column("y", _lined_up(sample.y[shown].tolist()), 3, least=6),
-        Column("residual", [number(r, 3) for r in points.residuals[shown].tolist()]),
+        Column("residual", _lined_up(points.residuals[shown].tolist())),
         Column("weight", texts),
         Column("", bars, 0, True, _BAR + 2, [MARKS[kind][1] for kind in kinds]),
     ]

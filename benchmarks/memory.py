@@ -30,7 +30,7 @@ def _allocated(call: Callable[[], object]) -> tuple[int, int]:
 
 def _growth(rows: int) -> list[bool]:
     X, y = regression(rows, 10, "outliers")
-    tenth, whole = (best(partial(engine.fit, X[:n], y[:n]))[0] for n in (rows // 10, rows))
+    tenth, whole = (best(partial(engine.fit, X[:n], y[:n]), least=4)[0] for n in (rows // 10, rows))
     # A tenth of the rows fits in cache better, so linear time is allowed twice its share.
     linear = whole < 20 * tenth
     print(f"{rows:,}×10 takes {duration(whole)}, {whole / tenth:.1f} times a tenth of it  {outcome(linear)}")
@@ -43,8 +43,7 @@ def _history(rows: int) -> bool:
     def held(n: int) -> int:
         job = Job(Data.of(*regression(n, 1, "outliers")), engine.Spec())
         # No run takes a thousand steps, so several runs on one design make them up.
-        steps = (step for _ in range(1000) for step in job.steps())
-        return _allocated(lambda: list(islice(steps, 1000)))[0]
+        return _allocated(lambda: list(islice((step for _ in range(1000) for step in job.steps()), 1000)))[0]
 
     few, many = held(rows // 10), held(rows)
     met = many < 1.1 * few

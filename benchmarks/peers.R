@@ -22,7 +22,7 @@ solve_once <- switch(method,
 )
 
 times <- c()
-while (sum(times) < as.numeric(args[if (length(times) > 1) 5 else 6])) {
+while (sum(times) < as.numeric(args[if (length(times) > 2) 5 else 6])) {
   set.seed(1)
   start <- Sys.time()
   answer <- suppressWarnings(solve_once())

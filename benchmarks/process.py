@@ -39,8 +39,8 @@ def _compare(rows: int, columns: int, peer: str) -> bool:
     with TemporaryDirectory() as folder:
         path = str(Path(folder, "data.csv"))
         table.write_csv(path, float_precision=6)
-        ours = best(partial(_python, "-m", "tuiapp", "fit", path, "-y", "y"))[0]
-        theirs = best(partial(_python, "-c", _SCRIPTS[peer], path))[0]
+        ours = best(partial(_python, "-m", "tuiapp", "fit", path, "-y", "y"), least=3)[0]
+        theirs = best(partial(_python, "-c", _SCRIPTS[peer], path), least=3)[0]
     met = theirs >= TARGET * ours
     print(
         f"reweigh fit on {rows:,}×{columns}: {duration(ours)}; {peer}: {duration(theirs)}; "

@@ -6,16 +6,16 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-#: A call is repeated for this many seconds, and at least twice unless it takes longer than SLOW.
+#: A call is repeated for this many seconds, and at least three times unless that is well past SLOW.
 PATIENCE, SLOW = 0.5, 1.5
 
 
-def best(call: Callable[[], T]) -> tuple[float, T]:
-    """The shortest time in seconds, and the result."""
+def best(call: Callable[[], T], least: int = 1) -> tuple[float, T]:
+    """The shortest time in seconds, and the result. The call is made at least `least` times."""
     # numpy and scipy each have BLAS threads, which spin for a while after use and would slow the other's.
     sleep(0.15)
     times: list[float] = []
-    while sum(times) < (PATIENCE if len(times) > 1 else SLOW):
+    while len(times) < least or sum(times) < (PATIENCE if len(times) > 2 else SLOW):
         start = perf_counter()
         result = call()
         times.append(perf_counter() - start)

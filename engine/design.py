@@ -5,7 +5,7 @@ from math import sqrt
 
 import numpy as np
 
-from engine.arrays import EPS, LARGEST, SMALLEST, Bools, Data, Floats, thinned
+from engine.arrays import EPS, LARGEST, SMALLEST, Bools, Data, Floats, frozen, thinned
 from engine.basis import Basis, distinct
 from engine.caching import lazy
 from engine.errors import InputError
@@ -230,6 +230,8 @@ class Design:
 
     def predictors(self) -> Floats:
         """The predictors of the rows that count, as (x − centre)/width. Constant ones are zero."""
+        if self.basis.is_linear:
+            return frozen(self.unweighted(self.plain[:, int(self.basis.intercept) :]))
         predictor, power, _ = self.basis.layout
         t = np.zeros((self.n, len(self.basis.names)), order="F")
         linear = int(self.basis.intercept) + np.flatnonzero(power == 1)

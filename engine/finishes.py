@@ -75,11 +75,11 @@ def box_optimum(problem: Problem, box: tuple[float, float, float], screen: bool)
         doubtful = _doubtful(problem, theta, box, 2 * sample)
     r, reach = problem.residuals(theta), 1e3
     for _ in range(60):
-        pulse()
         unit = mad(r[thinned(n, 2000)]) or problem.design.y_step or 1.0
         limit = reach * unit + box[2] * box[1]
         better, closed = _solve(problem, _rows(problem, r.clip(-limit, limit), box, doubtful), theta)
         after = problem.residuals(better)
+        pulse()
         clipped = np.abs(r) > limit
         if (np.sign(r[clipped]) * (r[clipped] - after[clipped]) > reach * unit / 2).any():
             reach *= 100
@@ -105,6 +105,7 @@ def _doubtful(problem: Problem, theta: Floats, box: tuple[float, float, float], 
 
 
 def _rows(problem: Problem, r: Floats, box: tuple[float, float, float], doubtful: Bools | None) -> Rows:
+    pulse()
     A, mass = problem.A, problem.weighed(np.ones(len(r)))
     if doubtful is not None:
         sides = np.array([mass * (side & ~doubtful) for side in (r >= 0, r < 0)])

@@ -52,7 +52,10 @@ def _shared(data: Data, whole: Design, folds: list[Ints]) -> Iterator[_Fold]:
     """The other folds' sums are added up, since taking one from the total would cancel if it is far out."""
     first = int(whole.basis.intercept)
     held, sums = [], []
-    shuffled = whole.plain.T.take(np.concatenate(folds), axis=1).T
+    order, shuffled = np.concatenate(folds), np.empty_like(whole.plain)
+    for column, out in zip(whole.plain.T, shuffled.T, strict=True):
+        pulse()
+        out[:] = column[order]
     for rows, A in zip(folds, np.split(shuffled, np.cumsum([len(rows) for rows in folds[:-1]])), strict=True):
         pulse()
         y = whole.target[rows]

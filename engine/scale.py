@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Floats, thinned
 from engine.caching import lazy
 from engine.losses import Tukey
+from engine.progress import pulse
 
 #: The median of |N(0, 1)|.
 QUARTILE = 0.6744897501960817
@@ -42,6 +43,7 @@ def m_scale(r: Floats, total: float, rounding: float = 0.0) -> float:
     s = s or mad(r) or float(np.abs(r[r != 0]).min())
     low, high = 0.0, np.inf
     for _ in range(500):
+        pulse()
         v = Tukey.reach(r, S_TUNING * s)
         found, slope = Tukey.total_share(v)
         excess = found - total

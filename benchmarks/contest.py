@@ -1,7 +1,7 @@
 """One row of the table: Reweigh against the fastest of its peers, on each kind of data."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -43,7 +43,7 @@ class Job:
     #: How many times faster than the fastest peer Reweigh must be; None for a row that only informs.
     target: float | None
     ours: Entrant
-    peers: dict[str, Entrant]
+    peers: Mapping[str, Entrant]
     measure: Measure
     data: Callable[[int, int, str], tuple[Floats, Floats]] = regression
     #: The measure is an objective, and an error is its excess over the lowest that anyone reached.
@@ -59,14 +59,14 @@ def entrant(solve: Callable[..., Answer], **options: object) -> Entrant:
 
 
 def run(job: Job, kinds: Sequence[str]) -> list[bool]:
-    """Print a line for each kind. Peers that take long and are far behind on one kind sit out the rest."""
-    peers, met = job.peers, []
+    """Print a line for each kind."""
+    met: list[bool] = []
+    fastest: dict[str, float] = {}
     for kind in kinds:
         X, y = job.data(job.rows, job.columns, kind)
         mine = job.ours(X, y)
         assert mine is not None
-        with warnings.catch_warnings(action="ignore"):
-            results = {name: found for name, peer in peers.items() if (found := peer(X, y))}
+        results = _race(job, X, y, fastest)
         errors = {name: job.measure(X, y, answer) for name, (_, answer) in {**results, "": mine}.items()}
         if job.objective:
             errors = {name: value / min(errors.values()) - 1 for name, value in errors.items()}
@@ -90,8 +90,21 @@ def run(job: Job, kinds: Sequence[str]) -> list[bool]:
         )
         verdict = outcome(met[-1]) + ", less accurate" * (not accurate)
         print(_LINE.format(*start, rival, duration(seconds), *figures, verdict), flush=True)
-        peers = {name: peers[name] for name in results if results[name][0] < max(1.5, 3 * seconds)}
     return met if job.target else []
+
+
+def _race(job: Job, X: Floats, y: Floats, fastest: dict[str, float]) -> dict[str, tuple[float, Answer]]:
+    """A peer sits out if its `fastest` time on the kinds so far is over a second and well behind the lead."""
+    results: dict[str, tuple[float, Answer]] = {}
+    for name in sorted(job.peers, key=lambda name: fastest.get(name, 0)):
+        lead = min((seconds for seconds, _ in results.values()), default=np.inf)
+        if not job.equal_accuracy and fastest.get(name, 0) > max(1, 1.5 * lead):
+            continue
+        with warnings.catch_warnings(action="ignore"):
+            found = job.peers[name](X, y)
+        if found:
+            results[name], fastest[name] = found, min(found[0], fastest.get(name, np.inf))
+    return results
 
 
 def _floor(X: Floats, y: Floats) -> float:

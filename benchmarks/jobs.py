@@ -99,7 +99,7 @@ _lasso_cv = partial(
 def _quantile(loss: str, tau: float, rows: int, columns: int) -> Job:
     rivals = {f"quantreg {name}": partial(rlang.timed, method=name, tau=tau) for name in ("fn", "pfn")}
     ours, risk = entrant(_fit, loss=loss, tau=tau), partial(accuracy.quantile_risk, tau=tau)
-    return Job(loss, rows, columns, 2, ours, dict(rivals), risk, objective=True)
+    return Job(loss, rows, columns, 2, ours, rivals, risk, objective=True)
 
 
 JOBS = (

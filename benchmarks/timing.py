@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 #: A call is repeated for this many seconds, and at least three times unless that is well past SLOW.
-PATIENCE, SLOW = 0.5, 1.5
+PATIENCE, SLOW = 0.4, 1.2
 
 
 def best(call: Callable[[], T], least: int = 1) -> tuple[float, T]:

@@ -7,13 +7,46 @@ following. The result is a proposal, which the loop checks on all the rows like 
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.problem import State
+from engine.arrays import Floats, thinned
+from engine.losses import Huber
+from engine.problem import Problem, State
 from engine.scale import QUARTILE
-from engine.solvers.squares import inverse
+from engine.solvers.squares import Curvature, inverse, weighted_gram
 
 #: No residual is expected to move by more than this many times the size of Newton's step.
 _MARGIN = 8
+
+
+def pays(problem: Problem, slow: bool = False) -> bool:
+    """Narrowing costs a Hessian, which repays itself if the columns are few or other steps are `slow`."""
+    n, k = problem.A.shape
+    return isinstance(problem.loss, Huber) and n >= 50_000 and (k <= 32 or slow)
+
+
+def guessed_curvature(state: State) -> Curvature | None:
+    """A Hessian for a first step, without a pass over the rows; None if too few are inside δ for that.
+
+    Where residuals do not depend on x, it is the Gram matrix times the share of rows inside δ. A sample
+    shows how they do depend on it, but too noisily to be of use for more steps than narrowing needs.
+    """
+    problem, n = state.problem, len(state.r)
+    rows = thinned(n, 5000 if pays(problem) else 20_000)
+    inside = problem.loss.stiffness(state.r[rows], state.delta)
+    if (share := float(inside.mean())) <= 0.2:
+        return None
+    if pays(problem) and problem.gram is not None:
+        gram = problem.gram + weighted_gram(problem.take(rows).A, inside / share - 1) * (n / len(inside))
+        if _is_positive(gram - problem.gram / 20):  # a rare row in the sample can overturn it
+            return Curvature(problem.A, share, problem.summed_penalty, gram)
+    return problem.curvature(share)
+
+
+def _is_positive(gram: Floats) -> bool:
+    try:
+        np.linalg.cholesky(gram)
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 def narrowed(state: State) -> Floats | None:

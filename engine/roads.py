@@ -8,14 +8,13 @@ from engine.arrays import Floats
 from engine.finishes import box_finish, newton_finish
 from engine.irls import iterate, last
 from engine.losses import L2, Huber, Kinked
-from engine.narrowing import narrowed
+from engine.narrowing import guessed_curvature, narrowed, pays
 from engine.problem import State
 from engine.solvers.mixing import Mixer
 from engine.solvers.squares import Curvature
 
 _WINDOW = 10  # steps over which a cycle is judged
 _CRAWL = 100  # steps after which progress along a line counts as too slow
-_LARGE, _NARROW = 50_000, 32  # rows and columns at which following only some rows pays
 
 
 class Textbook:
@@ -127,31 +126,22 @@ class Accelerated:
         return Textbook(patience=1)(state)
 
     def _narrowed(self, state: State, size: float) -> Floats | None:
-        """It costs a new Hessian, which repays itself if the columns are few or the old one serves badly."""
-        n, k = state.problem.A.shape
-        worthwhile = k <= _NARROW or size > 0.1 * self.size
+        """Once a first step has come near, the rest of the way on the few rows that matter."""
         near = self.size < np.inf and 1e3 * state.tolerance < size < 0.02 * state.unit
-        if self.narrowings and n >= _LARGE and isinstance(state.problem.loss, Huber) and near and worthwhile:
-            assert self.mixer is not None
-            self.narrowings, self.size = self.narrowings - 1, max(self.size, 10 * size)
-            self.mixer.forget()
-            return narrowed(state)
-        return None
+        if not (near and self.narrowings and self.mixer and pays(state.problem, slow=size > 0.1 * self.size)):
+            return None
+        self.narrowings -= 1
+        self.size = max(self.size, 10 * size)  # the old Hessian is still good enough to check the result
+        self.mixer.forget()
+        return narrowed(state)
 
     def _hessian(self, state: State) -> Curvature:
         problem = state.problem
         if isinstance(problem.loss, L2):
             return problem.curvature(1.0)
-        if (
-            self.size == np.inf
-            and problem.loss.convex
-            and not problem.loss.classifies
-            and len(state.r) > 2000
-        ):
-            # Where residuals do not depend on x, the Hessian is the Gram matrix times the mean of ψ′.
-            share = float(problem.loss.stiffness(state.r[:: len(state.r) // 20_000 + 1], state.delta).mean())
-            if share > 0.2:
-                return problem.curvature(share)
+        first = self.size == np.inf and isinstance(problem.loss, Huber) and len(state.r) > 2000
+        if first and (guess := guessed_curvature(state)):
+            return guess
         # A trace of the textbook weights keeps the Hessian regular when few rows are inside δ.
         return problem.curvature(np.maximum(state.stiffness, 1e-5 * state.weights))
 

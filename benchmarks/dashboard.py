@@ -1,5 +1,6 @@
-"""The dashboard in a real pseudo-terminal at 120×40: first frame, steps, idling, held keys, a million rows."""
+"""The dashboard in a real pseudo-terminal at 120×40: first frame, steps, idling and a million rows."""
 
+import compileall
 import os
 import re
 import sys
@@ -40,10 +41,21 @@ def first_frame(argv, pattern):
 
 
 def small():
-    frames = [(first_frame(BARE, "iter 0"), first_frame(HUBER, "iter 19"), first_frame(REWEIGH, "(?s)iter 0.*lifted")) for _ in range(7)]
+    frames = [
+        (
+            first_frame(BARE, "iter 0"),
+            first_frame(HUBER, "iter 19"),
+            first_frame(REWEIGH, "(?s)iter 0.*lifted"),
+        )
+        for _ in range(7)
+    ]
     bare, *ours = map(min, zip(*frames, strict=True))
     for name, seconds in zip(("a file", "the first lesson"), ours, strict=True):
-        yield f"first frame of {name}: {seconds * 1e3:.0f} ms, over a bare app's {bare * 1e3:.0f}", seconds / bare, 2
+        yield (
+            f"first frame of {name}: {seconds * 1e3:.0f} ms, over a bare app's {bare * 1e3:.0f}",
+            seconds / bare,
+            2,
+        )
     with Terminal(BARE) as terminal:
         terminal.wait("iter 0")
         bare = median(terminal.press("n", f"iter {k}").latency for k in range(1, 20))
@@ -55,7 +67,11 @@ def small():
         yield f"a step: {seconds * 1e3:.1f} ms, over a bare app's key at {bare * 1e3:.1f}", seconds / bare, 8
         yield "kB a step, on average", mean(step.nbytes for step in steps) / 1e3, 4
         yield "kB a step, over the first five", mean(step.nbytes for step in steps[:5]) / 1e3, None
-        yield "ms to refit after a change of δ", median(terminal.press(key).latency for key in "+-" * 5) * 1e3, None
+        yield (
+            "ms to refit after a change of δ",
+            median(terminal.press(key).latency for key in "+-" * 5) * 1e3,
+            None,
+        )
         written, cpu = terminal.idle(3)
         yield "bytes written while idle", written, 0
         yield "% of a core while idle", cpu * 100, 1
@@ -67,16 +83,30 @@ def small():
 def large(folder):
     rng = np.random.default_rng(5)
     x = rng.normal(size=1_000_000)
-    pl.DataFrame({"x": x, "y": 2 * x + rng.standard_t(2, len(x)).clip(-40, 40)}).write_csv(path := f"{folder}/large.csv")
+    pl.DataFrame({"x": x, "y": 2 * x + rng.standard_t(2, len(x)).clip(-40, 40)}).write_csv(
+        path := f"{folder}/large.csv"
+    )
     with Terminal([*REWEIGH, path, "--delta", "1"]) as terminal:
         yield "a million rows: s to the answer", until_written(terminal, None, r"iter \d+ of"), None
         terminal.wait("down-weighted", timeout=60)
         terminal.press("r", "iter 0")
-        yield "a million rows: ms a step", median(terminal.press("n", f"iter {k} ", quiet=0.3).latency for k in range(1, 8)) * 1e3, 100
+        yield (
+            "a million rows: ms a step",
+            median(terminal.press("n", f"iter {k} ", quiet=0.3).latency for k in range(1, 8)) * 1e3,
+            100,
+        )
         terminal.press("!", "residual", quiet=0.3)
-        yield "a million rows: ms a cursor move in the table", median(terminal.press("down", quiet=0.3).latency for _ in range(7)) * 1e3, 100
+        yield (
+            "a million rows: ms a cursor move in the table",
+            median(terminal.press("down", quiet=0.3).latency for _ in range(7)) * 1e3,
+            100,
+        )
         terminal.press("1", quiet=0.3)
-        yield "a million rows: ms a cursor move in the plot", median(terminal.press("left", quiet=0.3).latency for _ in range(7)) * 1e3, 100
+        yield (
+            "a million rows: ms a cursor move in the plot",
+            median(terminal.press("left", quiet=0.3).latency for _ in range(7)) * 1e3,
+            100,
+        )
         terminal.press("escape", quiet=0.3)
         terminal.press("e", quiet=0.3)
         firsts = []
@@ -86,7 +116,10 @@ def large(folder):
         yield "a million rows: ms to the first iteration at a new δ", median(firsts) * 1e3, 100
         terminal.press("s", "orking", quiet=0)
         time.sleep(1)
-        waits = [until_written(terminal, key, pattern) for key, pattern in [("?", "Next iteration"), ("n", "Sweep over")] * 4]
+        waits = [
+            until_written(terminal, key, pattern)
+            for key, pattern in [("?", "Next iteration"), ("n", "Sweep over")] * 4
+        ]
         yield "a million rows: ms for a key during a sweep", median(waits) * 1e3, 100
 
 
@@ -95,7 +128,9 @@ def lessons():
         with Terminal([*REWEIGH, "lesson", name]) as terminal:
             terminal.wait("Lesson")
             waits = [
-                terminal.press(".", lambda text: "orking" not in text and "running" not in text, quiet=0.3).latency
+                terminal.press(
+                    ".", lambda text: "orking" not in text and "running" not in text, quiet=0.3
+                ).latency
                 for _ in lesson()[1:]
             ]
         yield f"s for the slowest page of the lesson {name}", max(waits), 1
@@ -103,6 +138,8 @@ def lessons():
 
 def main() -> int:
     missed = 0
+    for package in ("engine", "tuiapp"):  # as an installed copy is
+        compileall.compile_dir(HERE.parent / package, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_STATE_HOME"] = folder
         print("\ndashboard")

@@ -14,28 +14,55 @@ from tests.driving import opened
 
 HERE = Path(__file__).parent
 WIDTH, HEIGHT, MARGIN = 10, 20, 10
-DARK = {None: (216, 222, 233), "back": (22, 25, 33), 1: (255, 107, 107), 2: (126, 211, 133), 5: (217, 145, 240), 6: (94, 204, 226)}
+DARK = {
+    None: (216, 222, 233),
+    "back": (22, 25, 33),
+    1: (255, 107, 107),
+    2: (126, 211, 133),
+    5: (217, 145, 240),
+    6: (94, 204, 226),
+}
 #: Which of left, right, up and down each box character reaches.
-ARMS = {"─": "lr", "│": "ud", "╭": "rd", "╮": "ld", "╰": "ru", "└": "ru", "╯": "lu", "├": "udr", "┤": "udl", "┬": "lrd"}
+ARMS = {
+    "─": "lr",
+    "│": "ud",
+    "╭": "rd",
+    "╮": "ld",
+    "╰": "ru",
+    "└": "ru",
+    "╯": "lu",
+    "├": "udr",
+    "┤": "udl",
+    "┬": "lrd",
+}
 BRAILLE = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 
 
 @cache
 def font(bold):
-    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf", f"DejaVuSansMono{'-Bold' * bold}.ttf"), 16)
+    return ImageFont.truetype(
+        Path(matplotlib.get_data_path(), "fonts/ttf", f"DejaVuSansMono{'-Bold' * bold}.ttf"), 16
+    )
 
 
 def glyph(draw, x, y, character, colour, bold):
     """Box and braille characters are drawn, as terminals draw them, so that they meet exactly."""
     middle = (x + WIDTH // 2, y + HEIGHT // 2)
-    ends = {"l": (x, middle[1]), "r": (x + WIDTH, middle[1]), "u": (middle[0], y), "d": (middle[0], y + HEIGHT)}
+    ends = {
+        "l": (x, middle[1]),
+        "r": (x + WIDTH, middle[1]),
+        "u": (middle[0], y),
+        "d": (middle[0], y + HEIGHT),
+    }
     if character in ARMS:
         for arm in ARMS[character]:
             draw.line([middle, ends[arm]], colour)
     elif 0 <= (dots := ord(character) - 0x2800) < 256:
         for bit, (across, down) in enumerate(BRAILLE):
             if dots >> bit & 1:
-                draw.rectangle([x + 1 + 5 * across, y + 1 + 5 * down, x + 3 + 5 * across, y + 3 + 5 * down], colour)
+                draw.rectangle(
+                    [x + 1 + 5 * across, y + 1 + 5 * down, x + 3 + 5 * across, y + 3 + 5 * down], colour
+                )
     else:
         draw.text((x, y), character, colour, font(bold))
 
@@ -65,12 +92,30 @@ async def main():
         await user.press("r", "n", "n", "n")
         picture(user).save(HERE / "screenshot.png", optimize=True)
     async with opened(data, "--delta", 0.3, size=(100, 28)) as user:
-        script = [("r", 1500), *[("n", 600)] * 6, ("e", 2500), ("+", 700), ("+", 700), ("+", 1200), ("m", 2500), ("!", 2500), ("s", 1500), ("down", 700), ("down", 2500)]
+        script = [
+            ("r", 1500),
+            *[("n", 600)] * 6,
+            ("e", 2500),
+            ("+", 700),
+            ("+", 700),
+            ("+", 1200),
+            ("m", 2500),
+            ("!", 2500),
+            ("s", 1500),
+            ("down", 700),
+            ("down", 2500),
+        ]
         frames = []
         for key, _ in script:
             await user.press(key)
             frames.append(picture(user).quantize(48))
-        frames[0].save(HERE / "recording.gif", save_all=True, append_images=frames[1:], duration=[ms for _, ms in script], loop=0)
+        frames[0].save(
+            HERE / "recording.gif",
+            save_all=True,
+            append_images=frames[1:],
+            duration=[ms for _, ms in script],
+            loop=0,
+        )
 
 
 if __name__ == "__main__":

@@ -108,7 +108,7 @@ class Reweigh(App[InputError], inherit_bindings=False):
             self._handle_exception(error)
 
     def _repaint(self) -> None:
-        """Paint once for any number of changes. Work that has only just begun gets a moment to finish first."""
+        """Paint once for any number of changes, giving work that has just begun a moment to finish."""
         now = time.monotonic()
         young = [task.began + 1.25 * FIRST for task in self.desk.tasks.awaited()]
         due = max([now, self.resting_until, *young])

@@ -169,15 +169,13 @@ GROUPS: dict[str, list[Command]] = {
         _one("{", "Previous group", partial(fitting.step_group, by=-1)),
     ],
     "Points": [
-        _one("!", "Next most suspicious point", points.next_suspect, "suspect", 4, _stepping),
+        _one("!", "Next suspicious point", points.next_suspect, "suspect", 4, _stepping),
         _one("/", "Find a point", points.search),
         _one("x", "Exclude or restore it", points.toggle_exclusion),
-        _one("X", "Exclude it with a reason", points.exclude_with_reason),
-        Command(
-            "Drag it, as a what-if", _arrows("shift+", lambda b, x, y: points.drag(b, x, -y)), "Shift+←↑↓→"
-        ),
-        _one("E", "Edit its place, as a what-if", points.place),
-        _one("A", "Add a point, as a what-if", points.add),
+        _one("X", "Exclude with a reason", points.exclude_with_reason),
+        Command("Drag it (what-if)", _arrows("shift+", lambda b, x, y: points.drag(b, x, -y)), "Shift+←↑↓→"),
+        _one("E", "Edit its place (what-if)", points.place),
+        _one("A", "Add a point (what-if)", points.add),
         _one(
             "S",
             "Sort the table",
@@ -188,10 +186,10 @@ GROUPS: dict[str, list[Command]] = {
         _one("I", "Zoom in", partial(looking.magnify, factor=2)),
         _one("Z", "Zoom out", partial(looking.magnify, factor=0.5)),
         Command("Pan", _arrows("ctrl+", lambda board, x, y: looking.pan(board, x / 4, -y / 4)), "Ctrl+←↑↓→"),
-        _one("Y", "Trim the y axis to the inliers", looking.trim),
-        _one("y", "Log axes: y, both, x, none", looking.cycle_logs),
+        _one("Y", "Trim y to the inliers", looking.trim),
+        _one("y", "Log axes: y, both, x", looking.cycle_logs),
         _one("0", "Reset the axes", looking.reset),
-        _one("%", "95% bands in place of ±δ", looking.toggle_bands),
+        _one("%", "Show the 95% bands", looking.toggle_bands),
     ],
     "Data": [
         _one("w", "Write or copy an export", files.export, "export", 4),
@@ -213,7 +211,7 @@ GROUPS: dict[str, list[Command]] = {
     ],
     "Move": [
         Command(
-            "Next or previous pane",
+            "Change pane",
             {"tab": partial(looking.cycle_focus, by=1), "shift+tab": partial(looking.cycle_focus, by=-1)},
             "Tab Shift+Tab",
             "pane",
@@ -233,7 +231,7 @@ GROUPS: dict[str, list[Command]] = {
         Command(
             "Edit or adopt the row", {"enter": lambda board: board.panes[board.focus].enter(board)}, "Enter"
         ),
-        _one("z", "Zoom the pane to full screen", looking.zoom_pane, "zoom", 7),
+        _one("z", "Pane to full screen", looking.zoom_pane, "zoom", 7),
         _one(
             "escape backspace",
             "Back out, or cancel",

@@ -12,7 +12,7 @@ from tuiapp.board.panes.log import LogPane
 from tuiapp.board.panes.plot import PlotPane, PreviewPane
 from tuiapp.board.panes.settings import LossPane, SettingsPane
 from tuiapp.board.panes.weights import WeightsPane
-from tuiapp.board.views import FIT
+from tuiapp.board.views.fit import FIT
 from tuiapp.desk.desk import Desk
 from tuiapp.drawing.pen import Line, Pen, hints
 

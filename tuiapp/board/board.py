@@ -8,7 +8,7 @@ from engine.curves import Curve
 from engine.errors import InputError
 from tuiapp.desk.desk import Desk
 from tuiapp.desk.solving import Run
-from tuiapp.desk.studies import Studies, Study
+from tuiapp.desk.studies import Studies, Study, Tabled
 from tuiapp.drawing.pen import Line, Pen
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.scene import Scene
@@ -31,6 +31,8 @@ class View:
     #: The fit that the chosen row of the grid stands for, and what Enter does with that row.
     preview: Callable[["Board", Scene], Chart | None] | None = None
     choose: tuple[str, Callable[["Board", int], None]] | None = None
+    #: Which row that is, once the grid is there.
+    row: Callable[["Board"], int | None] = lambda board: board.row
     #: The plot is not about one fit, so it takes the room of the log and the weights.
     tall: bool = False
 
@@ -123,6 +125,11 @@ class Board:
         lower = [] if self.view.tall else ["grid"] if self.view.grid else ["log", "weights"]
         return ["plot", *lower, "loss", "settings"]
 
+    def tabled(self) -> Grid | None:
+        """The study's table for this page."""
+        found: Tabled | None = self.studies.result
+        return found.grids[min(self.page, len(found.grids) - 1)] if found else None
+
     def title(self, pane: str, text: str) -> Line:
         role = "key" if self.focus == pane else "bold"
         return [(f"{self.order.index(pane) + 1} ", "dim"), (text, role)]
@@ -160,7 +167,7 @@ class Board:
 
         def make() -> Scene:
             others = [(pin.spec.loss, fit) for pin, fit in pins]
-            truth = scenario and scenario.truth
+            truth = scenario.truth if scenario else None
             return Scene(
                 run.sample, step, ends, run.least_squares, others, ghosts, truth, self.bands, self.log
             )
@@ -178,7 +185,8 @@ class Board:
         if scene is None or view.chart is None or run is None:
             return None
         result, make = self.studies.result if view.study else None, view.chart
-        key = scene, self.plot_key, id(result), len(run.steps) if view.name == "convergence" else 0
+        # The result is kept in the memo, so that no other can take its id.
+        key = scene, self.plot_key, id(result), self.row, len(run.steps) if view.name == "convergence" else 0
         chart, _ = self.memo("chart", key, lambda: (make(self, scene), result))
         if chart is None or self.window is None or self.window[0] != self.plot_key:
             return chart

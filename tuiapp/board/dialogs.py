@@ -55,7 +55,7 @@ class Prompt:
 @dataclass(frozen=True)
 class Item:
     text: str
-    run: Callable[[], None]
+    run: Callable[[], object]
     #: Shown at the right: a key, or a remark.
     note: str = ""
 
@@ -119,9 +119,9 @@ class Menu:
         body: list[Line] = []
         for place, item in enumerate(found[self.top : self.top + rows], self.top):
             chosen = place == self.at
-            left = [(" ▸ " if chosen else "   ") + item.text, "focus" if chosen else ""]
+            text, role = (" ▸ " if chosen else "   ") + item.text, "focus" if chosen else ""
             right = [(item.note + " ", "focus" if chosen else "accent")]
-            body.append(pen.between([(left[0], left[1])], right, width - 2, (" ", left[1])))
+            body.append(pen.between([(text, role)], right, width - 2, (" ", role)))
         body = head + (body or [[("   nothing matches", "dim")]]) + [[]] * (rows - max(1, len(body))) + tail
         count = [(f"{self.at + 1} of {len(found)}", "dim")] * (len(found) > rows)
         return pen.frame(
@@ -150,5 +150,5 @@ class Pager:
         height = min(height, len(lines) + 2)
         self.top = max(0, min(self.top, len(lines) - height + 2))
         more = [("↓ Space", "more")] * (self.top + height - 2 < len(lines))
-        keys = hints([*more, ("↑", "back")][: len(more) + bool(self.top)] + [("Esc", "close")])
+        keys = hints([*more, *[("↑", "back")] * bool(self.top), ("Esc", "close")])
         return pen.frame(lines[self.top :], width, height, [(self.title, "key")], True, foot=keys)

@@ -80,16 +80,19 @@ def note(board: Board) -> tuple[Line, Line] | None:
     if desk.remark:
         return [desk.remark], []
     if isinstance(desk.refusal, NeedColumns):
-        return [("This file has several numeric columns: choose the response.", "warn")], hints([("C", "columns")])
+        return [("This file has several numeric columns: choose the response.", "warn")], hints(
+            [("C", "columns")]
+        )
     if desk.refusal:
         return [(sentence(desk.refusal), "alarm")], hints([("u", "undo")] * bool(desk.history.past))
     if desk.keeper.trouble:
         return [(sentence(desk.keeper.trouble), "alarm")], hints([("^S", "save elsewhere")])
     if board.cursor is not None and not board.view.text:
         return _point(board, board.cursor)
-    if desk.keeper.offers and not desk.history.past and desk.run:
-        changed = desk.keeper.offers[0].sha256 != desk.run.sample.dataset.table.sha256
-        text = f"Earlier work on this file: {described(desk.keeper.offers[0])}."
+    if desk.keeper.announcing and desk.run:
+        saved = desk.keeper.offers[0]
+        changed = not saved.workspace.source.scenario and saved.sha256 != desk.run.sample.dataset.table.sha256
+        text = f"Earlier work on this data: {described(saved)}."
         return [(text + " The data has changed since." * changed, "warn")], hints([("R", "resume")])
     return None
 

@@ -42,9 +42,7 @@ def suspicion(scene: Scene) -> Floats:
     step, points = scene.step, scene.points
     if step is not None and step.classes:
         return -points.residuals
-    if step is not None and step.loss.uses_tau:
-        return (
-            -step.loss.rho(points.scaled, 0)
-            / np.where(points.scaled >= 0, step.spec.tau, 1 - step.spec.tau) ** 2
-        )
-    return -np.abs(points.scaled)
+    keys: Floats = -np.abs(points.scaled)
+    if step is not None and step.loss.uses_tau:  # its weights are τ/|r| above the fit and (1 − τ)/|r| below
+        keys /= np.where(points.scaled >= 0, step.spec.tau, 1 - step.spec.tau)
+    return keys

@@ -1,4 +1,4 @@
-"""One line of typed text. Keys are handled as they arrive, so typing ahead over a slow link stays in order."""
+"""One line of typed text. It takes keys as they arrive, so typing ahead stays in order."""
 
 from rich.cells import cell_len
 

@@ -127,9 +127,12 @@ def _open(options: Namespace, console: Console) -> tuple[Workspace, Dataset]:
         if group is not None and group not in dataset.group_names:
             names = listed(dataset.group_names)
             raise InputError(f"{dataset.choice.by} has no group {quoted(group)}; it has {names}")
-    if saved and saved.sha256 != dataset.table.sha256:
+    if saved:
         workspace, news = rebase(workspace, dataset)
-        console.warn(" ".join([f"{dataset.table.name} has changed since the workspace was saved.", *news]))
+        if news or saved.sha256 != dataset.table.sha256:
+            console.warn(
+                " ".join([f"{dataset.table.name} has changed since the workspace was saved.", *news])
+            )
     return anchor(workspace, dataset), dataset
 
 

@@ -11,8 +11,9 @@ from tuiapp.desk.playhead import Playhead
 from tuiapp.desk.solving import Run, Solver
 from tuiapp.desk.tasks import FITTING, Host, Tasks
 from tuiapp.reports.analysis import Analysis
+from tuiapp.workspace.anchors import anchor, is_anchored
 from tuiapp.workspace.history import History
-from tuiapp.workspace.state import Changes, Workspace
+from tuiapp.workspace.state import Changes, Source, Workspace
 
 
 class Desk:
@@ -31,8 +32,8 @@ class Desk:
         self.remark: tuple[str, str] | None = None
         #: Called with a refusal that a question to the user might settle.
         self.on_refusal: Callable[[InputError], None] = lambda _: None
-        #: Lessons replace the workspace at every page, and none of that is the user's work.
-        self.keeps = True
+        #: The lessons' data. What is done to it is not saved, nor offered for resuming.
+        self.borrowed: set[Source] = set()
         self._fresh = False
         self._dirty = False
 
@@ -117,14 +118,14 @@ class Desk:
         """Make this the history, and fit its present."""
         if history is self.history:
             return
-        self.history, self._dirty = history, True
+        self.history, self._dirty, self.keeper.announcing = history, True, False
         self._keep()
         self.refit()
 
     def _keep(self) -> None:
         """Save at once where the data is known, without waiting for the fit."""
         run, workspace = self.run, self.workspace
-        if self._dirty and self.keeps and run and run.asked.source == workspace.source:
+        if self._dirty and run and run.asked.source == workspace.source not in self.borrowed:
             self._dirty = False
             placed = run.asked.changes == workspace.changes and not run.news
             kept = replace(workspace, changes=run.workspace.changes) if placed else workspace
@@ -162,8 +163,10 @@ class Desk:
         if same_rows and not run.steps:
             return  # the last good fit stays until there is a step to show
         self.run, self._fresh = run, True
-        if self.keeps and (before is None or before.asked.source.path != run.asked.source.path):
+        if run.asked.source not in self.borrowed:
             self.keeper.look(run.workspace, run.sample.dataset.table)
+        if not is_anchored(self.workspace):  # a line from a flag means the row that was there at first
+            self.history = replace(self.history, now=anchor(self.workspace, run.sample.dataset))
         if run.news and (before is None or before.news != run.news):
             self.warn("The data has changed. " + " ".join(run.news))
         self._keep()

@@ -16,40 +16,41 @@ class Keeper:
         self.tasks, self.warn = tasks, warn
         #: Earlier work on the file that is open, newest first.
         self.offers: list[Saved] = []
+        #: Whether to mention them: until the user changes something.
+        self.announcing = False
+        self._looked: str | None = None
         #: Why the last save failed, until one succeeds.
         self.trouble: str | None = None
         self._autosaves: dict[str, Autosave] = {}
         self._unsaved: dict[str, tuple[Workspace, Table]] = {}
         self._lock = threading.Lock()
 
-    def _autosave(self, source: Source, table: Table) -> Autosave:
+    def _autosave(self, source: Source, table: Table | None) -> Autosave:
         if source.path not in self._autosaves:
-            self._autosaves[source.path] = Autosave(source, table.sha256 if source.path == "-" else "")
+            self._autosaves[source.path] = Autosave(
+                source, table.sha256 if table and source.path == "-" else ""
+            )
         return self._autosaves[source.path]
 
-    def look(self, workspace: Workspace, table: Table) -> None:
-        def work(_: object) -> Iterator[tuple[list[Saved], list[str]]]:
-            autosave = self._autosave(workspace.source, table)
-            offers = autosave.offers()
-            if offers:
-                table.sha256  # noqa: B018 - slow on a large file, and needed to say whether it has changed
-            yield [saved for saved in offers if not _same(saved.workspace, workspace)], autosave.problems
-
-        def found(result: tuple[list[Saved], list[str]]) -> None:
-            self.offers, problems = result
-            if problems:
-                self.warn(problems[0])
-
-        self.offers = []
-        if workspace.source.scenario is None:
-            self.tasks.start("offers", work, found, lambda error: self.warn(str(error)))
+    def look(self, workspace: Workspace, table: Table | None) -> bool:
+        """Find earlier work, once for each file opened. True if this was that once, and there is some."""
+        source = workspace.source
+        if self._looked == source.path or (table is None and source.path == "-"):
+            return False
+        self._looked, autosave = source.path, self._autosave(source, table)
+        self.offers = [saved for saved in autosave.offers() if not _same(saved.workspace, workspace)]
+        self.announcing = bool(self.offers)
+        if autosave.problems:
+            self.warn(autosave.problems[0])
+        return self.announcing
 
     def keep(self, workspace: Workspace, table: Table) -> None:
         def work(_: object) -> Iterator[None]:
-            yield self.flush()
+            self.flush()
+            yield None
 
         def note(error: InputError | None) -> None:
-            self.trouble = error and str(error)
+            self.trouble = str(error) if error else None
 
         self._unsaved[workspace.source.path] = workspace, table
         self.tasks.start("saving", work, note, note)

@@ -7,9 +7,9 @@ from engine.curves import Curve
 from engine.design import Design
 from engine.errors import InputError
 from engine.fitting import Job
+from engine.progress import Progress
 from engine.records import Fit
 from engine.stepping import Step
-from engine.validation import Progress
 from tuiapp.reports.analysis import NOT_CONVERGED, Analysis
 from tuiapp.tables.dataset import Dataset, select
 from tuiapp.tables.options import Choice
@@ -59,6 +59,7 @@ class Solver:
     def table(self, source: Source, progress: Progress | None = None) -> Table:
         key = replace(source, test=None), self.version
         if self._table is None or self._table[0] != key:
+            self._table = None  # so that, if this fails, no other file's table passes for this one's
             self._table = key, load_table(source, self.piped if source.path == "-" else None, progress)
         return self._table[1]
 

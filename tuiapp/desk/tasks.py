@@ -1,5 +1,6 @@
-"""Background work in named lanes. A newer request cancels the older one, whose results are never delivered."""
+"""Background work in named lanes. A newer request cancels the older, which is then never delivered."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -8,10 +9,11 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from engine.errors import InputError
-from engine.validation import Progress
+from engine.progress import Progress, watched
 
-#: Quick work reports once, when it ends. Slower work reports after FIRST seconds, and then EVERY so often.
-FIRST, EVERY = 0.04, 0.2
+#: Quick work reports once, when it ends. Slower work reports after FIRST seconds, then ever less often,
+#: down to once in EVERY.
+FIRST, EVERY = 0.03, 0.25
 #: The lanes whose results are only drawn. Any other name is a lane too.
 SHOWN = FITTING, STUDYING, TEACHING = "fitting", "studying", "teaching"
 
@@ -118,14 +120,19 @@ class Tasks:
                 raise _Superseded
             task.share = task.share if share is None else share
             if time.monotonic() >= due:
+                due = math.inf  # preparing a value is engine work too, and comes back here
                 report()
-                due = time.monotonic() + EVERY
+                now = time.monotonic()
+                due = now + min(EVERY, (now - task.began) / 8)
 
-        try:
+        def work() -> None:
             progress(None)
             for value in task.work(progress):
                 waiting[:] = [value]
                 progress(None)
+
+        try:
+            watched(progress, work)
             report(final=True)
         except _Superseded:
             pass

@@ -29,9 +29,12 @@ def table(
             max(column.least, *(cell_len(pen.spell(text)) for text in (column.heading, *column.cells))), limit
         )
         for column in columns
-        for limit in [width if column is columns[-1] else max(20, width // (2 if column is columns[0] else 4))]
+        for limit in [
+            width if column is columns[-1] else max(20, width // (2 if column is columns[0] else 4))
+        ]
     ]
-    kept, room = [], width - 1
+    kept: list[int] = []
+    room = width - 1
     for j in sorted(range(len(columns)), key=lambda j: columns[j].rank):
         if sizes[j] + 1 + (len(kept) // 2 if len(kept) > 5 else 0) > room:  # a long row needs some air
             if kept and not (columns[j].left and room > 12):

@@ -12,7 +12,7 @@ from tuiapp.reports.plain import to_ascii
 Span = tuple[str, str]
 Line = list[Span]
 
-#: The terminal's own colours, so that they suit its background. Yellow and blue each vanish on one of the two.
+#: The terminal's own colours, without yellow and blue, which vanish on light and on dark backgrounds.
 STYLES = {
     "": "",
     "dim": "dim",

@@ -11,46 +11,48 @@ def overfit() -> list[Page]:
 
     def errors(**options: object) -> str:
         fit = few.fit(loss="l2", **options)
-        return f"training error {fit.objective - fit.penalty:.3f}, test error {brief(few.test_mse(loss='l2', **options))}"
+        test = few.test_mse(loss="l2", **options)
+        return f"training error {fit.objective - fit.penalty:.3f}, test error {brief(test)}"
 
     return [
         Page(
             few.workspace(loss="l2", degree=low),
             lambda: (
-                f"{few.fit().n} points of x² with noise of variance {variance}. Degree {low} has the true form: "
-                f"{errors(degree=low)}. No model can beat the noise on new points."
+                f"{few.fit().n} points of x² with noise of variance {variance}. Degree {low} has the true "
+                f"form: {errors(degree=low)}. No model can beat the noise on new points."
             ),
         ),
         Page(
             few.workspace(loss="l2", degree=high),
             lambda: (
-                f"Degree {high} passes closer to these points, and further from new ones: {errors(degree=high)}. "
-                "It has learnt the noise. Press N for other samples, and watch it swing."
+                f"Degree {high} passes closer to these points, and further from new ones: "
+                f"{errors(degree=high)}. It has learnt the noise. Press N for other samples, and watch it "
+                "swing."
             ),
         ),
         Page(
             few.workspace(loss="l2", degree=high),
             lambda: (
                 "Training error always falls with the degree. Error on held-out points is a U, and "
-                f"cross-validation finds its bottom from the sample alone: degree {few.fit(loss='l2', degree='cv').degree}. "
-                "↑↓ show each fit."
+                "cross-validation finds its bottom from the sample alone: degree "
+                f"{few.fit(loss='l2', degree='cv').degree}. ↑↓ show each fit."
             ),
             "degree",
         ),
         Page(
             few.workspace(loss="l2", degree=high),
             lambda: (
-                "Over many samples the test error splits in three: bias², from a model too stiff for the truth; "
-                f"variance, from one that follows each sample; and the noise, {variance}."
+                "Over many samples the test error splits in three: bias², from a model too stiff for the "
+                f"truth; variance, from one that follows each sample; and the noise, {variance}."
             ),
             "variance",
         ),
         Page(
             few.workspace(loss="l2", degree=high, lam="cv"),
             lambda: (
-                f"A penalty tames degree {high} by trading variance for a little bias. Cross-validation takes "
-                f"λ = {brief(few.fit(loss='l2', degree=high, lam='cv').lam)}: {errors(degree=high, lam='cv')}. "
-                "< and > change λ."
+                f"A penalty tames degree {high} by trading variance for a little bias. Cross-validation "
+                f"takes λ = {brief(few.fit(loss='l2', degree=high, lam='cv').lam)}: "
+                f"{errors(degree=high, lam='cv')}. < and > change λ."
             ),
         ),
     ]
@@ -72,17 +74,18 @@ def houses() -> list[Page]:
     def lasso() -> str:
         fit = few.fit(loss="l2", degree=degree, penalty="lasso")
         return (
-            f"The lasso sets coefficients exactly to zero: it keeps {(fit.coef != 0).sum()} of {len(fit.terms)} "
-            f"terms, and misses held-out sales by {miss(degree=degree, penalty='lasso')}. Here are its paths; t "
-            "shows the other plots."
+            f"The lasso sets coefficients exactly to zero: it keeps {(fit.coef != 0).sum()} of "
+            f"{len(fit.terms)} terms, and misses held-out sales by {miss(degree=degree, penalty='lasso')}. "
+            "Here are its paths; t shows the other plots."
         )
 
     return [
         Page(
             few.workspace(loss="l2"),
             lambda: (
-                f"{few.fit().n} ordinary house sales in Ames, Iowa, with {len(few.fit().terms)} features each. A linear "
-                f"model misses these prices by {own()}, and those of held-out sales by {miss()} (root mean square)."
+                f"{few.fit().n} ordinary house sales in Ames, Iowa, with {len(few.fit().terms)} features "
+                f"each. A linear model misses these prices by {own()}, and those of held-out sales by "
+                f"{miss()} (root mean square)."
             ),
         ),
         Page(
@@ -107,8 +110,8 @@ def houses() -> list[Page]:
             every.workspace(loss="mm"),
             lambda: (
                 f"All {every.fit(loss='mm').n:,} sales, with a high-breakdown fit. It rejects "
-                f"{every.fit(loss='mm').beyond} of them. Press ! to visit the worst: huge houses that sold cheaply, and "
-                "that mislead least squares."
+                f"{every.fit(loss='mm').beyond} of them. Press ! to visit the worst: huge houses that sold "
+                "cheaply, and that mislead least squares."
             ),
         ),
     ]
@@ -124,24 +127,25 @@ def classify() -> list[Page]:
     def hinge() -> str:
         fit = points.fit(loss="hinge", lam=lam)
         return (
-            f"The hinge loss ignores every point safely past the dotted margin. Only {(fit.residuals > -1e-9).sum()} "
-            f"support vectors decide its boundary; {wrong(loss='hinge', lam=lam)} are wrong. A is the logistic one."
+            "The hinge loss ignores every point safely past the dotted margin. Only "
+            f"{(fit.residuals > -1e-9).sum()} support vectors decide its boundary; "
+            f"{wrong(loss='hinge', lam=lam)} are wrong. A is the logistic one."
         )
 
     return [
         Page(
             points.workspace(loss="logistic"),
             lambda: (
-                "What counts is the 0-1 loss: is a point on the wrong side? It is flat, so nothing can descend "
-                "it. The logistic and hinge losses are convex stand-ins that lie near it."
+                "What counts is the 0-1 loss: is a point on the wrong side? It is flat, so nothing can "
+                "descend it. The logistic and hinge losses are convex stand-ins that lie near it."
             ),
             "loss",
         ),
         Page(
             points.workspace(loss="logistic"),
             lambda: (
-                "The logistic loss is fitted by the same IRLS: press n. Points near the boundary weigh most. At "
-                f"the end {wrong(loss='logistic')} are on the wrong side."
+                "The logistic loss is fitted by the same IRLS: press n. Points near the boundary weigh "
+                f"most. At the end {wrong(loss='logistic')} are on the wrong side."
             ),
             at=0,
         ),

@@ -43,7 +43,7 @@ class Guide:
             )
         self.at, self.said = max(0, self.at + by), ""
         board, desk, page = self.board, self.board.desk, self.pages[self.at]
-        desk.keeps = False
+        desk.borrowed.add(page.workspace.source)
         desk.adopt(page.workspace, "a page of the lesson")
         desk.playhead.go(page.at)
         board.show(VIEWS[page.view], page.plot)

@@ -22,7 +22,7 @@ class Axis:
 
     @classmethod
     def over(cls, name: str, *values: Floats, log: bool = False, margin: float = 0.04) -> "Axis":
-        """Limits that hold the values. A log axis holds the positive ones, and is linear if there are none."""
+        """Limits that hold the values. A log axis holds the positive ones, or is linear if none are."""
         lows, highs = [], []
         for each in map(np.asarray, values):
             if each.size and (log or not np.isfinite([each.min(), each.max()]).all()):

@@ -165,7 +165,7 @@ def _along(chart: Chart, trace: Trace, width: int, height: int) -> tuple[Floats,
 def _contour(chart: Chart, trace: Trace, width: int, height: int) -> tuple[Floats, Floats]:
     x, y = np.meshgrid(np.arange(width) + 0.5, np.arange(height) + 0.5, indexing="ij")
     values = trace.function(chart.x.at(x.ravel() / width), chart.y.at(y.ravel() / height))
-    above = values.reshape(x.shape) > trace.level
+    above = values.reshape(x.shape) > (trace.level or 0)
     edge = (above[1:, 1:] != above[:-1, 1:]) | (above[1:, 1:] != above[1:, :-1])
     return x[1:, 1:][edge][:: trace.gap], y[1:, 1:][edge][:: trace.gap]
 

@@ -1,7 +1,7 @@
 """Chart: what a plot shows, in data units and at no particular size."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,13 @@ from engine.arrays import Floats
 from tuiapp.drawing.pen import Line, Span
 from tuiapp.plots.axes import Axis
 
-#: For series told apart by name: a glyph as well as a colour, so that neither carries the meaning alone.
+#: The colours of series. Each also gets a character, so that no meaning is in colour alone.
 SERIES_ROLES = ("accent", "good", "warn", "bad", "", "faint accent")
 
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """A curve: y as a function of x, or with `level` the contour on which a function of (x, y) has that value."""
+    """A curve: y as a function of x, or with `level` that contour of a function of x and y."""
 
     function: Callable[..., Floats]
     role: str
@@ -71,10 +71,6 @@ class Chart:
     points: Dots | None = None
     #: A place to highlight when no point is chosen.
     spot: tuple[float, float] | None = None
-
-    def with_rule(self, x: float) -> "Chart":
-        """With the cursor of a sweep."""
-        return replace(self, rules=[(x, "", "key"), *self.rules])
 
 
 def entry(glyph: str, role: str, text: str) -> Line:

@@ -10,9 +10,9 @@ from engine.arrays import Bools
 from engine.caching import lazy
 from engine.errors import InputError
 from engine.fitting import Job
+from engine.progress import Progress
 from engine.records import Fit
 from engine.stepping import Points
-from engine.validation import Progress
 from engine.verdicts import Verdict, verdict
 from tuiapp.tables.dataset import Dataset, Dropped, Unknown
 from tuiapp.tables.phrases import quoted

@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 from engine.errors import InputError
 from engine.fitting import Job
 from engine.losses import LOSSES
+from engine.progress import Progress
 from engine.records import Fit
 from engine.stepping import Step
-from engine.validation import Progress
 from tuiapp.reports.analysis import NOT_CONVERGED, Analysis
 from tuiapp.reports.grid import Grid, Headed
 

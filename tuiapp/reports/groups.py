@@ -8,8 +8,8 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.fitting import Job
+from engine.progress import Progress
 from engine.records import Fit
-from engine.validation import Progress
 from tuiapp.reports.analysis import NOT_CONVERGED, Analysis
 from tuiapp.reports.comparison import coefficient_columns, quality_columns, terms_note
 from tuiapp.reports.grid import Grid

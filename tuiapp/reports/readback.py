@@ -8,9 +8,9 @@ from functools import partial
 from engine.calibration import Reading, Weight, invert, recovery
 from engine.digits import number
 from engine.errors import InputError
+from engine.progress import Progress
 from engine.records import Fit
 from engine.spec import Spec
-from engine.validation import Progress
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.comparison import all_losses, answer_or_reason
 from tuiapp.reports.grid import Cell, Grid, Shown

@@ -100,7 +100,7 @@ def _narrowed(character: str) -> str:
 
 def typed_numbers(text: str) -> list[float]:
     """Numbers that the user typed with spaces between. A comma that could be either mark is refused."""
-    values = []
+    values: list[float] = []
     for word in text.replace(";", " ").split():
         reading = read_number(word.rstrip(","))
         found = {x for x in (reading.first, reading.second) if not math.isnan(x)} if reading else set()

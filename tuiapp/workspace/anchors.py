@@ -13,9 +13,13 @@ from tuiapp.workspace.sample import mark_of
 from tuiapp.workspace.state import Changes, Mark, Workspace
 
 
+def is_anchored(workspace: Workspace) -> bool:
+    return all(mark.fingerprint for mark in _marks(workspace))
+
+
 def anchor(workspace: Workspace, dataset: Dataset) -> Workspace:
     """Give each mark that has only a line, as those from flags do, the fingerprint of the row there."""
-    if all(mark.fingerprint for mark in _marks(workspace)):
+    if is_anchored(workspace):
         return workspace
     whole = _every_row(dataset)
     moved = {edit.mark for edit in workspace.changes.edits}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from engine.errors import InputError
-from engine.validation import Progress
+from engine.progress import Progress
 from tuiapp.board.board import Board
 from tuiapp.board.dialogs import Item, Menu, Prompt, sentence
 from tuiapp.board.notes import described
@@ -31,7 +31,7 @@ def _folder(board: Board) -> str:
 
 
 def _switch(board: Board, workspace: Workspace, action: str) -> None:
-    board.guide, board.desk.keeps, board.readings = None, True, ()
+    board.guide, board.readings = None, ()
     board.show(board.home)
     board.desk.solver.version += 1
     board.desk.playhead.go(None)
@@ -81,9 +81,14 @@ def choose_columns(board: Board) -> None:
 
 
 def ask_about(board: Board, refusal: InputError) -> None:
-    """Put the question that would settle a refusal. One that nothing settles ends a start that never got going."""
+    """Put the question that would settle a refusal. If there is none and nothing has opened, leave."""
     desk = board.desk
-    if isinstance(refusal, NeedColumns):
+    if isinstance(refusal, NeedColumns | Ambiguous) and desk.keeper.look(
+        desk.workspace, desk.solver.last_table
+    ):
+        afresh = Item("Start afresh", partial(ask_about, board, refusal))
+        board.dialog = Menu("Resume earlier work on this file?", [*_offers(board), afresh])
+    elif isinstance(refusal, NeedColumns):
         choose_columns(board)
     elif isinstance(refusal, Ambiguous):
         source = desk.workspace.source
@@ -98,22 +103,25 @@ def ask_about(board: Board, refusal: InputError) -> None:
         desk.host.leave(refusal)
 
 
-def resume(board: Board) -> None:
-    desk, offers = board.desk, board.desk.keeper.offers
-    if not offers:
-        raise InputError("there is no earlier work on this file")
+def _offers(board: Board) -> list[Item]:
+    desk = board.desk
 
     def take(saved: storage.Saved) -> None:
-        changed = desk.run is not None and saved.sha256 != desk.run.sample.dataset.table.sha256
+        table = desk.solver.last_table
+        changed = table is not None and saved.sha256 != table.sha256 and not saved.workspace.source.scenario
         desk.adopt(saved.workspace, "resuming")
         desk.say(f"Resumed: {described(saved)}." + " The data has changed since." * changed)
 
+    return [Item(described(saved), partial(take, saved)) for saved in desk.keeper.offers]
+
+
+def resume(board: Board) -> None:
+    if not (offers := _offers(board)):
+        raise InputError("there is no earlier work on this file")
     if len(offers) == 1:
-        take(offers[0])
+        offers[0].run()
     else:
-        board.dialog = Menu(
-            "Resume earlier work", [Item(described(each), partial(take, each)) for each in offers]
-        )
+        board.dialog = Menu("Resume earlier work", offers)
 
 
 def _ask_path(board: Board, title: str, suffix: str, write: Callable[[str, bool], None]) -> None:

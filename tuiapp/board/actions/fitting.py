@@ -8,7 +8,8 @@ from tuiapp.board.board import Board
 from tuiapp.board.dialogs import Item, Menu, Prompt
 from tuiapp.board.notes import remedy_words
 from tuiapp.board.panes.settings import SettingsPane
-from tuiapp.board.views import SWEEPS, VIEWS
+from tuiapp.board.views import VIEWS
+from tuiapp.board.views.sweeps import SWEEPS
 from tuiapp.desk.fields import SIMULATED, Field, resample
 from tuiapp.plots.fits import letter
 from tuiapp.tables.numerals import typed_numbers
@@ -97,7 +98,7 @@ def simulate(board: Board) -> None:
         desk.adopt(
             Workspace(Source("simulated", scenario=Scenario(outliers=4)), spec=spec), "opening the simulator"
         )
-    board.guide, desk.keeps = None, True
+    board.guide = None
     _settings(board).field = SIMULATED[0]
     desk.say("Simulated data. ↑↓ choose a setting, ←→ change it, N draws a new sample, v has more views.")
 

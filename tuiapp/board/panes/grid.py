@@ -4,7 +4,6 @@ import math
 
 from tuiapp.board.board import Board, Pane
 from tuiapp.board.notes import waiting
-from tuiapp.board.views import sweep_row
 from tuiapp.drawing.columns import Column, table
 from tuiapp.drawing.pen import Line, hints, scrolled
 from tuiapp.reports.grid import Cell, Grid, cell_text
@@ -28,7 +27,7 @@ class GridPane(Pane):
         order, (column, downwards) = list(range(len(rows))), divmod(self.sorting - 1, 2)
         if 0 <= column < len(grid.headings):
             order.sort(key=lambda i: _sort_key(rows[i][column]), reverse=bool(downwards))
-        row = sweep_row(board) if board.view.preview else board.row
+        row = board.view.row(board)
         return grid, order, order.index(row) if row is not None and row < len(order) else 0
 
     def draw(self, board: Board, width: int, height: int) -> list[Line]:

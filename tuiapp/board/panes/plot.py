@@ -7,7 +7,6 @@ from tuiapp.board.actions.looking import reveal
 from tuiapp.board.board import Board, Pane
 from tuiapp.board.notes import waiting
 from tuiapp.board.ranking import suspicion
-from tuiapp.board.views import sweep_row
 from tuiapp.drawing.pen import Line
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.canvas import draw
@@ -40,13 +39,9 @@ def _framed(
 class PlotPane(Pane):
     def draw(self, board: Board, width: int, height: int) -> list[Line]:
         chart, point, pages = board.chart(), board.cursor, board.view.pages(board)
-        spot = chart and chart.spot
+        spot = chart.spot if chart else None
         if chart and chart.points and point is not None:
             spot = float(chart.points.x[point]), float(chart.points.y[point])
-        if chart and board.view.preview:
-            value = board.studies.result[0][sweep_row(board)].value
-            marked = chart
-            chart = board.memo("marked", (chart, value), lambda: marked.with_rule(value))
         notes = ["zoomed"] * bool(board.window and board.window[0] == board.plot_key)
         notes += (
             [f"log {name}" for name, axis in (("x", chart.x), ("y", chart.y)) if axis.log and any(board.log)]
@@ -95,7 +90,5 @@ class PreviewPane(PlotPane):
         scene, make, found = board.scene(), board.view.preview, board.studies.result
         chart = None
         if scene and make and found:
-            chart = board.memo(
-                "previewed", (scene, found[0][sweep_row(board)].fit), lambda: make(board, scene)
-            )
+            chart = board.memo("previewed", (scene, found, board.row), lambda: make(board, scene))
         return _framed(board, "preview", chart, None, width, height, [])

@@ -1,0 +1,84 @@
+"""Who may import whom."""
+
+import ast
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for package in ("engine", "tuiapp")
+    for path in (ROOT / package).rglob("*.py")
+}
+#: Each part may import only those before it.
+LAYERS = ["tables", "workspace", "reports", "drawing", "plots", "desk", "board", "lessons", "commands"]
+LAYERS += ["dashboard", "widgets", "app", "launch", "cli"]
+
+
+def imports(node):
+    """What a module imports when it runs, at its top or later."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.Import):
+            yield from (alias.name for alias in child.names)
+        elif isinstance(child, ast.ImportFrom):
+            for alias in child.names:
+                yield name if (name := f"{child.module}.{alias.name}") in MODULES else child.module
+        elif not (isinstance(child, ast.If) and getattr(child.test, "id", "") == "TYPE_CHECKING"):
+            yield from imports(child)
+
+
+GRAPH = {name: set(imports(ast.parse(path.read_text("utf-8")))) for name, path in MODULES.items()}
+
+
+@pytest.mark.parametrize(
+    ("library", "allowed"),
+    [
+        ("tuiapp", ("tuiapp",)),
+        ("textual", ("tuiapp.app", "tuiapp.widgets")),
+        ("plotext", ("tuiapp.plots",)),
+        ("sklearn", ("engine.estimator",)),
+    ],
+)
+def test_who_imports(library, allowed):
+    users = {name for name, used in GRAPH.items() if any(each.split(".")[0] == library for each in used)}
+    assert users and not {name for name in users if not name.startswith(allowed)}
+
+
+def test_data_goes_one_way():
+    def layer(name):
+        return next((i for i, part in enumerate(LAYERS) if f"{name}.".startswith(f"tuiapp.{part}.")), None)
+
+    pairs = [(name, used) for name in GRAPH for used in GRAPH[name] if None not in (layer(name), layer(used))]
+    assert not [(name, used) for name, used in pairs if layer(used) > layer(name)]
+
+
+def test_there_are_no_cycles():
+    assert set(TopologicalSorter(GRAPH).static_order()) >= set(MODULES)
+
+
+def test_a_new_loss_is_one_class():
+    program = """
+import numpy as np, engine.losses
+
+class Cauchy(engine.losses.Loss):
+    name, summary, formula, tuning, convex = "cauchy", "fades slowly", "δ² log(1 + (r/δ)²)", 2.385, False
+    def rho(self, r, delta): return delta**2 * np.log1p((r / delta) ** 2)
+    def weight(self, r, delta): return 1 / (1 + (r / delta) ** 2)
+    def stiffness(self, r, delta): return (1 - (r / delta) ** 2) * self.weight(r, delta) ** 2
+
+from docs.tables import losses
+from tuiapp.cli import main
+from tuiapp.desk.fields import LOSS
+assert "cauchy" in LOSS.steps and "fades slowly" in losses()
+main(["fit", "--help"])
+main(["fit", "tuiapp/lessons/data/huber_train.csv", "--loss", "cauchy"])
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True, check=True
+    )
+    usage, report = done.stdout.split("huber_train.csv")
+    assert "cauchy" in usage and "cauchy" in report and "y = 2.0" in report

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import engine
+from tests.driving import awaited, opened
+from tuiapp.board.ranking import Ranking
+
+
+def columns(path):
+    return np.loadtxt(path, delimiter=",", skiprows=1).T
+
+
+@awaited
+async def test_excluding_the_suspects_one_by_one(huber):
+    x, y = columns(huber)
+    async with opened(huber) as user:
+        text = await user.press("!")
+        assert all(fact in text for fact in ("row 39", "outlier", "line 40", "leverage", "by iteration"))
+        assert "6 excluded" in await user.press("x", *"!x" * 5)
+        clean = np.argsort(x)[:-6]
+        assert user.fit.coef == pytest.approx(engine.fit(x[clean], y[clean]).coef)
+        assert "5 excluded" in await user.press("x")
+        assert "6 excluded" in await user.press("u")
+        assert "5 excluded" in await user.press("U")
+
+
+@awaited
+async def test_what_ifs_are_marked_and_leave_the_file_alone(huber):
+    (x, y), before = columns(huber), huber.read_bytes()
+    async with opened(huber) as user:
+        assert "EDITED" in await user.press("!", "shift+down", "shift+down")
+        y[38] -= 0.08 * np.ptp(y)
+        await user.press("A")
+        assert "give 2 numbers" in (await user.type("3"), await user.press("enter"))[1]
+        await user.type(" -4")
+        assert "row +1" in await user.press("enter")
+        assert user.fit.coef == pytest.approx(engine.fit([*x, 3], [*y, -4]).coef)
+        assert "EDITED" in await user.press("i")
+        assert "EDITED" not in await user.press("u", "u")
+    assert huber.read_bytes() == before
+
+
+@awaited
+async def test_the_cursor_links_the_plot_and_the_table(huber):
+    x, _ = columns(huber)
+    async with opened(huber) as user:
+        text = await user.press("1", "left", "left")
+        left = np.argsort(x)[-7]
+        assert f"row {left + 1} " in text and f"▸ {left + 1:2}" in text and "[" in text
+        assert "by row" in await user.press("S")
+
+
+@awaited
+async def test_search_and_a_reason(plates):
+    async with opened(plates) as user:
+        await user.press("/")
+        await user.type("a5")
+        assert "row 5 P1 A5" in await user.press("enter")
+        await user.press("X")
+        await user.type("air bubble, quite plain")
+        assert "excluded: air bubble, quite plain" in await user.press("enter")
+
+
+@awaited
+async def test_zoom_pan_and_log_axes(huber):
+    async with opened(huber) as user:
+        whole = user.board.chart().x
+        await user.press("I", "ctrl+right")
+        part = user.board.chart().x
+        assert part.high - part.low == pytest.approx((whole.high - whole.low) / 2)
+        await user.press("0", "Y")
+        assert user.board.chart().y.high < 4
+        assert "cannot show" in await user.press("y")
+        assert user.board.chart().y.log
+
+
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=40), st.integers(0, 40), st.integers(1, 9))
+def test_a_window_of_the_ranking_is_that_part_of_a_stable_sort(keys, start, count):
+    ranking, order = Ranking(np.array(keys, dtype=float)), np.argsort(keys, kind="stable").tolist()
+    assert ranking.window(start, count).tolist() == order[start : start + count]
+    assert [ranking.rank(point) for point in order] == list(range(len(keys)))

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from timeit import repeat
 
 import numpy as np
 
@@ -109,4 +110,4 @@ def _race(job: Job, X: Floats, y: Floats, fastest: dict[str, float]) -> dict[str
 
 def _floor(X: Floats, y: Floats) -> float:
     """The time of one least-squares solve through XᵀX, with no intercept and no checks."""
-    return best(lambda: np.linalg.solve(X.T @ X, y @ X))[0]
+    return min(repeat(lambda: np.linalg.solve(X.T @ X, y @ X), number=1, repeat=8))

@@ -45,6 +45,12 @@ def _groups(X: Floats, y: Floats) -> tuple[float, Answer]:
     return best(fit_all)
 
 
+def _skglm(X: Floats, y: Floats) -> tuple[float, Answer]:
+    solve = partial(peers.skglm_huber, delta=1.345, lam=0.02)
+    solve(X[:1000], y[:1000])  # the first call compiles it
+    return best(partial(solve, X, y))
+
+
 def _split(X: Floats, y: Floats) -> list[tuple[Floats, Floats]]:
     return [(X[i : i + GROUP_ROWS], y[i : i + GROUP_ROWS]) for i in range(0, len(y), GROUP_ROWS)]
 
@@ -122,7 +128,7 @@ JOBS = (
         100,
         10,
         entrant(_fit, tuning="lam", delta=1.345, penalty="lasso", lam=0.02),
-        {"skglm": entrant(peers.skglm_huber, delta=1.345, lam=0.02)},
+        {"skglm": _skglm},
         partial(accuracy.lasso_objective, delta=1.345),
         _sparse,
         objective=True,
@@ -149,8 +155,7 @@ JOBS = (
         entrant(_fit, loss="logistic"),
         {
             f"{solver} {tol:.0e}": entrant(peers.logistic_regression, solver=solver, tol=tol)
-            for solver in ("lbfgs", "newton-cholesky")
-            for tol in (1e-4, 1e-6)
+            for solver, tol in (("lbfgs", 1e-6), ("newton-cholesky", 1e-4), ("newton-cholesky", 1e-6))
         },
         accuracy.logistic_risk,
         classification,

@@ -15,12 +15,13 @@ from engine.solvers.squares import Curvature, inverse, weighted_gram
 
 #: No residual is expected to move by more than this many times the size of Newton's step.
 _MARGIN = 8
+_ROWS, _COLUMNS = 500_000, 16
 
 
-def pays(problem: Problem, slow: bool = False) -> bool:
-    """Narrowing costs a Hessian, which repays itself if the columns are few or other steps are `slow`."""
+def pays(problem: Problem) -> bool:
+    """Narrowing costs a Hessian, which is dearer than the passes it saves if they are short or wide."""
     n, k = problem.A.shape
-    return isinstance(problem.loss, Huber) and n >= 50_000 and (k <= 32 or slow)
+    return isinstance(problem.loss, Huber) and n >= _ROWS and k <= _COLUMNS
 
 
 def guessed_curvature(state: State) -> Curvature | None:

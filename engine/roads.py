@@ -128,7 +128,7 @@ class Accelerated:
     def _narrowed(self, state: State, size: float) -> Floats | None:
         """Once a first step has come near, the rest of the way on the few rows that matter."""
         near = self.size < np.inf and 1e3 * state.tolerance < size < 0.02 * state.unit
-        if not (near and self.narrowings and self.mixer and pays(state.problem, slow=size > 0.1 * self.size)):
+        if not (near and self.narrowings and self.mixer and pays(state.problem)):
             return None
         self.narrowings -= 1
         self.size = max(self.size, 10 * size)  # the old Hessian is still good enough to check the result

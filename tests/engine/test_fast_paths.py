@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import engine
-from engine import roads, search
+from engine import narrowing, search
 from engine.arrays import Data
 from engine.fitting import Job
 from engine.losses import Tukey
@@ -92,9 +92,9 @@ def test_a_sweep_without_cross_validation_gives_the_same_fits():
 @pytest.mark.parametrize("options", [{}, {"delta": 0.7}, {"lam": 0.01}, {"penalty": "lasso", "lam": 0.05}])
 def test_following_only_the_near_rows_ends_where_following_all_does(kind, options, monkeypatch):
     X, y = problem(5, n=60_000 + (kind == "cauchy"), p=4, kind=kind)
-    narrow = engine.fit(X, y, **options)
-    monkeypatch.setattr(roads, "narrowed", lambda state: None)
     plain = engine.fit(X, y, **options)
+    monkeypatch.setattr(narrowing, "_ROWS", 50_000)
+    narrow = engine.fit(X, y, **options)
     assert narrow.status == "converged"
     assert narrow.curve.raw == pytest.approx(plain.curve.raw, abs=1e-8)
     assert violation(narrow, X, y) < 1e-9

@@ -69,6 +69,12 @@ class _Opinion:
                 return
             self.ordinary = ~self.fit.outliers
 
+    def gap(self, fit: Fit) -> Floats:
+        """How far a fit lies from the high-breakdown one, at the ordinary rows."""
+        assert self.fit is not None
+        theirs = self.fit.points().scaled * np.sqrt(self.fit.design.weight_unit)
+        return np.subtract(fit.problem.take(self.rows).residuals(fit.curve.theta), theirs)[self.ordinary]
+
     def unexplained(self, degree: int) -> tuple[float, int] | None:
         """The residual sum of squares of least squares on the ordinary rows, and its number of parameters."""
         try:
@@ -103,7 +109,7 @@ def verdict(fit: Fit) -> Verdict:
         or _disagreement(fit, opinion, about_delta)
         or _overfit(fit, opinion)
         or about_delta
-        or _described(fit)
+        or _described(fit, checked=opinion.fit is not None)
     )
 
 
@@ -125,7 +131,8 @@ def _too_many(fit: Fit) -> Verdict:
     )
 
 
-def _described(fit: Fit) -> Verdict:
+def _described(fit: Fit, checked: bool) -> Verdict:
+    """`checked`: a high-breakdown fit was made, and agrees."""
     rows = _worst_first(fit.outliers, fit.points().scaled)
     down = (
         "" if fit.beyond is None or not fit.loss.convex else f"{counted(fit.beyond, 'point')} down-weighted"
@@ -138,9 +145,8 @@ def _described(fit: Fit) -> Verdict:
     if not fit.loss.convex:
         return Verdict("outliers", f"{found}, given little or no weight.", rows)
     more = fit.beyond is not None and fit.beyond > len(rows)
-    return Verdict(
-        "outliers", f"{found} among {down}." if more else f"{found}, with little effect on the fit.", rows
-    )
+    effect = ", with little effect on the fit" * checked
+    return Verdict("outliers", f"{found} among {down}." if more else f"{found}{effect}.", rows)
 
 
 def _about_delta(fit: Fit, opinion: _Opinion) -> Verdict | None:
@@ -166,13 +172,12 @@ def _disagreement(fit: Fit, opinion: _Opinion, about_delta: Verdict | None) -> V
         return None
     if fit.lam:  # shrinkage moves a fit too, so compare with the same fit to the ordinary rows alone
         return _disagreement_under_penalty(fit, opinion)
-    theirs = design.y - robust.predict(design.predictors())
-    theirs = theirs if design.factor is None else theirs * design.factor
-    gap = (theirs - fit.state().r)[opinion.rows][opinion.ordinary]
+    gap = opinion.gap(fit)
     if np.sqrt(gap @ gap / len(gap)) <= robust.noise * max(0.5, 2 * np.sqrt(fit.dof / fit.n)):
         return None
     bar = float(np.abs(robust.points().scaled[robust.outliers]).min())
-    theirs = design.scatter(theirs, 0)
+    theirs = design.y - robust.predict(design.predictors())
+    theirs = design.scatter(theirs if design.factor is None else theirs * design.factor, 0)
     return _disagrees(fit, _worst_first(np.abs(theirs) >= bar * (1 - 1e-9), theirs), about_delta)
 
 
@@ -223,7 +228,7 @@ def _underfit(fit: Fit, opinion: _Opinion) -> Verdict | None:
                 "underfit", "The model underfits: the residuals follow a curve.", remedy={"degree": "cv"}
             )
     if fit.lam and fit.asked.lam != "cv":
-        gap = (fit.state().r[opinion.rows] - opinion.fit.points().scaled)[opinion.ordinary]
+        gap = opinion.gap(fit)
         if (
             gap @ gap > own[0] * max(0.5, 4 * own[1] / (n - own[1]))
             and _disagreement(fit, opinion, None) is None

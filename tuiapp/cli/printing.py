@@ -1,10 +1,13 @@
 """`reweigh fit`, `steps` and `sweep`. Each returns the exit code."""
 
+import os
 from argparse import Namespace
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
+from threading import Thread
 
 from engine.digits import counted
 from engine.errors import InputError
@@ -27,10 +30,14 @@ from tuiapp.workspace.sample import Sample
 from tuiapp.workspace.state import Workspace
 
 NO_ANSWER = 1
+LARGE = 20_000_000
 
 
 def fit(options: Namespace, console: Console) -> int:
     plan = writing.Plan.of(options)
+    if options.file and os.path.isfile(options.file) and os.path.getsize(options.file) > LARGE:
+        # The intervals will need it, and the reader leaves the interpreter free meanwhile.
+        Thread(target=import_module, args=["scipy.special"]).start()
     workspace, dataset = _open(options, console)
     readings, invert = tuple(options.invert or ()), options.invert is not None
     if invert:

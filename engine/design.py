@@ -228,6 +228,14 @@ class Design:
         factor = np.ones(len(matrix)) if other.weights is None else np.sqrt(other.weights)
         return matrix * factor[:, None], (other.y - self.offset) * factor
 
+    @property
+    def two_valued(self) -> bool:
+        """Whether y takes the values 0 and 1, and no others."""
+        if self.y_step != 1:
+            return False
+        y = self.y + self.offset
+        return bool(((y == 0) | (y == 1)).all())
+
     def predictors(self) -> Floats:
         """The predictors of the rows that count, as (x − centre)/width. Constant ones are zero."""
         if self.basis.is_linear:

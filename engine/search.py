@@ -97,10 +97,11 @@ def _elemental(problem: Problem, count: int, rng: np.random.Generator) -> Floats
 
 def _informed(problem: Problem) -> Floats:
     """Near-l1 fits to all rows and to the central half: what works when random sets are never clean."""
-    gaps = np.abs(problem.A - np.median(problem.A, axis=0))
-    typical = np.median(gaps, axis=0)
+    half = len(problem.y) // 2
+    gaps = np.abs(problem.A - np.partition(problem.A, half, axis=0)[half])
+    typical = np.partition(gaps, half, axis=0)[half]
     remoteness = ((gaps[:, typical > 0] / typical[typical > 0]) ** 2).sum(axis=1)
-    central = np.minimum(1, (np.median(remoteness) + 1e-100) / (remoteness + 1e-100)) ** 8
+    central = np.minimum(1, (np.partition(remoteness, half)[half] + 1e-100) / (remoteness + 1e-100)) ** 8
     masks = np.array([np.ones(len(gaps)), central])
     thetas = np.zeros((2, problem.A.shape[1]))
     for _ in range(8):

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.digits import aligned, brief, counted, number
-from engine.equations import centred_equation, digits_needed, raw_equation
+from engine.equations import centred_equation, raw_equation
 
 if TYPE_CHECKING:
     from engine.records import Fit
@@ -62,15 +63,23 @@ def settings(fit: "Fit") -> str:
 
 def coefficient_rows(fit: "Fit") -> list[list[str]]:
     """A heading, then a row for each coefficient."""
-    inference, digits = fit.inference, min(max(5, digits_needed(fit)), 12)
-    columns = [["term", "intercept", *fit.terms], ["estimate", *(number(b, digits) for b in fit.curve.raw)]]
+    inference, raw = fit.inference, fit.curve.raw
+    digits = np.full(len(raw), 5)
+    if inference:  # enough to resolve a tenth of each standard error
+        with np.errstate(all="ignore"):
+            digits = np.nan_to_num(np.log10(np.abs(inference.t)) + 3).clip(5, 12).astype(int)
+
+    def written(values: Floats, fewer: int = 0) -> list[str]:
+        return [number(value, each - fewer) for value, each in zip(values, digits.tolist(), strict=True)]
+
+    columns = [["term", "intercept", *fit.terms], ["estimate", *written(raw)]]
     if inference:
         columns += [
             ["std err", *(number(x, 3) for x in inference.stderr)],
             ["z" if fit.loss.classifies else "t", *(number(x, 3) for x in inference.t)],
             ["p", *("<1e-99" if x < 1e-99 else number(x, 2) for x in inference.p)],
-            ["95% low", *(number(x, digits - 1) for x in inference.low)],
-            ["95% high", *(number(x, digits - 1) for x in inference.high)],
+            ["95% low", *written(inference.low, 1)],
+            ["95% high", *written(inference.high, 1)],
         ]
     rows = [list(row) for row in zip(*columns, strict=True)]
     return rows if fit.spec.intercept else [rows[0], *rows[2:]]
@@ -92,7 +101,8 @@ def equations(fit: "Fit") -> list[str]:
 def summary(fit: "Fit") -> str:
     names = fit.curve.basis.names
     predictors = " + ".join(names) if len(names) <= 12 else f"{len(names):,} predictors"
-    ending = f"{fit.status.replace('_', ' ')} after {counted(fit.iterations, 'iteration')}"
+    word = "accelerated iteration" if fit.kind == "accelerated" else "iteration"
+    ending = f"{fit.status.replace('_', ' ')} after {counted(fit.iterations, word)}"
     lines = [f"{fit.design.y_name} ~ {predictors}", f"{settings(fit)}; {counted(fit.n, 'row')}; {ending}", ""]
     if fit.status != "not_converged":
         if shown := equations(fit):

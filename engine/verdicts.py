@@ -12,17 +12,20 @@ from engine.design import Design
 from engine.digits import brief, counted
 from engine.errors import InputError
 from engine.fitting import Job
-from engine.losses import L2, MM, Huber, Tukey
+from engine.losses import L2, MM, Huber, Logistic, Tukey
 from engine.records import Fit
 from engine.spec import Spec
 
 #: Second opinions are fitted to at most this many rows, and only for models of at most this many terms.
 _ROWS, _TERMS = 3000, 60
+#: Leverages cost a pass over the data, which is spared beyond this many rows.
+_LONE_ROWS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    #: fine, outliers, exact, disagrees, small_delta, least_squares, overfit, underfit or not_converged.
+    #: fine, outliers, exact, disagrees, leverage, small_delta, least_squares, overfit, underfit,
+    #: two_valued or not_converged.
     kind: str
     #: `{rows}` stands for `rows`, which only the caller knows how to name.
     template: str
@@ -73,7 +76,8 @@ class _Opinion:
         """How far a fit lies from the high-breakdown one, at the ordinary rows."""
         assert self.fit is not None
         theirs = self.fit.points().scaled * np.sqrt(self.fit.design.weight_unit)
-        return np.subtract(fit.problem.take(self.rows).residuals(fit.curve.theta), theirs)[self.ordinary]
+        gap: Floats = fit.problem.take(self.rows).residuals(fit.curve.theta) - theirs
+        return gap[self.ordinary]
 
     def unexplained(self, degree: int) -> tuple[float, int] | None:
         """The residual sum of squares of least squares on the ordinary rows, and its number of parameters."""
@@ -93,6 +97,9 @@ def verdict(fit: Fit) -> Verdict:
         return Verdict("not_converged", "The fit did not converge, so this is not an answer.")
     if fit.loss.classifies:
         return _classified(fit)
+    if fit.design.two_valued:
+        text = f"{fit.design.y_name} is only ever 0 or 1, which calls for a loss that classifies."
+        return Verdict("two_valued", text, remedy={"loss": Logistic.name, "start": None})
     if fit.status == "exact_fit":
         if fit.n <= fit.dof and fit.degree > 1:
             return Verdict(
@@ -108,6 +115,7 @@ def verdict(fit: Fit) -> Verdict:
         _underfit(fit, opinion)
         or _disagreement(fit, opinion, about_delta)
         or _overfit(fit, opinion)
+        or _lone_row(fit)
         or about_delta
         or _described(fit, checked=opinion.fit is not None)
     )
@@ -129,6 +137,18 @@ def _too_many(fit: Fit) -> Verdict:
     return Verdict(
         "overfit", f"The model overfits: {brief(fit.dof)} parameters for {fit.n} rows.", remedy=remedy
     )
+
+
+def _lone_row(fit: Fit) -> Verdict | None:
+    """A row of very high leverage cannot look like an outlier, because the fit goes wherever it is."""
+    if not 10 * fit.dof <= fit.n <= _LONE_ROWS or fit.loss.relative_weights:
+        return None
+    rows = _worst_first(fit.leverage * fit.weights > 0.8, fit.leverage)
+    if not len(rows):
+        return None
+    most = fit.leverage[rows[0]]
+    text = f"Nothing checks {{rows}}: with leverage {most:.2f}, the fit bends to meet any y there."
+    return Verdict("leverage", text, rows, {"degree": 1} if fit.degree > 1 else {})
 
 
 def _described(fit: Fit, checked: bool) -> Verdict:

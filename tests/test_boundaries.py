@@ -39,7 +39,6 @@ GRAPH = {name: set(imports(ast.parse(path.read_text("utf-8")))) for name, path i
     [
         ("tuiapp", ("tuiapp",)),
         ("textual", ("tuiapp.app", "tuiapp.widgets")),
-        ("plotext", ("tuiapp.plots",)),
         ("sklearn", ("engine.estimator",)),
     ],
 )

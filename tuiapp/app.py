@@ -64,7 +64,7 @@ class Reweigh(App[InputError], inherit_bindings=False):
         else:
             self.desk.refit()
         if self.desk.watching:
-            watch(self, lambda: self.desk.workspace.source.path, self.desk.reread)
+            watch(self, lambda: self.desk.workspace.source.path, self.desk.reread, lambda: self.desk.stepping)
 
     def _hang_up(self) -> None:
         """There is no terminal left to restore, and writing to it could block."""
@@ -75,9 +75,9 @@ class Reweigh(App[InputError], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         """Keys go straight to the dashboard, so that no widget can swallow one or take them out of order."""
         if isinstance(event, events.Key):
-            typed = (
-                event.is_printable and event.key != "space" and "+" not in event.key.removeprefix("shift+")
-            )
+            if event.key.startswith("alt+") and event.character:  # Esc and the next key, arriving together
+                self.dashboard.press("escape")
+            typed = event.is_printable and event.key != "space" and "ctrl+" not in event.key
             self.dashboard.press(event.character if typed and event.character else event.key)
         elif isinstance(event, events.Paste):
             self.dashboard.paste(event.text)

@@ -229,7 +229,12 @@ GROUPS: dict[str, list[Command]] = {
             "PgUp PgDn",
         ),
         Command(
-            "Edit or adopt the row", {"enter": lambda board: board.panes[board.focus].enter(board)}, "Enter"
+            "Edit or adopt the row",
+            {"enter": lambda board: board.panes[board.focus].enter(board)},
+            "Enter",
+            "type",
+            2,
+            lambda board: board.focus == "settings",
         ),
         _one("z", "Pane to full screen", looking.zoom_pane, "zoom", 7),
         _one(

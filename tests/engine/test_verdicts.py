@@ -42,3 +42,15 @@ def test_down_weighted_is_not_outlier():
     y[7] += 3
     fit = engine.fit(x, y)
     assert engine.verdict(fit).text == f"1 outlier (row 8) among {fit.beyond} points down-weighted."
+
+
+def test_a_row_that_a_polynomial_bends_to_is_named():
+    x, y = Scenario(n=100, curve="cubic").sample()
+    x[3], y[3] = 4, Scenario(curve="cubic").truth(4)
+    found = engine.verdict(engine.fit(x, y, degree=3))
+    assert (found.kind, found.rows.tolist()) == ("leverage", [3])
+
+
+def test_a_yes_or_no_response_is_sent_to_logistic():
+    x, y = Scenario(noise=2).sample()
+    assert engine.verdict(engine.fit(x, y > 1)).remedy["loss"] == "logistic"

@@ -39,6 +39,8 @@ def test_alone_it_opens_the_lesson_and_quits_cleanly():
     with terminal() as screen:
         screen.wait("iter 0 of 19", timeout=30)
         screen.press(b"\xff\xfen", "iter 1 of 19")
+        screen.press("?", "Next iteration")
+        screen.press(b"\x1bn", "iter 2 of 19")
         screen.resize(120, 40)
         screen.wait("beyond δ  ")
         assert screen.idle(0.5)[0] == 0

@@ -15,6 +15,8 @@ from tuiapp.plots.scene import Scene
 from tuiapp.reports.grid import Grid
 
 T = TypeVar("T")
+#: The key that goes to each pane. Those that share one are never on screen together.
+NUMBERS = {"plot": 1, "text": 1, "log": 2, "grid": 2, "weights": 3, "preview": 3, "loss": 4, "settings": 5}
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,8 @@ class Board:
     def show(self, view: View, page: int = 0) -> None:
         self.view, self.page, self.zoomed = view, page, False
         self.row = self.values = self.truth = None
+        if "log" not in self.order:  # such a view is about the answer
+            self.desk.playhead.go(None)
         if view.grid or view.text or self.focus not in self.order:
             self.focus = next(pane for pane in ("text", "grid", "log", "plot") if pane in self.order)
 
@@ -132,7 +136,7 @@ class Board:
 
     def title(self, pane: str, text: str) -> Line:
         role = "key" if self.focus == pane else "bold"
-        return [(f"{self.order.index(pane) + 1} ", "dim"), (text, role)]
+        return [(f"{NUMBERS[pane]} ", "dim"), (text, role)]
 
     @property
     def _rows(self) -> Hashable:

@@ -1,5 +1,6 @@
 """Boxes that take the keyboard for a moment: a prompt, a menu and a page of text."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -18,8 +19,12 @@ def box_width(width: int) -> int:
 
 
 def sentence(error: Exception | str) -> str:
-    """A refusal as a sentence. It may begin with one of the user's names, so its case is left alone."""
-    return f"{error}".rstrip(".") + "."
+    """A refusal as a sentence, with keys in place of the command line's advice about flags.
+
+    It may begin with one of the user's names, so its case is left alone.
+    """
+    text = re.sub(r"(choose \w+) with -[xy]\b", r"\1 in the columns (C)", str(error))
+    return re.sub(r"[;:] [^;:]* --[a-z].*", "", text).rstrip(".") + "."
 
 
 class Prompt:

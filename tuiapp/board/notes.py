@@ -3,14 +3,14 @@
 import numpy as np
 
 from engine.digits import brief, counted, number
-from engine.equations import equation
+from engine.equations import equation, raw_equation
 from engine.losses import LOSSES
 from tuiapp.board.board import Board
 from tuiapp.board.dialogs import sentence
 from tuiapp.desk.tasks import FITTING, STUDYING
 from tuiapp.drawing.pen import Line, hints
 from tuiapp.reports.sweeps import SYMBOLS
-from tuiapp.tables.options import NeedColumns
+from tuiapp.tables.options import BadWeights, NeedColumns
 from tuiapp.workspace.storage import Saved
 
 _SPARKS = "▁▂▃▄▅▆▇█"
@@ -47,7 +47,8 @@ def status(board: Board, width: int) -> Line:
         _busy(board, FITTING, "running" if run else "reading") * desk.stepping,
         _busy(board, STUDYING, "working"),
     ]
-    states += ["last good fit"] * bool(desk.refusal and step)
+    states += ["last good fit" if desk.refusal else "earlier fit"] * bool(step and run is not desk.current)
+    states += ["last line unfinished"] * desk.solver.unfinished
     left += [(f" · {state}" if len(left) > 1 else state, "accent") for state in states if state]
     right: Line = []
     if run is not None:
@@ -67,7 +68,15 @@ def status(board: Board, width: int) -> Line:
         if sample.group is not None:
             right.append((pen.cut(f"{dataset.choice.by} {sample.group}", 20) + " ", "accent"))
         if step is not None:
-            left.append((" · " + board.memo("equation", step, lambda: equation(step)), ""))
+            left.append(
+                (
+                    " · "
+                    + board.memo(
+                        "equation", step, lambda: (raw_equation if sample.X.shape[1] > 1 else equation)(step)
+                    ),
+                    "",
+                )
+            )
         if pen.width(left) + pen.width(right) + len(dataset.table.name) + 3 < width:
             right.append((f"{dataset.table.name} ", "dim"))
     room = max(min(width, 16), width - pen.width(right) - 1)
@@ -84,7 +93,10 @@ def note(board: Board) -> tuple[Line, Line] | None:
             [("C", "columns")]
         )
     if desk.refusal:
-        return [(sentence(desk.refusal), "alarm")], hints([("u", "undo")] * bool(desk.history.past))
+        return [(sentence(desk.refusal), "alarm")], hints(
+            [("m", "exclude")] * isinstance(desk.refusal, BadWeights)
+            + [("u", "undo")] * bool(desk.history.past)
+        )
     if desk.keeper.trouble:
         return [(sentence(desk.keeper.trouble), "alarm")], hints([("^S", "save elsewhere")])
     if board.cursor is not None and not board.view.text:
@@ -101,11 +113,13 @@ def usual_note(board: Board) -> tuple[Line, Line]:
     desk, run, step = board.desk, board.desk.run, board.desk.shown
     if board.view.grid and (grid := board.view.grid(board)) and grid.notes:
         return [(" ".join(grid.notes), "dim")], []
-    if board.focus == "loss":
+    nothing_to_mend = not (run and run.ready and run.analysis and run.analysis.verdict.remedy)
+    if board.focus == "settings" and nothing_to_mend:
+        return [("←→ change the setting, and Enter types a value.", "dim")], []
+    if board.focus == "loss" and nothing_to_mend:
         loss = LOSSES[desk.workspace.spec.loss]
-        if not (run and run.ready and run.analysis and run.analysis.verdict.remedy):
-            return [(f"{loss.name}: {loss.summary}.", "dim")], []
-    if run is None or step is None or board.view.text:
+        return [(f"{loss.name}: {loss.summary}.", "dim")], []
+    if run is None or run is not desk.current or step is None or board.view.text:
         return [], []
     if run.analysis is None or step is not run.analysis.fit:
         return [(_about_step(board), "dim")], []
@@ -147,6 +161,15 @@ def _point(board: Board, i: int) -> tuple[Line, Line]:
         if column
         else []
     )
+    if sample.X.shape[1] > 1 and run.steps:  # the predictor in which it stands out most
+        basis = run.steps[0].curve.basis
+        j = int(
+            np.argmax(
+                np.abs(sample.X[i] - basis.centre)
+                / board.memo("spreads", sample, lambda: sample.X.std(axis=0) + 1e-300)
+            )
+        )
+        facts.append(f"{basis.names[j]} {brief(sample.X[i, j], 5)}")
     facts += [f"y {brief(sample.y[i], 5)}", f"residual {number(points.residuals[i], 3)}"]
     flags = [state + (f": {reason}" if (reason := sample.reason(i)) else "")] * (state not in ("", "added"))
     trail = ""
@@ -175,7 +198,9 @@ def described(saved: Saved) -> str:
         "pin": workspace.pins,
     }
     options = workspace.spec.changed()
-    parts = [options.pop("loss", workspace.spec.loss)]
+    choice = workspace.choice
+    parts = [f"{choice.y} ~ {choice.x[0] if len(choice.x) == 1 else '…'}"] * bool(choice.y)
+    parts.append(options.pop("loss", workspace.spec.loss))
     parts += [
         f"{SYMBOLS.get(name, name)} {brief(value) if isinstance(value, float) else value}"
         for name, value in options.items()

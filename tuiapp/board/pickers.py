@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from itertools import islice
 
+import numpy as np
+
+from engine.arrays import Floats
 from engine.errors import InputError
 from tuiapp.board.dialogs import CLOSERS, MOVES, Item, Menu, box_width, sentence
 from tuiapp.board.textfield import TextField
@@ -90,6 +93,10 @@ class FilePicker(Menu):
         return [pen.fit([], width, ("─", "dim")), *(lines + [[]] * _PREVIEW_ROWS)[: _PREVIEW_ROWS + 1]]
 
 
+def _varies(values: Floats) -> bool:
+    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
+
+
 class ColumnPicker:
     """A row for each column, with its first values. A letter gives the column its role."""
 
@@ -105,8 +112,10 @@ class ColumnPicker:
         ]
         self.roles = {column.name: role for role, name in named if name and (column := found.find(name))}
         self.rule = None if "weights" in self.roles.values() else choice.weights
-        numeric = [place for place, column in enumerate(found.columns) if column.kind == "number"]
-        self.at, self.top = numeric[-1] if numeric and not choice.y else 0, 0
+        varied = [
+            j for j, column in enumerate(found.columns) if column.kind == "number" and _varies(column.values)
+        ]
+        self.at, self.top = varied[-1] if varied and not choice.y else 0, 0
 
     def paste(self, text: str) -> None:
         pass
@@ -142,13 +151,23 @@ class ColumnPicker:
 
     def draw(self, pen: Pen, width: int, height: int) -> list[Line]:
         width, every = box_width(width), self.table.columns
-        note = self.error or "Mark the response with y. With no x marked, every other numeric column is one."
+        note = (
+            self.error
+            or "Mark the response with y. Then mark predictors with x, or keep all those shown as (x)."
+        )
         head = [[(" ", ""), *line] for line in pen.wrap([(note, "alarm" if self.error else "")], width - 4)]
         rows = max(1, min(len(every), height - 3 - len(head)))
         self.top = scrolled(self.top, self.at, rows, len(every))
         shown, first = every[self.top : self.top + rows], range(min(5, len(self.table.lines)))
+        implied = "y" in self.roles.values() and "x" not in self.roles.values()
         columns = [
-            Column("role", [self.roles.get(each.name, "") for each in shown], 0, True, 7),
+            Column(
+                "role",
+                [self.roles.get(each.name, "(x)" * (implied and each.kind == "number")) for each in shown],
+                0,
+                True,
+                7,
+            ),
             Column("column", [each.name for each in shown], 0, True),
             Column("holds", [each.kind for each in shown], 1, True),
             Column(

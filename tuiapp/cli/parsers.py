@@ -50,6 +50,18 @@ class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message.removeprefix('argument ')}; see {self.prog} --help")
 
+    def refuse(self, extra: list[str], first: str | None = None) -> None:
+        """Words left over, with the flag or the command that was probably meant."""
+        if not extra:
+            return
+        from difflib import get_close_matches
+
+        if first and (near := get_close_matches(first, COMMANDS, 1)):
+            self.error(f"there is no command {first}: did you mean {near[0]}?")
+        near = get_close_matches(extra[0].partition("=")[0], self._option_string_actions, 1)
+        guess = f" (did you mean {near[0]}?)" if near and extra[0].startswith("--") else ""
+        self.error(f"unrecognized arguments: {' '.join(extra)}{guess}")
+
     def _print_message(self, message: str, file: Any = None) -> NoReturn:
         raise Answered(message)
 
@@ -60,7 +72,9 @@ def parse(words: list[str]) -> tuple[str | None, Namespace]:
         summary, add_arguments = COMMANDS[words[0]]
         parser = Parser(prog=f"reweigh {words[0]}", description=f"{summary[0].upper()}{summary[1:]}.")
         add_arguments(parser)
-        return words[0], parser.parse_args(words[1:])
+        options, extra = parser.parse_known_args(words[1:])
+        parser.refuse(extra)
+        return words[0], options
     parser = Parser(prog="reweigh")
     dashboard(parser)
     options, extra = parser.parse_known_args(words)
@@ -68,8 +82,7 @@ def parse(words: list[str]) -> tuple[str | None, Namespace]:
         parser.error(
             f"the command {options.file} must come first, and a file of that name is ./{options.file}"
         )
-    if extra:
-        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    parser.refuse(extra, options.file)
     return None, options
 
 
@@ -97,7 +110,7 @@ def _fit(parser: ArgumentParser) -> None:
         "--invert",
         nargs="*",
         action="extend",
-        type=values.number,
+        type=values.reading,
         metavar="Y",
         help="read x back from each Y, and for the rows whose x is blank",
     )

@@ -16,6 +16,17 @@ def number(text: str) -> float:
     raise ArgumentTypeError(f"{quoted(text)} is not a number")
 
 
+def reading(text: str) -> float:
+    """As the dashboard takes it, so a decimal comma will do."""
+    from tuiapp.tables.numerals import typed_numbers
+
+    try:
+        (value,) = typed_numbers(text)
+    except ValueError:
+        return number(text)
+    return value
+
+
 def numbers(text: str) -> list[float]:
     return [number(part) for part in text.split(",")]
 

@@ -133,6 +133,7 @@ class Desk:
 
     def reread(self) -> None:
         self.solver.version += 1
+        self.solver.growing = True
         self.refit()
 
     def toggle_road(self) -> None:
@@ -160,7 +161,7 @@ class Desk:
             run.sample.dataset,
             run.sample.group,
         )
-        if same_rows and not run.steps:
+        if same_rows and self.steps and not run.steps:
             return  # the last good fit stays until there is a step to show
         self.run, self._fresh = run, True
         if run.asked.source not in self.borrowed:

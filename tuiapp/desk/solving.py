@@ -13,6 +13,7 @@ from engine.stepping import Step
 from tuiapp.reports.analysis import NOT_CONVERGED, Analysis
 from tuiapp.tables.dataset import Dataset, select
 from tuiapp.tables.options import Choice
+from tuiapp.tables.sources import load_bytes
 from tuiapp.tables.table import Table
 from tuiapp.workspace.anchors import anchor, rebase
 from tuiapp.workspace.loading import load_table
@@ -45,6 +46,8 @@ class Solver:
         self.piped = piped
         #: Raised when the file has changed on disk and must be read again.
         self.version = 0
+        #: The file is being written to, so a last line without its end may be half a number, and waits.
+        self.growing = self.unfinished = False
         self._table: tuple[tuple[Source, int], Table] | None = None
         self._dataset: tuple[Table, Choice, Dataset] | None = None
         self._placed: tuple[Dataset, Changes, tuple[Pin, ...], Workspace, list[str]] | None = None
@@ -60,8 +63,17 @@ class Solver:
         key = replace(source, test=None), self.version
         if self._table is None or self._table[0] != key:
             self._table = None  # so that, if this fails, no other file's table passes for this one's
-            self._table = key, load_table(source, self.piped if source.path == "-" else None, progress)
+            self._table = key, load_table(source, self._content(source), progress)
         return self._table[1]
+
+    def _content(self, source: Source) -> bytes | None:
+        if source.scenario is None and self.growing and source.path != "-":
+            data = load_bytes(source.path)
+            whole = data[: data.rfind(b"\n") + 1]
+            is_text = b"\0" not in data[:4096]
+            self.unfinished = is_text and bool(whole) and bool(data[len(whole) :].strip())
+            return whole if self.unfinished else data
+        return self.piped if source.path == "-" else None
 
     def dataset(self, workspace: Workspace, progress: Progress | None = None) -> Dataset:
         table = self.table(workspace.source, progress)

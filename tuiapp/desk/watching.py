@@ -8,26 +8,22 @@ from tuiapp.desk.tasks import Host
 INTERVAL = 0.25
 
 
-def watch(host: Host, path: Callable[[], str], changed: Callable[[], None]) -> None:
-    """Call `changed` when the file ends on a whole line or has held still, so no half-written row is read."""
+def watch(host: Host, path: Callable[[], str], changed: Callable[[], None], busy: Callable[[], bool]) -> None:
+    """Call `changed` after each change, but not while `busy`: a fast writer would cancel every fit."""
 
-    def look() -> tuple[str, int, int, bool] | None:
+    def look() -> tuple[str, int, int] | None:
         try:
-            with open(path(), "rb") as file:
-                status = os.fstat(file.fileno())
-                file.seek(max(0, status.st_size - 1))
-                return path(), status.st_mtime_ns, status.st_size, file.read(1) == b"\n"
+            status = os.stat(path())
         except OSError:
             return None
+        return path(), status.st_mtime_ns, status.st_size
 
-    read, seen, still = look(), look(), 0
+    read = look()
 
     def poll() -> bool:
-        nonlocal read, seen, still
-        now = look()
-        seen, still = now, still + 1 if now == seen else 0
+        nonlocal read
         host.later(INTERVAL, poll)
-        if now is None or now == read or not (now[3] or still >= 8):
+        if (now := look()) is None or now == read or busy():
             return False
         read = now
         changed()

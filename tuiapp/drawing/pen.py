@@ -30,7 +30,7 @@ STYLES = {
 }
 
 _GLYPHS = (
-    "╭+ ╮+ ╰+ ╯+ ├+ ┤+ ┬+ └+ ─- │| ●* ◐o ○+ ◆@ ∅% ▲^ ▼v ▸> ‹< ›> ↑^ ↓v ┄: ┆: ━= ╸- █# ▁_ ▂. ▃- ▄= ▅+ ▆* ▇%"
+    "╭+ ╮+ ╰+ ╯+ ├+ ┤| ╌~ ┬+ └+ ─- │| ●* ◐o ○+ ◆@ ∅% ▲^ ▼v ▸> ‹< ›> ↑^ ↓v ┄: ┆: ━= ╸- █# ▁_ ▂. ▃- ▄= ▅+ ▆* ▇%"
 )
 _PLAIN = {ord(pair[0]): pair[1] for pair in _GLYPHS.split()} | {ord("·"): ".", ord("…"): "~"}
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -105,8 +105,10 @@ class Pen:
         rest = "".join(text for each in lines[height:] for text, _ in each)
         lines = lines[:height]
         if lines:
-            last = [*lines[-1], (" " + rest, line[-1][1])] if rest else lines[-1]
-            lines[-1] = self.fit(last, min(room, self.width(last))) + tail
+            size = self.width(lines[-1])
+            if rest or size > room:
+                lines[-1] = [*self.fit(lines[-1], min(size, room - 2)), (" …", "dim")]
+            lines[-1] += tail
         return lines
 
     def frame(

@@ -58,8 +58,8 @@ def huber() -> list[Page]:
         Page(
             simulated(seed=7).workspace(delta=small),
             lambda: (
-                f"The same points without outliers. δ = {small} is below the noise, and down-weights "
-                f"{simulated(seed=7).fit(delta=small).beyond} good ones. Efficiency falls to "
+                f"The same points without outliers. δ = {small} is below the true noise of {NOISE}, and "
+                f"down-weights {simulated(seed=7).fit(delta=small).beyond} good ones. Efficiency falls to "
                 f"{in_theory(Huber(), small / NOISE):.0%}, from {in_theory(Huber(), Huber.tuning):.0%} at "
                 f"automatic δ; l1 has {in_theory(Huber(), 0):.0%}."
             ),

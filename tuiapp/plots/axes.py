@@ -9,6 +9,15 @@ import numpy as np
 from engine.arrays import Floats
 from engine.digits import brief
 
+_CALENDAR = {
+    "s": (1, 5, 15, 30),
+    "m": (1, 2, 5, 15, 30),
+    "h": (1, 3, 6, 12),
+    "D": (1, 2, 4, 7, 14),
+    "M": (1, 2, 3, 6),
+    "Y": (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000),
+}
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -19,6 +28,8 @@ class Axis:
     #: Writes a value, where it is not a plain number.
     show: Callable[[float], str] | None = None
     whole: bool = False
+    #: Values are days since 1970, and ticks fall on the calendar.
+    dated: bool = False
 
     @classmethod
     def over(cls, name: str, *values: Floats, log: bool = False, margin: float = 0.04) -> "Axis":
@@ -65,6 +76,8 @@ class Axis:
     def ticks(self, most: int) -> list[tuple[float, str]]:
         """No more than `most` round values, with their labels."""
         low, high = self._ends
+        if self.dated and not self.log and -7e5 < low < high < 2.9e6 and high - low > 1e-4:
+            return _calendar_ticks(low, high, most)
         if self.log and high - low > 0.9:
             powers = range(math.floor(low), math.ceil(high) + 1)
             for factors in ((1, 2, 5), (1, 3), (1,)):
@@ -80,6 +93,21 @@ class Axis:
                 break
         digits = len(str(max(map(abs, counts), default=1))) + 1
         return [(i * step, self.show(i * step) if self.show else _label(i * step, digits)) for i in counts]
+
+
+def _calendar_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
+    ends = np.array([low * 86_400, high * 86_400]).astype("datetime64[s]")
+    for unit, strides in _CALENDAR.items():
+        first, last = ends.astype(f"datetime64[{unit}]").astype(int).tolist()
+        for stride in strides:
+            counts = range((first // stride + 1) * stride, last + 1, stride)
+            if len(counts) <= most:
+                times = np.array(counts, dtype=f"datetime64[{unit}]")
+                days = (times.astype("datetime64[s]").astype(int) / 86_400).tolist()
+                shown = np.datetime_as_string(times, "m" if unit == "h" else unit).tolist()  # type: ignore[call-overload]
+                short = 11 if high - low < 1 else 5 if unit == "h" else 0
+                return [(day, text[short:].replace("T", " ")) for day, text in zip(days, shown, strict=True)]
+    return []
 
 
 def _label(value: float, digits: int) -> str:

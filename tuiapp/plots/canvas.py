@@ -7,16 +7,17 @@ therefore given only separate points, already checked to lie on the canvas.
 import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
-import plotext
 from rich.cells import cell_len
 
 from engine.arrays import Floats
 from tuiapp.drawing.pen import STYLES, Line, Pen
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import Chart, Dots, Trace
+from tuiapp.plots.loading import plotext
 
 #: plotext carries each role through as a colour number.
 _ROLES = list(STYLES)
@@ -24,7 +25,8 @@ _FIRST_COLOUR = 16
 _RUNS = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
 #: Braille dots in a cell.
 _ACROSS, _UP = 2, 4
-CROWD = 500
+#: The fit is drawn over a cell of more points than this, which would otherwise bury it.
+CROWD = 4
 
 Layer = tuple[str, str, Floats, Floats]  # glyph, role, and positions in cells
 
@@ -74,11 +76,9 @@ def draw(chart: Chart, pen: Pen, width: int, height: int) -> Drawn:
     for at, _, role in chart.rules:
         if 0 <= (share := chart.x.share(np.array([at]))[0]) < 1:
             layers.insert(0, ("┆", role, np.full(rows - 1, share * columns), np.arange(rows - 1) + 0.5))
-    dotted = [layer for dots in chart.dots for layer in _dots(chart, dots, columns, rows)]
-    if chart.points is not None and len(chart.points.x) > CROWD:  # a crowd would bury the fit
-        layers = [*layers, *dotted, *(layer for layer in layers if layer[1] == "key")]
-    else:
-        layers += dotted
+    crowds, singles = zip(*(_dots(chart, dots, columns, rows) for dots in chart.dots), ([], []), strict=True)
+    layers += chain(*crowds, [layer for layer in layers if layer[1] == "key" and any(crowds)], *singles)
+    layers += [layer for layer in layers if layer[0].isalnum() and len(layer[2]) == 1]  # the curves' tags
     body = _plot(layers, pen, columns, rows)
     body[0] = _named(pen, body[0], f"↑ {chart.y.name}", columns)
     for place, (at, text, role) in enumerate(chart.rules):
@@ -140,13 +140,14 @@ def _trace(chart: Chart, trace: Trace, pen: Pen, columns: int, rows: int) -> lis
         else:
             x, y = _contour(chart, trace, columns * _ACROSS, rows * _UP)
     x, y = x / _ACROSS, y / _UP
-    tag = [(trace.tag, trace.role, x[-2:][:1], y[-2:][:1])] if trace.tag else []
+    at = int(trace.tag_at * len(x))
+    tag = [(trace.tag, trace.role, x[at : at + 1], y[at : at + 1])] if trace.tag else []
     if not pen.ascii:
         return [("braille", trace.role, x, y), *tag]
     _, first = np.unique(x.astype(int) * rows + y.astype(int), return_index=True)
     x, y = x[first], y[first]
     if trace.gap > 1:
-        return [(":" if trace.gap % 2 else ".", trace.role, x, y), *tag]
+        return [(":" if trace.gap % 2 else "~" if trace.gap == 2 else ".", trace.role, x, y), *tag]
     third = (y % 1 * 3).astype(int)
     return [*((glyph, trace.role, x[third == i], y[third == i]) for i, glyph in enumerate("_-'")), *tag]
 
@@ -170,8 +171,8 @@ def _contour(chart: Chart, trace: Trace, width: int, height: int) -> tuple[Float
     return x[1:, 1:][edge][:: trace.gap], y[1:, 1:][edge][:: trace.gap]
 
 
-def _dots(chart: Chart, dots: Dots, columns: int, rows: int) -> list[Layer]:
-    """Bin the points to cells. A cell shows its commonest kind, unless it holds one that must be seen."""
+def _dots(chart: Chart, dots: Dots, columns: int, rows: int) -> tuple[list[Layer], list[Layer]]:
+    """The crowded cells, and the others. Each shows its commonest kind, or else one that must be seen."""
     count = len(dots.marks)
     tally = np.zeros((columns + 2) * (rows + 2) * count)
     for start in range(0, len(dots.x), 1 << 16):
@@ -184,11 +185,15 @@ def _dots(chart: Chart, dots: Dots, columns: int, rows: int) -> list[Layer]:
     claims = tally.reshape(columns + 2, rows + 2, count)[1:-1, 1:-1]
     claims = np.where(kinds >= dots.urgent, (claims > 0) * 1e12 * (1 + kinds), claims * (1 + kinds / 1e6))
     top = (claims.argmax(axis=2) + 1) * claims.any(axis=2)
-    layers: list[Layer] = []
-    for kind, (glyph, role) in enumerate(dots.marks):
-        x, y = np.nonzero(top == kind + 1)
-        layers.append((glyph, role, x + 0.5, y + 0.5))
-    return layers
+    crowded = (tally.reshape(columns + 2, rows + 2, count)[1:-1, 1:-1].sum(axis=2) > CROWD) & (
+        top <= dots.urgent
+    )
+
+    def layers(cells: Any) -> list[Layer]:
+        places = (np.nonzero((top == kind + 1) & cells) for kind in kinds)
+        return [(*mark, x + 0.5, y + 0.5) for mark, (x, y) in zip(dots.marks, places, strict=True) if len(x)]
+
+    return layers(crowded), layers(~crowded)
 
 
 def _cells(share: Floats, count: int) -> Any:

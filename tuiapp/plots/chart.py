@@ -26,11 +26,11 @@ class Trace:
     level: float | None = None
     #: A character written on the curve, which the legend repeats.
     tag: str = ""
+    #: How far along the curve it stands, so that those of curves which meet can all be seen.
+    tag_at: float = 0.98
 
     @classmethod
-    def through(
-        cls, x: Floats, y: Floats, on: tuple[Axis, Axis], role: str, gap: int = 1, tag: str = ""
-    ) -> "Trace":
+    def through(cls, x: Floats, y: Floats, on: tuple[Axis, Axis], role: str, gap: int = 1) -> "Trace":
         """Segments between points that are straight on these axes."""
         order = np.argsort(x)
         across, up = on[0].share(x[order]), on[1].share(y[order])
@@ -41,7 +41,7 @@ class Trace:
                 return at * np.nan
             return on[1].at(np.interp(on[0].share(at), across[known], up[known], np.nan, np.nan))
 
-        return cls(function, role, gap, tag=tag)
+        return cls(function, role, gap)
 
 
 @dataclass(frozen=True, eq=False)

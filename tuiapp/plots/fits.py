@@ -25,10 +25,8 @@ def fit_chart(scene: Scene) -> Chart:
 
 
 def _title(scene: Scene) -> str:
-    dataset = scene.sample.dataset
-    return (
-        f"{dataset.y_name} ~ {dataset.names[0] if len(dataset.names) == 1 else f'{len(dataset.names)} terms'}"
-    )
+    names = scene.sample.dataset.names
+    return f"{scene.sample.dataset.y_name} ~ {names[0] if len(names) == 1 else f'{len(names)} predictors'}"
 
 
 def _curve(scene: Scene) -> Chart:
@@ -43,7 +41,7 @@ def _curve(scene: Scene) -> Chart:
         traces, legend = traces + bands, entries + legend
     if scene.truth:
         traces.append(Trace(scene.truth, "good", 2))
-        legend.insert(0, entry("·", "good", "truth"))
+        legend.insert(0, entry("╌", "good", "truth"))
     others, names = _others(scene, lambda other: Trace(other.predict, ""))
     if step is not None:
         others.append(Trace(step.predict, "key"))
@@ -59,7 +57,7 @@ def _others(scene: Scene, trace: Callable[[Step], Trace]) -> Drawing:
     for place, (name, other) in enumerate(scene.others):
         if scene.step and isinstance(other, Step) and bool(other.classes) == bool(scene.step.classes):
             tag, role = letter(place), SERIES_ROLES[1:][place % (len(SERIES_ROLES) - 1)]
-            traces.append(replace(trace(other), role=role, gap=2, tag=tag))
+            traces.append(replace(trace(other), role=role, gap=2, tag=tag, tag_at=0.98 - 0.05 * (place % 8)))
             legend.append(entry(tag, role, name))
     return traces, legend
 
@@ -79,7 +77,7 @@ def _bands(scene: Scene, step: Step) -> Drawing:
         return [Trace(lambda x, side=side: step.predict(x) + side * half(x), role, gap) for side in (-1, 1)]
 
     if scene.bands and fit and (inference := fit.inference):
-        traces, legend = pair(inference.half_width, "accent", 2), [entry("·", "accent", "95% curve")]
+        traces, legend = pair(inference.half_width, "accent", 2), [entry("╌", "accent", "95% curve")]
         if inference.sigma is not None:
             traces = pair(lambda x: inference.half_width(x, prior(x)), "warn", 5) + traces
             legend.append(entry("┄", "warn", "95% new point"))

@@ -83,7 +83,11 @@ class Scene:
         dataset = self.sample.dataset
         axis = Axis.over(dataset.names[j], self.sample.X[:, j], log=self.log[0])
         column = dataset.x_column
-        return replace(axis, show=column.show) if column and column.kind != "number" else axis
+        return (
+            replace(axis, show=column.show, dated=column.kind == "date")
+            if column and column.kind != "number"
+            else axis
+        )
 
     def y_axis(self) -> Axis:
         return Axis.over(self.sample.dataset.y_name, self.sample.y, log=self.log[1])

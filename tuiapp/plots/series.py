@@ -28,7 +28,8 @@ def series_chart(
         tag = next((c for c in label + label.upper() if c.isascii() and c.isalnum() and c not in used), "+")
         tag = label[1] if label in ("l1", "l2") else tag
         used.add(tag)
-        traces.append(Trace.through(at, values, (x, y), role, tag=tag * (len(at) > 20)))
+        trace = Trace.through(at, values, (x, y), role)
+        traces.append(replace(trace, tag=tag * (len(at) > 20), tag_at=0.02 + 0.12 * (place % 8)))
         dots += [Dots(at, values, [(tag, role)])] * (len(at) <= 20)
         legend.append(entry(tag, role, label))
     return Chart(title, x, y, traces[::-1], dots[::-1], (), legend)

@@ -73,7 +73,7 @@ class Analysis:
 
     @property
     def dropped(self) -> Sequence[Dropped]:
-        return dropped_from(self.dataset, self.sample.group)
+        return unusable(self.dataset, self.sample.group)
 
     @property
     def origin(self) -> str:
@@ -93,6 +93,13 @@ def origin_of(sample: Sample) -> str:
     """The file, and the group within it."""
     name = sample.dataset.table.name
     return name if sample.group is None else f"{name}, {sample.dataset.choice.by} {sample.group}"
+
+
+def unusable(dataset: Dataset, group: str | None) -> Sequence[Dropped]:
+    """The rows left out, less the unknowns: those are blank on purpose."""
+    dropped = dropped_from(dataset, group)
+    lines = {unknown.line for unknown in dataset.unknowns}
+    return [row for row in dropped if row.line not in lines] if lines else dropped
 
 
 def dropped_from(dataset: Dataset, group: str | None) -> Sequence[Dropped]:

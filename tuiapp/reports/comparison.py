@@ -8,7 +8,9 @@ from engine.fitting import Job
 from engine.losses import LOSSES
 from engine.progress import Progress
 from engine.records import Fit
+from engine.scale import QUARTILE
 from engine.stepping import Step
+from engine.validation import CrossValidation, Refitter
 from tuiapp.reports.analysis import NOT_CONVERGED, Analysis
 from tuiapp.reports.grid import Grid, Headed
 
@@ -44,20 +46,40 @@ def under_loss(loss: str, analysis: Analysis, progress: Progress | None = None) 
         return str(error)
 
 
-def compare(named: Sequence[tuple[str, Fit | str]]) -> Grid:
+def compare(named: Sequence[tuple[str, Fit | str]], held_out: Sequence[float | None] = ()) -> Grid:
     """One row for each fit, in the order given. A text in place of a fit is the reason that there is none."""
     results = [answer_or_reason(result) for _, result in named]
     fits = [None if isinstance(result, str) else result for result in results]
+    quality = [
+        ("cv miss", held_out or [None] * len(fits)),
+        *quality_columns(fits),
+        ("R²", [fit.r2 if fit else None for fit in fits]),
+    ]
+    coefficients = coefficient_columns(fits)
+    notes = ["cv miss: the median size of a held-out residual. Smaller predicts typical rows better."]
     return Grid.of(
         [
             ("fit", [name for name, _ in named]),
-            *coefficient_columns(fits),
-            *quality_columns(fits),
-            ("R²", [fit.r2 if fit else None for fit in fits]),
+            *(coefficients + quality if len(coefficients) <= 2 else quality + coefficients),
             ("note", [result if isinstance(result, str) else "" for result in results]),
         ],
-        terms_note(fits),
+        notes * any(held_out) + terms_note(fits),
     )
+
+
+def held_out_misses(analysis: Analysis, named: Sequence[tuple[str, Fit | str]]) -> list[float | None]:
+    """Each regression fit's median held-out |residual|: one measure that is fair to every loss."""
+
+    def miss(fit: Fit | str) -> float | None:
+        if isinstance(fit, str) or fit.classes:
+            return None
+        try:
+            validation = CrossValidation(Refitter(lambda: analysis.sample.data))
+            return QUARTILE * validation.spread(validation.hold_out(fit.spec))
+        except InputError:
+            return None
+
+    return [miss(fit) for _, fit in named]
 
 
 def answer_or_reason(result: Fit | str) -> Fit | str:

@@ -91,7 +91,7 @@ def _draw(page: Figure, analysis: Analysis) -> None:
         top.plot([x.min(), x.max()], [x.min(), x.max()], color=BLUE, label="observed = fitted")
         bottom.set_xlabel(f"fitted {y_name}")
     _points(top, analysis, x, y)
-    _points(bottom, analysis, x, points.scaled)
+    _points(bottom, analysis, x, np.where(sample.included, points.scaled, np.nan))
     _name_outliers(top, analysis, x, y)
     if readback.can_read_back(analysis):
         _unknowns(top, analysis)
@@ -176,7 +176,7 @@ def _name_outliers(axes: Axes, analysis: Analysis, x: Floats, y: Floats) -> None
     outliers = np.flatnonzero(analysis.outliers).tolist()
     for i in outliers if len(outliers) <= 10 else ():
         name = label if 0 < len(label := sample.label(i)) <= 12 else sample.number(i)
-        axes.annotate(name, (x[i], y[i]), (5, 2), textcoords="offset points", fontsize=7, color=RED)
+        axes.annotate(name, (x[i], y[i]), (6, 6), textcoords="offset points", fontsize=7, color=RED)
 
 
 def _unknowns(axes: Axes, analysis: Analysis) -> None:

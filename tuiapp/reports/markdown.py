@@ -13,6 +13,7 @@ from tuiapp.reports.command import command_for
 from tuiapp.reports.grid import Grid, cell_text
 from tuiapp.reports.groups import GroupResult, group_grid
 from tuiapp.tables.phrases import clean
+from tuiapp.tables.table import Table
 
 #: The most left-out rows and outliers that are listed one by one.
 MOST = 200
@@ -50,7 +51,9 @@ def _fit(analysis: Analysis, level: str) -> list[str]:
     heading, *rows = coefficient_rows(fit)
     coefficients = Grid(tuple(heading), [tuple(row) for row in rows], (fit.inference_note, *fit.warnings))
     parts += [*_list(facts), *_table(coefficients, numeric_from=1)]
-    dropped = [f"line {row.line}: {row.reason}" for row in analysis.dropped[:MOST]]
+    dropped = [
+        f"{_line_name(analysis.dataset.table, row.line)}: {row.reason}" for row in analysis.dropped[:MOST]
+    ]
     dropped += [f"and {len(analysis.dropped) - MOST:,} more"] * (len(analysis.dropped) > MOST)
     sections = {
         "Verdict": [_escaped(" ".join([analysis.verdict_text, *text.remedy(analysis)]))],
@@ -105,3 +108,8 @@ def _table(grid: Grid, numeric_from: int | None = None) -> list[str]:
         cells = map(cell_text, row)
         lines.append(line([_escaped(cell) if t else cell for cell, t in zip(cells, is_text, strict=True)]))
     return ["\n".join(lines), *map(_escaped, grid.notes)]
+
+
+def _line_name(table: Table, line: int) -> str:
+    label = table.label(int(table.lines.searchsorted(line)))
+    return f"line {line} ({label})" if label else f"line {line}"

@@ -46,7 +46,7 @@ def can_read_back(analysis: Analysis) -> bool:
 
 def check(dataset: Dataset, spec: Spec) -> None:
     if not _calibrates(dataset, spec):
-        raise InputError("read-back needs a regression on exactly one numeric predictor")
+        raise InputError("read-back needs a regression on exactly one numeric predictor; choose it with -x")
 
 
 def _calibrates(dataset: Dataset, spec: Spec) -> bool:
@@ -95,6 +95,10 @@ def unknowns(analysis: Analysis, readings: Sequence[float] = (), progress: Progr
     if any("no interval" in each.reading.flags for each in found):
         fit = analysis.fit
         notes = [f"{fit.spec.loss} gives no prediction band here." if fit.inference else fit.inference_note]
+    if dataset.choice.weights in RULES and any(
+        "range" in flag for each in found for flag in each.reading.flags
+    ):
+        notes.append(f"Out of range, the {dataset.choice.weights} rule is a guess: distrust that interval.")
     notes.append("Shift is the furthest that another loss, which is named, moves the answer.")
     headings = ("reading", dataset.y_name, dataset.names[0], "low", "high", "shift", "flags")
     return Grid(headings, rows, tuple(notes) if rows else (f"No row has a blank {dataset.names[0]}.",))

@@ -48,6 +48,8 @@ def percent(share: float | None) -> Shown | None:
 
 def _notes(sweep: Sweep) -> list[str]:
     notes = ["min: least cross-validated error. 1se: simplest within one standard error."] * bool(sweep.best)
+    if sweep.best and not sweep.spec.make_loss().scores_itself:
+        notes.append("The cv error is a score from 0 to 1, to be compared within this table only.")
     if auto := sweep.references.get("auto"):
         notes.append(f"The automatic δ is {brief(auto.delta)}, and the noise level is {brief(sweep.noise)}.")
         ends = {name: sweep.references[name] for name in ("l1", "l2") if len(auto.coef) == 1}

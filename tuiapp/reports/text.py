@@ -8,7 +8,7 @@ import numpy as np
 from engine.digits import brief, counted
 from engine.spec import Spec
 from engine.summary import summary
-from tuiapp.reports.analysis import Analysis, dropped_from
+from tuiapp.reports.analysis import Analysis, unusable
 from tuiapp.reports.command import flags_of
 from tuiapp.reports.grid import Grid, Shown, grid_text
 from tuiapp.tables.dataset import Dataset, Dropped
@@ -70,7 +70,7 @@ def data_notes(sample: Sample) -> list[str]:
     """Every way in which the rows fitted differ from the file's."""
     return [
         *sample.dataset.notes,
-        *left_out(dropped_from(sample.dataset, sample.group)),
+        *left_out(unusable(sample.dataset, sample.group)),
         *_cut("Excluded", exclusions(sample)),
         *_cut("Edited", edits(sample)),
     ]

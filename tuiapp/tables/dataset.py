@@ -12,8 +12,8 @@ from tuiapp.tables.cells import Floats, Ints, Mask
 from tuiapp.tables.choosing import resolve
 from tuiapp.tables.coding import coded, predictor_levels, response_levels
 from tuiapp.tables.fingerprints import KEY_DIGITS, row_hash, row_keys
-from tuiapp.tables.options import Choice
-from tuiapp.tables.phrases import quoted
+from tuiapp.tables.options import BadWeights, Choice
+from tuiapp.tables.phrases import on_lines, quoted
 from tuiapp.tables.records import Dropped, DroppedRows, Unknown
 from tuiapp.tables.table import Column, Table
 from tuiapp.tables.weights import RULES, weight_rule
@@ -78,15 +78,17 @@ class Dataset:
         among = np.arange(len(bad)) if rows is None else np.arange(len(bad))[rows]
         if not bad[among].any():
             return
-        i = among[bad[among].argmax()]
-        line, source = self.lines[i], self.choice.weights
-        way_out = f"leave the row out with --exclude {line}"
+        faulty = among[bad[among]]
+        i, source, lines = faulty[0], self.choice.weights, self.lines[faulty].tolist()
+        flag = f"--exclude {','.join(map(str, lines[:20]))}"
         if source not in RULES:
-            raise InputError(f"line {line}: the weight {source} is negative; correct it, or {way_out}")
-        fault = "negative" if self.X[i, 0] < 0 and source == "1/x" else "infinite"
-        raise InputError(
-            f"line {line}: {self.names[0]} is {self.X[i, 0]:g}, so its {source} weight is {fault}; "
-            f"{way_out}, or give --weights a column"
+            cause, other_way = f"the weight {source} is negative", "correct it"
+        else:
+            fault = "negative" if self.X[i, 0] < 0 and source == "1/x" else "infinite"
+            cause = f"{self.names[0]} is {self.X[i, 0]:g}, so its {source} weight is {fault}"
+            other_way = "give --weights a column"
+        raise BadWeights(
+            f"{on_lines(lines)}: {cause}; leave out with {flag}, or {other_way}", faulty.tolist()
         )
 
     @cached_property

@@ -52,6 +52,14 @@ class NeedColumns(InputError):
     """Several columns could serve, and the user has to choose."""
 
 
+class BadWeights(InputError):
+    """These rows of the dataset have weights that cannot be used."""
+
+    def __init__(self, message: str, rows: list[int]) -> None:
+        super().__init__(message)
+        self.rows = rows
+
+
 def flag(option: str) -> str:
     """The command-line flag of a `ReadOptions` field."""
     return "--" + option.replace("_", "-")

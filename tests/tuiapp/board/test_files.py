@@ -112,3 +112,25 @@ async def test_watching_refits_and_keeps_a_flags_exclusion_on_its_row(huber):
         await user.settle()
         sample = user.desk.run.sample
         assert (user.fit.n, sample.y[~sample.included]) == (41, pytest.approx([11.905375634467349]))
+
+
+@awaited
+async def test_watching_waits_for_the_end_of_a_line(huber):
+    async with opened(huber, "--watch") as user:
+        for piece, rows, waiting in (("0,1\n7,1", 41, True), ("5.1\n", 42, False)):
+            with huber.open("a") as file:
+                file.write(piece)
+            while len(user.desk.run.sample) < rows:
+                await asyncio.sleep(0.05)
+            await user.settle()
+            assert (user.fit.n, "unfinished" in user.text) == (rows, waiting)
+        assert user.desk.run.sample.y[-1] == 15.1
+
+
+@awaited
+async def test_blanks_under_a_weight_rule_are_excluded_by_one_key(huber):
+    huber.write_text("x,y\n0,0.1\n0,0.2\n1,1.1\n2,2.3\n4,3.9\n8,8.2\n")
+    async with opened(huber, "--weights", "1/x") as user:
+        assert "lines 2, 3: x is 0" in user.text and "--exclude" not in user.text
+        assert "2 excluded" in await user.press("m")
+        assert user.fit.n == 4

@@ -146,3 +146,12 @@ async def test_zoom_help_and_palette(huber):
 def test_no_key_has_two_meanings_or_is_one_that_terminals_lose():
     assert len(BY_KEY) == sum(len(command.keys) for command in COMMANDS)
     assert not {"ctrl+b", "ctrl+h", "ctrl+i", "ctrl+m", "shift+enter"} & set(BY_KEY)
+
+
+@awaited
+async def test_digits_change_pane_and_never_a_setting(huber):
+    async with opened(huber) as user:
+        await user.press("5", "1", "c", "5")
+        assert (user.board.focus, user.desk.history.past) == ("settings", ())
+        await user.press("enter", "1", "enter")
+        assert user.fit.delta == 1

@@ -64,3 +64,11 @@ def test_a_point_lies_at_its_ticks():
 )
 def test_ticks_are_round(axis, labels):
     assert [label for _, label in axis.ticks(6)] == labels
+
+
+def test_dates_tick_on_the_calendar():
+    assert Axis("", 19_730, 19_940, dated=True).ticks(4) == [
+        (19_783, "2024-03"),
+        (19_844, "2024-05"),
+        (19_905, "2024-07"),
+    ]

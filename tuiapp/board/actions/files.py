@@ -34,6 +34,7 @@ def _switch(board: Board, workspace: Workspace, action: str) -> None:
     board.guide, board.readings = None, ()
     board.show(board.home)
     board.desk.solver.version += 1
+    board.desk.solver.growing = board.desk.solver.unfinished = False
     board.desk.playhead.go(None)
     board.desk.adopt(workspace, action)
 

@@ -1,5 +1,6 @@
 """Changing what is fitted: settings, remedies, pins, groups and simulated samples."""
 
+from dataclasses import replace
 from functools import partial
 
 from engine.errors import InputError
@@ -13,9 +14,11 @@ from tuiapp.board.views.sweeps import SWEEPS
 from tuiapp.desk.fields import SIMULATED, Field, resample
 from tuiapp.plots.fits import letter
 from tuiapp.tables.numerals import typed_numbers
-from tuiapp.workspace.state import Pin, Source, Workspace
+from tuiapp.tables.options import BadWeights
+from tuiapp.workspace.sample import mark_of
+from tuiapp.workspace.state import Exclusion, Pin, Source, Workspace
 
-MOST_PINS, MOST_GHOSTS = 8, 12
+MOST_PINS, MOST_GHOSTS, MOST_AT_ONCE = 8, 12, 1000
 
 
 def _settings(board: Board) -> SettingsPane:
@@ -34,6 +37,16 @@ def type_value(board: Board, field: Field) -> None:
 
 
 def mend(board: Board) -> None:
+    desk = board.desk
+    if isinstance(desk.refusal, BadWeights):
+        dataset = desk.solver.dataset(desk.workspace)
+        if len(desk.refusal.rows) > MOST_AT_ONCE:
+            raise InputError(f"{len(desk.refusal.rows):,} rows have such weights: choose other weights")
+        more = [Exclusion(mark_of(dataset, row), "its weight is not defined") for row in desk.refusal.rows]
+        desk.change(
+            "excluding rows", changes=replace(desk.changes, exclusions=(*desk.changes.exclusions, *more))
+        )
+        return
     if not (remedy := board.desk.answer().verdict.remedy):
         raise InputError("the verdict finds nothing to mend")
     board.desk.set(f"the remedy, {remedy_words(remedy)}", **remedy)
@@ -58,8 +71,7 @@ def type_readings(board: Board) -> None:
         board.readings = tuple(typed_numbers(text))
         board.show(VIEWS["readback"])
 
-    now = " ".join(f"{y:g}" for y in board.readings)
-    board.dialog = Prompt("Read back", "One or more values of y, with spaces between.", accept, now)
+    board.dialog = Prompt("Read back", "One or more values of y, with spaces between.", accept)
 
 
 def toggle_pin(board: Board) -> None:
@@ -100,7 +112,7 @@ def simulate(board: Board) -> None:
         )
     board.guide = None
     _settings(board).field = SIMULATED[0]
-    desk.say("Simulated data. ↑↓ choose a setting, ←→ change it, N draws a new sample, v has more views.")
+    desk.say("Simulated data: ↑↓ reach its rows, noise and outliers, and ←→ change them. N draws again.")
 
 
 def new_sample(board: Board) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.errors import InputError
-from tuiapp.board.board import Board
+from tuiapp.board.board import NUMBERS, Board
 from tuiapp.desk.tasks import FITTING
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import Chart
@@ -16,7 +16,7 @@ def cycle_focus(board: Board, by: int) -> None:
 
 
 def pick_pane(board: Board, key: str) -> None:
-    board.focus = board.order[min(int(key), len(board.order)) - 1]
+    board.focus = next((pane for pane in board.order if NUMBERS[pane] == int(key)), board.focus)
 
 
 def zoom_pane(board: Board) -> None:

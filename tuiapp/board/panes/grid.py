@@ -83,20 +83,29 @@ def _sort_key(cell: Cell) -> tuple[int, float, str]:
 
 
 class TextPane(Pane):
-    top = 0
+    """Sentences wrap. The rows of a table do not: they scroll sideways."""
+
+    top = left = 0
 
     def draw(self, board: Board, width: int, height: int) -> list[Line]:
         pen, text = board.pen, board.view.text(board) if board.view.text else ""
-        lines = board.memo(
-            "text",
-            (text, width),
-            lambda: [
-                [(" ", ""), *line] for each in text.split("\n") for line in pen.wrap([(each, "")], width - 3)
-            ],
-        )
+        rows = [pen.spell(row) for row in text.split("\n")]
+        overhang = max(0, max((len(row) for row in rows if _is_tabular(row)), default=0) - width + 3)
+        self.left = max(0, min(self.left, overhang))
+        lines = [
+            [(" ", ""), *line]
+            for row in rows
+            for line in ([[(row[self.left :], "")]] if _is_tabular(row) else pen.wrap([(row, "")], width - 3))
+        ]
         self.top = max(0, min(self.top, len(lines) - height + 2))
-        more = hints([("↓", "more")] * (self.top + height - 2 < len(lines)))
+        more = hints(
+            [("←→", "wider")] * bool(overhang) + [("↓", "more")] * (self.top + height - 2 < len(lines))
+        )
         return pen.frame(lines[self.top :], width, height, board.title("text", "Summary"), True, foot=more)
 
     def move(self, board: Board, across: int, down: int) -> None:
-        self.top += down
+        self.top, self.left = self.top + down, self.left + 8 * across
+
+
+def _is_tabular(row: str) -> bool:
+    return row.strip().count("  ") > 1

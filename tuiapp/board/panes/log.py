@@ -42,7 +42,7 @@ def _columns(steps: Sequence[Step], width: int) -> list[Column]:
     short = 8 if width < 60 else 20
     coefficients = [
         Column(
-            name if len(name) <= short + 1 else name[:short] + "…",
+            name if len(name) <= short + 1 else name[: short - 3] + "…" + name[-3:],
             [number(b, digits) for b in each],
             0 if j < 2 else 5 + j,
             least=digits + 2,

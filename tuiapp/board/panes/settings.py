@@ -12,7 +12,6 @@ from tuiapp.workspace.history import History
 
 #: The keys that nudge a setting from anywhere, down then up.
 NUDGES = {DELTA: ("-", "+"), LAM: ("<", ">"), DEGREE: ("(", ")")}
-_STARTS = "0123456789."
 #: No value is written with these, so they do what they do everywhere, even part-way through typing one.
 _NEVER_TYPED = ("n", "p", "r", "q", "?", "space", "<", ">", "(", ")", "[", "]")
 
@@ -112,10 +111,7 @@ class SettingsPane(Pane):
 
     def take(self, board: Board, key: str) -> bool:
         if self.editor is None:
-            if len(key) > 1 or key not in _STARTS or not self._field(board).typed:
-                return False
-            self.edit(board, self.field)
-        assert self.editor is not None
+            return False
         if key == "escape" and self.applied and self.before:
             board.desk.visit(self.before)
         signed = key in "+-" and self.editor.text[-1:] not in ("e", "E", "")

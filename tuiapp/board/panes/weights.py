@@ -11,7 +11,7 @@ from tuiapp.drawing.pen import Line, scrolled
 from tuiapp.plots.scene import MARKS, Scene
 from tuiapp.reports.grid import Grid, cell_text
 
-_BAR = 6
+_BAR, _MOST_PREDICTORS = 6, 20
 
 
 class WeightsPane(Pane):
@@ -77,6 +77,11 @@ def _columns(scene: Scene, shown: list[int]) -> list[Column]:
             [dataset.x_column.show(x) for x in xs] if dated and dataset.x_column else _lined_up(xs),
             2,
             least=6,
+        ),
+        *(
+            Column(name, _lined_up(sample.X[shown, j].tolist()), 4 + j)
+            for j, name in enumerate(dataset.names[:_MOST_PREDICTORS])
+            if len(dataset.names) > 1
         ),
         Column("y", _lined_up(sample.y[shown].tolist()), 3, least=6),
         Column("residual", _lined_up(points.residuals[shown].tolist())),

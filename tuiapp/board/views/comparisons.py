@@ -15,7 +15,7 @@ from tuiapp.plots.fits import fit_chart, letter, with_readings
 from tuiapp.plots.scene import Scene
 from tuiapp.reports import readback
 from tuiapp.reports.analysis import Analysis
-from tuiapp.reports.comparison import all_losses, compare
+from tuiapp.reports.comparison import all_losses, compare, held_out_misses
 from tuiapp.reports.grid import Grid
 from tuiapp.reports.groups import GroupResult, fit_groups, group_grid
 from tuiapp.workspace.state import Pin
@@ -31,6 +31,7 @@ def _losses(_: Board, run: Run) -> Study | None:
     def work(analysis: Analysis, progress: Progress) -> Iterator[Tabled]:
         named = all_losses(analysis, progress)
         yield Tabled(named, [compare(_lettered(named))])
+        yield Tabled(named, [compare(_lettered(named), held_out_misses(analysis, named))])
 
     return of_answer(run, "losses", work)
 

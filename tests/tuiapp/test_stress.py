@@ -54,7 +54,7 @@ async def test_random_keys(name, tmp_path, monkeypatch):
             # Quitting would end the test, and the file dialogs would wander out of its folder.
             if key in ("q", "ctrl+c", "ctrl+o") or (board.dialog and key in "./~"):
                 continue
-            if "held-out" in getattr(board.dialog, "title", ""):
+            if board.dialog and (rng.random() < 0.15 or "held-out" in getattr(board.dialog, "title", "")):
                 key = "escape"
             if rng.random() < 0.03:
                 await user.pilot.resize_terminal(*rng.choice(SIZES))

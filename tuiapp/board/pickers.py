@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from engine.arrays import Floats
+from engine.basis import distinct
 from engine.errors import InputError
 from tuiapp.board.dialogs import CLOSERS, MOVES, Item, Menu, box_width, sentence
 from tuiapp.board.textfield import TextField
@@ -94,7 +95,8 @@ class FilePicker(Menu):
 
 
 def _varies(values: Floats) -> bool:
-    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
+    """Whether a column could be a reading, as against a dilution or a plate's number."""
+    return distinct(values[np.isfinite(values)], 5) == 5
 
 
 class ColumnPicker:

@@ -57,7 +57,7 @@ class Parser(ArgumentParser):
         from difflib import get_close_matches
 
         if first and (near := get_close_matches(first, COMMANDS, 1)):
-            self.error(f"there is no command {first}: did you mean {near[0]}?")
+            self.error(f"there is no command {first} (did you mean {near[0]}?)")
         near = get_close_matches(extra[0].partition("=")[0], self._option_string_actions, 1)
         guess = f" (did you mean {near[0]}?)" if near and extra[0].startswith("--") else ""
         self.error(f"unrecognized arguments: {' '.join(extra)}{guess}")

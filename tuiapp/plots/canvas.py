@@ -25,7 +25,7 @@ _FIRST_COLOUR = 16
 _RUNS = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
 #: Braille dots in a cell.
 _ACROSS, _UP = 2, 4
-#: The fit is drawn over a cell of more points than this, which would otherwise bury it.
+#: The fit is drawn over cells of more points than this, if there are enough in all to bury it.
 CROWD = 4
 
 Layer = tuple[str, str, Floats, Floats]  # glyph, role, and positions in cells
@@ -188,6 +188,7 @@ def _dots(chart: Chart, dots: Dots, columns: int, rows: int) -> tuple[list[Layer
     crowded = (tally.reshape(columns + 2, rows + 2, count)[1:-1, 1:-1].sum(axis=2) > CROWD) & (
         top <= dots.urgent
     )
+    crowded &= len(dots.x) > 100 * CROWD
 
     def layers(cells: Any) -> list[Layer]:
         places = (np.nonzero((top == kind + 1) & cells) for kind in kinds)

@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import copy_context
 
 from textual import events
 from textual.app import App, ComposeResult
@@ -54,7 +55,7 @@ class Reweigh(App[InputError], inherit_bindings=False):
         yield from self.parts.values()
 
     def on_load(self) -> None:
-        self.loop = asyncio.get_running_loop()
+        self.loop, self.context = asyncio.get_running_loop(), copy_context()
         if not self.is_headless:
             self.loop.add_signal_handler(signal.SIGHUP, self._hang_up)
             for number in (signal.SIGTERM, signal.SIGINT):
@@ -87,8 +88,9 @@ class Reweigh(App[InputError], inherit_bindings=False):
             self._repaint()
 
     def post(self, call: Callable[[], None]) -> None:
+        # Not in the worker's context: there the engine would report to it, and wait for painting to end.
         with suppress(RuntimeError):  # the loop has closed, and a worker is finishing late
-            self.loop.call_soon_threadsafe(self._run_now, call)
+            self.loop.call_soon_threadsafe(self._run_now, call, context=self.context)
 
     def later(self, seconds: float, call: Callable[[], bool | None]) -> None:
         self.loop.call_later(seconds, self._run_now, call)

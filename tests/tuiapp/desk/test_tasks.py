@@ -1,7 +1,11 @@
+import asyncio
 import queue
 import threading
+from functools import partial
 
 from engine.errors import InputError
+from engine.progress import pulse, watched
+from tests.driving import awaited, opened
 from tuiapp.desk.tasks import Tasks
 
 
@@ -56,3 +60,13 @@ def test_a_refusal_comes_after_what_was_done():
     tasks.start("lane", work, heard.append, heard.append)
     host.drain(tasks)
     assert heard == ["partial", refusal]
+
+
+@awaited
+async def test_the_interface_never_reports_to_a_workers_listener():
+    heard = []
+    async with opened(lesson="huber") as user:
+        work = partial(watched, heard.append, lambda: user.app.post(lambda: (pulse(), heard.append("ran"))))
+        await asyncio.to_thread(work)
+        await user.settle()
+    assert heard == ["ran"]

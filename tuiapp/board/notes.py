@@ -129,9 +129,8 @@ def usual_note(board: Board) -> tuple[Line, Line]:
     line = [(run.analysis.verdict_text, "warn" if verdict.remedy else "")]
     # The dimmed settings and the verdict already say these two.
     said = ("has no effect", "The fit is exact")
-    line += [
-        (f" {text}", "warn") for text in run.analysis.fit.warnings if not any(part in text for part in said)
-    ]
+    warnings = [text for text in run.analysis.fit.warnings if not any(part in text for part in said)]
+    line += [(f" {text}", "warn") for text in warnings]
     return line, hints([("m", remedy_words(verdict.remedy))]) if verdict.remedy else []
 
 

@@ -88,7 +88,7 @@ def picture(user, palette=DARK):
 
 async def main():
     data = HERE.parent / "tuiapp/lessons/data/huber_train.csv"
-    async with opened(data, "--delta", 0.3, size=(110, 32)) as user:
+    async with opened(data, "--delta", 1, size=(120, 34)) as user:
         await user.press("r", "n", "n", "n")
         picture(user).save(HERE / "screenshot.png", optimize=True)
     async with opened(data, "--delta", 0.3, size=(100, 28)) as user:

@@ -57,6 +57,18 @@ def as_columns(X: Any) -> tuple[Floats, tuple[str, ...] | None]:
     return matrix[:, None] if matrix.ndim == 1 else matrix, names
 
 
+def matched(X: Any, wanted: tuple[str, ...], by_name: bool) -> Floats:
+    """X with the columns `wanted`: picked by name from a frame if `by_name`, and otherwise as they stand."""
+    matrix, names = as_columns(X)
+    if names and names != wanted and by_name and hasattr(X, "columns"):
+        if missing := [name for name in wanted if name not in names]:
+            raise InputError(f"X has no column {missing[0]!r}")
+        matrix = matrix[:, [names.index(name) for name in wanted]]
+    if matrix.shape[1] != len(wanted):
+        raise InputError(f"X has {matrix.shape[1]} columns, but the fit has {len(wanted)}")
+    return matrix
+
+
 def as_vector(values: Any, name: str, n: int) -> Floats:
     vector = as_floats(values, name)
     if vector.shape not in ((n,), (n, 1)):

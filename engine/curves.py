@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, as_columns, frozen
+from engine.arrays import Floats, frozen, matched
 from engine.basis import Basis
 from engine.caching import lazy
-from engine.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,15 +20,7 @@ class Curve:
 
     def columns(self, X: Any) -> Floats:
         """X as an (n, p) array in the fit's column order. A frame is matched by its column names."""
-        matrix, names = as_columns(X if np.ndim(X) else [X])
-        wanted = self.basis.names
-        if names and names != wanted and self.basis.named and hasattr(X, "columns"):
-            if missing := [name for name in wanted if name not in names]:
-                raise InputError(f"X has no column {missing[0]!r}")
-            matrix = matrix[:, [names.index(name) for name in wanted]]
-        if matrix.shape[1] != len(wanted):
-            raise InputError(f"X has {matrix.shape[1]} columns, but the fit has {len(wanted)}")
-        return matrix
+        return matched(X if np.ndim(X) else [X], self.basis.names, self.basis.named)
 
     def predict(self, X: Any) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):

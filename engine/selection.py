@@ -7,7 +7,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from engine.arrays import Data, Floats
+from engine.arrays import Data, Floats, matched
 from engine.caching import lazy
 from engine.errors import InputError
 from engine.losses import LOSSES, Loss
@@ -151,8 +151,13 @@ def sweep(
     """
     spec = Spec(**options)
     classes = LOSSES[spec.loss].classifies
-    tested = None if test is None else Data.of(*test, classes=classes)
-    data = Data.of(X, y, weights, classes)
+    data, tested = Data.of(X, y, weights, classes), None
+    if test is not None:
+        tested = Data.of(matched(test[0], data.names, data.named), test[1], classes=classes)
+        if tested.labels and data.labels:  # the test rows may hold only one of the two
+            tested = replace(
+                tested, y=(np.array(tested.labels) == data.labels[-1])[tested.y.astype(int)] * 1.0
+            )
     return deque(sweeping(data, spec, over, values, tested, truth, cv=cv), maxlen=1)[0]
 
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import engine
@@ -93,3 +94,12 @@ def test_simulated_efficiencies_match_theory():
 def test_only_high_breakdown_losses_survive_leverage():
     *_, found = breakdown(Scenario(leverage=10, lift=-20), engine.Spec(), shares=[0.2], repeats=3)
     assert found.errors["mm"] < 0.2 < 1 < found.errors["huber"]
+
+
+def test_test_rows_are_matched_by_column_name_and_by_label():
+    X, y = labelled(0, p=2)
+    frame, labels = pd.DataFrame(X, columns=["a", "b"]), np.where(y > 0, "yes", "no")
+    (trial,) = engine.sweep(
+        frame, labels, "lam", [0.01], (frame[y > 0][["b", "a"]], labels[y > 0]), loss="logistic"
+    )
+    assert trial.test_mse == np.mean(trial.fit.classify(X[y > 0]) != "yes")

@@ -149,7 +149,7 @@ def _about_step(board: Board) -> str:
         "accelerated": "An accelerated step: further than a textbook step would go.",
         "exact finish": "An exact finish: straight to the point that the steps were closing in on.",
     }[step.kind]
-    return how + (f" {step.beyond:,} of {step.n:,} points are beyond δ." if step.beyond else "")
+    return how + (f" Beyond δ: {step.beyond:,} of {step.n:,} points." if step.beyond else "")
 
 
 def _point(board: Board, i: int) -> tuple[Line, Line]:

@@ -66,7 +66,7 @@ def _joined(cells: Line) -> Line:
 def draw(chart: Chart, pen: Pen, width: int, height: int) -> Drawn:
     roomy = height >= 14
     rows = height - 1 - roomy
-    ticks = chart.y.ticks(max(3, min(8, rows // 2 + 1))) if rows > 1 else []
+    ticks = chart.y.ticks(max(3, min(8, max(5, rows // 3 + 1), rows // 2 + 1))) if rows > 1 else []
     labels = {rows - 1 - min(rows - 1, int(share * rows)): text for share, text in _placed(chart.y, ticks)}
     left = max((len(text) for text in labels.values()), default=0) + 2
     columns = width - left - 1

@@ -178,8 +178,8 @@ def _simulated_efficiency(tails: str) -> list[float]:
 
 def efficiency() -> list[Page]:
     clean, heavy, l2 = (
-        simulated(seed=1, noise=0.6),
-        simulated(seed=1, noise=0.6, tails="heavy"),
+        simulated(seed=1, noise=3.0),
+        simulated(seed=1, noise=3.0, tails="heavy"),
         Spec(loss="l2"),
     )
     return [

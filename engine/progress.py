@@ -20,6 +20,11 @@ def pulse(share: float | None = None) -> None:
         listener(share)
 
 
+def without_shares(progress: Progress | None) -> Progress | None:
+    """For a part of some larger work: it can be cancelled, but its share done is not the whole's."""
+    return (lambda _: progress(None)) if progress else None
+
+
 def watched(progress: Progress | None, work: Callable[[], T]) -> T:
     """Do the work with `progress` listening. With None, whoever was listening still is."""
     if progress is None:

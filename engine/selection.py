@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Data, Floats, matched
 from engine.caching import lazy
-from engine.errors import InputError
+from engine.errors import NOT_CONVERGED, InputError
 from engine.losses import LOSSES, Loss
 from engine.progress import Progress, each_watched
 from engine.records import Fit
@@ -198,7 +198,7 @@ def _sweeping(
     if any(getattr(each, over) in ("auto", "cv") for each in specs):
         raise InputError("the values of a sweep must be numbers")
     scores = Scores(fitter, spec, over, [getattr(each, over) for each in specs]) if cv else None
-    references = _references(data, spec) if over == "delta" else {}
+    references = _references(fitter, spec) if over == "delta" else {}
     trials: dict[int, Trial] = {}
     skipped: list[tuple[float, str]] = []
     for i, each in enumerate(specs):
@@ -206,7 +206,7 @@ def _sweeping(
         try:
             state = fitter(each)
             if state.status == "not_converged":
-                raise InputError("the fit did not converge")
+                raise InputError(NOT_CONVERGED)
             trials[i] = _trial(value, Fit(each, state, each), test, truth)
             if scores:
                 scores.add(i)
@@ -247,8 +247,9 @@ def _trial(value: float, fit: Fit, test: Data | None, truth: Sequence[float] | N
     return Trial(value, fit, train, tested, distance)
 
 
-def _references(data: Data, spec: Spec) -> dict[str, Fit]:
-    auto, fitter = spec.replace(delta="auto"), Refitter(lambda: data)
+def _references(whole: Refitter, spec: Spec) -> dict[str, Fit]:
+    # A fitter of their own, so that the sweep does not start from their answers.
+    auto, fitter = spec.replace(delta="auto"), Refitter(whole.rows, design=whole.design)
     specs = {
         "auto": auto,
         **{name: auto.replace(loss=name, start=None) for name in ("l1", "l2", "mm")},

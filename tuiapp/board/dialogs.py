@@ -51,8 +51,8 @@ class Prompt:
 
     def draw(self, pen: Pen, width: int, height: int) -> list[Line]:
         width = box_width(width)
-        note = pen.wrap([(self.error, "alarm") if self.error else (self.hint, "dim")], width - 4)
-        body = [[(" ", ""), *line] for line in (self.field.line(pen, width - 4), *note)]
+        note = pen.inset(self.error or self.hint, "alarm" if self.error else "dim", width - 2)
+        body = [[(" ", ""), *self.field.line(pen, width - 4)], *note]
         keys = hints([("Enter", "accept"), ("Esc", "cancel")])
         return pen.frame(body, width, min(height, len(body) + 2), [(self.title, "key")], True, foot=keys)
 
@@ -110,14 +110,10 @@ class Menu:
 
     def draw(self, pen: Pen, width: int, height: int) -> list[Line]:
         width, found = box_width(width), self.matches()
-        head = [[(" ", ""), *line] for line in pen.wrap([(self.intro, "")], width - 4)] if self.intro else []
+        head = pen.inset(self.intro, "", width - 2) if self.intro else []
         hint = [("type to narrow", "dim")] * (not self.field.text and len(self.items) > 4)
         head.append([(" › ", "key"), *self.field.line(pen, width - 6), *hint])
-        errors = (
-            [[(" ", ""), *line] for line in pen.wrap([(self.error, "alarm")], width - 4)]
-            if self.error
-            else []
-        )
+        errors = pen.inset(self.error, "alarm", width - 2) if self.error else []
         tail = errors or self.below(pen, width - 2)
         rows = max(1, min(self.rows(), height - 2 - len(head) - len(tail)))
         self.top = scrolled(self.top, self.at, rows, len(found))

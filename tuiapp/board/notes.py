@@ -8,9 +8,11 @@ from engine.losses import LOSSES
 from tuiapp.board.board import Board
 from tuiapp.board.dialogs import sentence
 from tuiapp.desk.tasks import FITTING, STUDYING
-from tuiapp.drawing.pen import Line, hints
+from tuiapp.drawing.pen import Line, Pen, hints
 from tuiapp.reports.sweeps import SYMBOLS
 from tuiapp.tables.options import BadWeights, NeedColumns
+from tuiapp.tables.table import Table
+from tuiapp.workspace.sample import Sample
 from tuiapp.workspace.storage import Saved
 
 _SPARKS = "▁▂▃▄▅▆▇█"
@@ -29,8 +31,7 @@ def waiting(board: Board, width: int) -> list[Line]:
     text = _busy(board, STUDYING, "Working") or _busy(
         board, FITTING, "Fitting" if board.desk.run else "Reading"
     )
-    line = [(sentence(error), "alarm")] if error else [(text, "dim")]
-    return [[], *([("  ", ""), *part] for part in board.pen.wrap(line, width - 4))]
+    return [[], *board.pen.inset(sentence(error) if error else text, "alarm" if error else "dim", width, 2)]
 
 
 def status(board: Board, width: int) -> Line:
@@ -52,35 +53,29 @@ def status(board: Board, width: int) -> Line:
     left += [(f" · {state}" if len(left) > 1 else state, "accent") for state in states if state]
     right: Line = []
     if run is not None:
-        sample, dataset = run.sample, run.sample.dataset
-        excluded = 0 if sample.whole else int(np.count_nonzero(~sample.included))
-        right += [(" EDITED ", "badge"), (" ", "")] * sample.is_edited
-        right += [(f"{excluded} excluded ", "warn")] * bool(excluded)
-        left_out = len(dataset.dropped) - len(dataset.unknowns)
-        if left_out or dataset.notes:
-            right += [
-                ("i", "key"),
-                (
-                    f" {left_out:,} left out " if left_out else f" {counted(len(dataset.notes), 'note')} ",
-                    "warn",
-                ),
-            ]
-        if sample.group is not None:
-            right.append((pen.cut(f"{dataset.choice.by} {sample.group}", 20) + " ", "accent"))
+        right, name = _notices(run.sample, pen), run.sample.dataset.table.name
         if step is not None:
-            left.append(
-                (
-                    " · "
-                    + board.memo(
-                        "equation", step, lambda: (raw_equation if sample.X.shape[1] > 1 else equation)(step)
-                    ),
-                    "",
-                )
-            )
-        if pen.width(left) + pen.width(right) + len(dataset.table.name) + 3 < width:
-            right.append((f"{dataset.table.name} ", "dim"))
+            write = raw_equation if run.sample.X.shape[1] > 1 else equation
+            left.append((" · " + board.memo("equation", step, lambda: write(step)), ""))
+        if pen.width(left) + pen.width(right) + len(name) + 3 < width:
+            right.append((f"{name} ", "dim"))
     room = max(min(width, 16), width - pen.width(right) - 1)
     return pen.fit([*pen.fit(left, room), (" ", ""), *right], width)
+
+
+def _notices(sample: Sample, pen: Pen) -> Line:
+    """How the points on show differ from the file."""
+    dataset = sample.dataset
+    line: Line = [(" EDITED ", "badge"), (" ", "")] * sample.is_edited
+    if not sample.whole:
+        line.append((f"{np.count_nonzero(~sample.included)} excluded ", "warn"))
+    left_out = len(dataset.dropped) - len(dataset.unknowns)
+    if left_out or dataset.notes:
+        text = f"{left_out:,} left out" if left_out else counted(len(dataset.notes), "note")
+        line += [("i", "key"), (f" {text} ", "warn")]
+    if sample.group is not None:
+        line.append((pen.cut(f"{dataset.choice.by} {sample.group}", 20) + " ", "accent"))
+    return line
 
 
 def note(board: Board) -> tuple[Line, Line] | None:
@@ -103,9 +98,9 @@ def note(board: Board) -> tuple[Line, Line] | None:
         return _point(board, board.cursor)
     if desk.keeper.announcing and desk.run:
         saved = desk.keeper.offers[0]
-        changed = not saved.workspace.source.scenario and saved.sha256 != desk.run.sample.dataset.table.sha256
         text = f"Earlier work on this data: {described(saved)}."
-        return [(text + " The data has changed since." * changed, "warn")], hints([("R", "resume")])
+        text += changed_since(saved, desk.run.sample.dataset.table)
+        return [(text, "warn")], hints([("R", "resume")])
     return None
 
 
@@ -166,12 +161,8 @@ def _point(board: Board, i: int) -> tuple[Line, Line]:
     )
     if sample.X.shape[1] > 1 and run.steps:  # the predictor in which it stands out most
         basis = run.steps[0].curve.basis
-        j = int(
-            np.argmax(
-                np.abs(sample.X[i] - basis.centre)
-                / board.memo("spreads", sample, lambda: sample.X.std(axis=0) + 1e-300)
-            )
-        )
+        spreads = board.memo("spreads", sample, lambda: sample.X.std(axis=0) + 1e-300)
+        j = int(np.argmax(np.abs(sample.X[i] - basis.centre) / spreads))
         facts.append(f"{basis.names[j]} {brief(sample.X[i, j], 5)}")
     facts += [f"y {brief(sample.y[i], 5)}", f"residual {number(points.residuals[i], 3)}"]
     flags = [state + (f": {reason}" if (reason := sample.reason(i)) else "")] * (state not in ("", "added"))
@@ -191,6 +182,12 @@ def _point(board: Board, i: int) -> tuple[Line, Line]:
     return line, hints(
         [("x", "restore" if state == "excluded" else "remove" if state == "added" else "exclude")]
     )
+
+
+def changed_since(saved: Saved, table: Table | None) -> str:
+    """A sentence to add if the file is not as it was when the work was saved."""
+    changed = table is not None and not saved.workspace.source.scenario and saved.sha256 != table.sha256
+    return " The data has changed since." * changed
 
 
 def described(saved: Saved) -> str:

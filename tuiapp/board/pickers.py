@@ -87,7 +87,7 @@ class FilePicker(Menu):
         path = os.path.expanduser(paths[min(self.at, len(paths) - 1)]) if paths else "/"
         found = _peek(path, os.stat(path).st_mtime_ns) if os.path.isfile(path) else ""
         if isinstance(found, str):
-            lines = [[(" ", ""), *line] for line in pen.wrap([(found, "dim")], width - 2)]
+            lines = pen.inset(found, "dim", width)
         else:
             columns = [Column(cells[0], cells[1:], j) for j, cells in enumerate(found)]
             lines, _ = table(pen, columns, width, [""] * (len(found[0]) - 1), None, False)
@@ -157,7 +157,7 @@ class ColumnPicker:
             self.error
             or "Mark the response with y. Then mark predictors with x, or keep all those shown as (x)."
         )
-        head = [[(" ", ""), *line] for line in pen.wrap([(note, "alarm" if self.error else "")], width - 4)]
+        head = pen.inset(note, "alarm" if self.error else "", width - 2)
         rows = max(1, min(len(every), height - 3 - len(head)))
         self.top = scrolled(self.top, self.at, rows, len(every))
         shown, first = every[self.top : self.top + rows], range(min(5, len(self.table.lines)))

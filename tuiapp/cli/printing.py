@@ -10,14 +10,14 @@ from importlib import import_module
 from threading import Thread
 
 from engine.digits import counted
-from engine.errors import InputError
+from engine.errors import NOT_CONVERGED, InputError
 from engine.fitting import Job
 from engine.selection import sweeping
 from tuiapp.cli import writing
 from tuiapp.cli.arguments import workspace_of
 from tuiapp.cli.console import Console
 from tuiapp.reports import readback, records, text
-from tuiapp.reports.analysis import NOT_CONVERGED, Analysis, analyse, dropped_from, origin_of
+from tuiapp.reports.analysis import Analysis, analyse, dropped_from, origin_of
 from tuiapp.reports.exports import Export
 from tuiapp.reports.grid import Grid, grid_text
 from tuiapp.reports.groups import GroupResult, fit_groups, group_grid

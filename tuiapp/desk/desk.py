@@ -157,11 +157,12 @@ class Desk:
 
     def _arrive(self, run: Run) -> None:
         before = self.run
-        same_rows = before and (before.sample.dataset, before.sample.group) == (
-            run.sample.dataset,
-            run.sample.group,
-        )
-        if same_rows and self.steps and not run.steps:
+        if (
+            before
+            and before.steps
+            and not run.steps
+            and before.sample.is_of(run.sample.dataset, run.sample.group)
+        ):
             return  # the last good fit stays until there is a step to show
         self.run, self._fresh = run, True
         if run.asked.source not in self.borrowed:

@@ -48,6 +48,10 @@ class Field:
     def applies(self, desk: Desk) -> bool:
         return self.owner != "spec" or desk.workspace.spec.uses(self.name)
 
+    def require_effect(self, desk: Desk) -> None:
+        if not self.applies(desk):
+            raise InputError(f"{self.label} has no effect with these settings")
+
     def outcome(self, desk: Desk) -> float | None:
         """What `auto` or `cv` came to, at the iteration on show."""
         step = desk.shown
@@ -91,8 +95,7 @@ class Field:
         return number
 
     def nudge(self, desk: Desk, by: int) -> None:
-        if not self.applies(desk):
-            raise InputError(f"{self.label} has no effect with these settings")
+        self.require_effect(desk)
         value = self.value(desk)
         if callable(self.steps):
             start = (self.outcome(desk) or 0) if isinstance(value, str) else value

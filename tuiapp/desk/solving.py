@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from engine.curves import Curve
 from engine.design import Design
-from engine.errors import InputError
+from engine.errors import NOT_CONVERGED, InputError
 from engine.fitting import Job
 from engine.progress import Progress
 from engine.records import Fit
 from engine.stepping import Step
-from tuiapp.reports.analysis import NOT_CONVERGED, Analysis
+from tuiapp.reports.analysis import Analysis
 from tuiapp.tables.dataset import Dataset, select
 from tuiapp.tables.options import Choice
 from tuiapp.tables.sources import load_bytes
@@ -91,13 +91,9 @@ class Solver:
         workspace = replace(
             asked, choice=dataset.choice, changes=placed.changes, pins=placed.pins, group=group
         )
-        if sample is None or (sample.dataset, sample.changes, sample.group) != (
-            dataset,
-            placed.changes,
-            group,
-        ):
-            if sample is None or (sample.dataset, sample.group) != (dataset, group):
-                self._pins = {}
+        if sample is None or not sample.is_of(dataset, group):
+            sample, self._pins = None, {}
+        if sample is None or sample.changes != placed.changes:
             sample = self._sample = Sample.of(dataset, placed.changes, group)
             self._design = None
         return Run(asked, workspace, sample, tuple(news))

@@ -95,6 +95,10 @@ class Pen:
                 used += cell_len(word)
         return lines
 
+    def inset(self, text: str, role: str, width: int, margin: int = 1) -> list[Line]:
+        """The text wrapped to `width`, which includes a margin on each side."""
+        return [[(" " * margin, ""), *line] for line in self.wrap([(text, role)], width - 2 * margin)]
+
     def paragraph(self, line: Line, width: int, height: int, tail: Line | None = None) -> list[Line]:
         """At most `height` wrapped lines. If the text is cut short, `tail` still ends the last one."""
         tail = tail or []

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Bools
 from engine.caching import lazy
-from engine.errors import InputError
+from engine.errors import NOT_CONVERGED, InputError
 from engine.fitting import Job
 from engine.progress import Progress
 from engine.records import Fit
@@ -18,8 +18,6 @@ from tuiapp.tables.dataset import Dataset, Dropped, Unknown
 from tuiapp.tables.phrases import quoted
 from tuiapp.workspace.sample import Sample, shown_group
 from tuiapp.workspace.state import Workspace
-
-NOT_CONVERGED = "the fit did not converge"
 
 _dropped_by_group: WeakKeyDictionary[Dataset, dict[int, list[int]]] = WeakKeyDictionary()
 

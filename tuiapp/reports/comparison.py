@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-from engine.errors import InputError
+from engine.errors import NOT_CONVERGED, InputError
 from engine.fitting import Job
 from engine.losses import LOSSES
-from engine.progress import Progress
+from engine.progress import Progress, without_shares
 from engine.records import Fit
 from engine.scale import QUARTILE
 from engine.stepping import Step
 from engine.validation import CrossValidation, Refitter
-from tuiapp.reports.analysis import NOT_CONVERGED, Analysis
+from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.grid import Grid, Headed
 
 #: Tables show this many coefficients besides the intercept; JSON has them all.
@@ -39,9 +39,8 @@ def all_losses(analysis: Analysis, progress: Progress | None = None) -> list[tup
 
 def under_loss(loss: str, analysis: Analysis, progress: Progress | None = None) -> Fit | str:
     spec = analysis.fit.spec.replace(loss=loss, delta="auto", start=None)
-    pulse = (lambda _: progress(None)) if progress else None
     try:
-        return Job(analysis.sample.data, spec, pulse, analysis.fit.design).fit()
+        return Job(analysis.sample.data, spec, without_shares(progress), analysis.fit.design).fit()
     except InputError as error:
         return str(error)
 

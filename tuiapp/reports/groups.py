@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.errors import InputError
+from engine.errors import NOT_CONVERGED, InputError
 from engine.fitting import Job
-from engine.progress import Progress
+from engine.progress import Progress, without_shares
 from engine.records import Fit
-from tuiapp.reports.analysis import NOT_CONVERGED, Analysis
+from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.comparison import coefficient_columns, quality_columns, terms_note
 from tuiapp.reports.grid import Grid
 from tuiapp.tables.dataset import Dataset
@@ -35,7 +35,7 @@ def fit_groups(
     names = dataset.group_names
     order = np.argsort(dataset.groups, kind="stable")
     members = np.split(order, np.bincount(dataset.groups, minlength=len(names)).cumsum()[:-1])
-    pulse = (lambda _: progress(None)) if progress else None
+    pulse = without_shares(progress)
     for i, (name, rows) in enumerate(zip(names, members, strict=True)):
         if progress:
             progress(i / len(names))

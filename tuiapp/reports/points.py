@@ -39,7 +39,7 @@ def _columns(analysis: Analysis) -> list[tuple[str, Sequence[Any]]]:
     sample, dataset, fit, points = analysis.sample, analysis.dataset, analysis.fit, analysis.points
     added, every = len(sample) - len(sample.rows), range(len(sample))
     lines = dataset.lines[sample.rows].tolist() + [""] * added
-    reasons = {each.mark.line: _text(each.reason) for each in sample.changes.exclusions}
+    reasons = {line: _text(reason) for line, reason in sample.reasons.items()}
     used = sample.included if sample.weights is None else sample.included & (sample.weights > 0)
     theirs = [
         *zip(dataset.names, map(_numbers, sample.X.T), strict=True),

@@ -80,7 +80,10 @@ def read_back(
 
 
 def unknowns(analysis: Analysis, readings: Sequence[float] = (), progress: Progress | None = None) -> Grid:
-    found = read_back(analysis, readings, progress)
+    return unknowns_grid(analysis, read_back(analysis, readings, progress))
+
+
+def unknowns_grid(analysis: Analysis, found: Sequence[ReadBack]) -> Grid:
     dataset = analysis.dataset
     rows: list[tuple[Cell, ...]] = []
     for each, y in zip(found, _as_written([each.reading.y for each in found]), strict=True):

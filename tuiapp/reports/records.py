@@ -10,11 +10,12 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.equations import centred_equation, equation
+from engine.errors import NOT_CONVERGED
 from engine.records import Fit
 from engine.selection import Sweep
 from engine.stepping import Step
 from tuiapp import __version__
-from tuiapp.reports.analysis import NOT_CONVERGED, Analysis, dropped_from
+from tuiapp.reports.analysis import Analysis, dropped_from
 from tuiapp.reports.groups import GroupResult
 from tuiapp.reports.readback import ReadBack, can_read_back, read_back
 from tuiapp.tables.dataset import Dataset
@@ -60,10 +61,9 @@ def fit_record(analysis: Analysis, invert: bool = False, verdict: bool = True) -
     record: Record = dict.fromkeys(_KEYS)
     record |= _of(fit, "terms lam degree iterations status n warnings")
     record |= _origin(analysis.dataset, sample.group)
-    reasons = {each.mark.line: each.reason for each in sample.changes.exclusions}
     excluded = map(sample.line, np.flatnonzero(~sample.included).tolist())
     record["options"] = fit.asked.to_dict()
-    record["excluded"] = [{"line": line, "reason": reasons[line]} for line in excluded]
+    record["excluded"] = [{"line": line, "reason": sample.reasons[line]} for line in excluded]
     record["edited"] = sample.is_edited
     record["edits"] = [
         {"line": sample.line(i) or None, "x": sample.X[i], "y": sample.y[i]}

@@ -90,9 +90,8 @@ def left_out(dropped: Sequence[Dropped]) -> list[str]:
 
 
 def exclusions(sample: Sample) -> list[str]:
-    reasons = {each.mark.line: each.reason for each in sample.changes.exclusions}
     return [
-        _place(sample, i) + (f": {reason}" if (reason := reasons[sample.line(i)]) else "")
+        _place(sample, i) + (f": {reason}" if (reason := sample.reason(i)) else "")
         for i in np.flatnonzero(~sample.included).tolist()
     ]
 

@@ -12,8 +12,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from engine.arrays import Bools, Floats, Ints
 from tuiapp.tables import limits
-from tuiapp.tables.cells import Body, Cells, Floats, Ints, Mask, Texts
+from tuiapp.tables.cells import Body, Cells, Texts
 from tuiapp.tables.columns import proven
 from tuiapp.tables.layout import Header, Row
 from tuiapp.tables.numerals import is_blank, read_number
@@ -40,7 +41,7 @@ class _Series(Texts):
         texts = chosen.unique(maintain_order=True)
         return texts.to_list(), chosen.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.intp)
 
-    def containing(self, part: str) -> Mask:
+    def containing(self, part: str) -> Bools:
         return self.series.str.contains("(?i)" + pl.escape_regex(part)).to_numpy()
 
 

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from engine.arrays import Bools, Floats, Ints
 from tuiapp.tables.phrases import clean
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 Kind = Literal["number", "date", "time", "text"]
 
 
@@ -35,7 +32,7 @@ class Texts:
         codes = [seen.setdefault(self._texts[row], len(seen)) for row in rows.tolist()]
         return list(seen), np.array(codes, dtype=np.intp)
 
-    def containing(self, part: str) -> Mask:
+    def containing(self, part: str) -> Bools:
         """Which strings hold this text, in any letter case."""
         search = re.compile(re.escape(part), re.IGNORECASE).search
         return np.array([search(clean(text)) is not None for text in self._texts], dtype=np.bool_)
@@ -75,7 +72,7 @@ class Cells:
     def distinct(self, rows: Ints) -> tuple[list[str], Ints]:
         return self.source().distinct(self.rows[rows]) if len(rows) else ([], rows)
 
-    def containing(self, part: str) -> Mask:
+    def containing(self, part: str) -> Bools:
         return self.source().containing(part)[self.rows]
 
 

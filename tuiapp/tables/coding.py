@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from engine.arrays import Bools, Floats
 from engine.errors import InputError
 from tuiapp.tables import limits
-from tuiapp.tables.cells import Floats, Mask
 from tuiapp.tables.phrases import listed, quoted
 from tuiapp.tables.table import Column
 
@@ -21,7 +21,7 @@ def response_levels(column: Column) -> tuple[str, ...]:
     return tuple(labels)
 
 
-def predictor_levels(column: Column, usable: Mask) -> tuple[str, ...]:
+def predictor_levels(column: Column, usable: Bools) -> tuple[str, ...]:
     """The levels that occur in the usable rows, in alphabetical order."""
     names, codes = column.levels
     present = np.unique(codes[usable]).tolist()

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tuiapp.tables.cells import Cells, Floats, Ints, Kind
+from engine.arrays import Floats, Ints
+from tuiapp.tables.cells import Cells, Kind
 from tuiapp.tables.dates import read_date, read_time
 from tuiapp.tables.numerals import Reading, is_blank, read_number
 from tuiapp.tables.options import DATE_ORDERS, DECIMALS, Ambiguous, ReadOptions, flag

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.arrays import Bools, Floats, Ints
+from engine.caching import lazy
 from engine.errors import InputError
-from tuiapp.tables.cells import Floats, Ints, Mask
 from tuiapp.tables.choosing import resolve
 from tuiapp.tables.coding import coded, predictor_levels, response_levels
 from tuiapp.tables.fingerprints import KEY_DIGITS, row_hash, row_keys
@@ -91,7 +92,7 @@ class Dataset:
             f"{on_lines(lines)}: {cause}; leave out with {flag}, or {other_way}", faulty.tolist()
         )
 
-    @cached_property
+    @lazy
     def _keys(self) -> NDArray[np.uint32]:
         return row_keys(self.table)[self.rows]
 
@@ -191,15 +192,15 @@ def _numbers(column: Column) -> Floats:
     return column.values
 
 
-def _unlabelled(column: Column) -> Mask:
+def _unlabelled(column: Column) -> Bools:
     return _with_values(column).levels[1] < 0
 
 
 def _design(
-    columns: Sequence[Column], levels: Mapping[str, tuple[str, ...]], kept: Mask | slice
+    columns: Sequence[Column], levels: Mapping[str, tuple[str, ...]], kept: Bools | slice
 ) -> tuple[tuple[str, ...], Floats]:
     names: list[str] = []
-    parts: list[Floats | Mask] = []
+    parts: list[Floats | Bools] = []
     for column in columns:
         if column.name in levels:
             codes = coded(column, levels[column.name])
@@ -215,7 +216,7 @@ def _design(
     return tuple(names), X
 
 
-def _explain(table: Table, gaps: Sequence[tuple[Column, Mask]], row: int) -> Dropped:
+def _explain(table: Table, gaps: Sequence[tuple[Column, Bools]], row: int) -> Dropped:
     line = int(table.lines[row])
     if line in table.faults:
         return Dropped(line, table.faults[line])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, overload
 
-from tuiapp.tables.cells import Ints
+from engine.arrays import Ints
 
 
 class Dropped(NamedTuple):

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
+from engine.arrays import Bools, Floats, Ints
+from engine.caching import lazy
 from engine.errors import InputError
-from tuiapp.tables.cells import Cells, Floats, Ints, Kind, Mask
+from tuiapp.tables.cells import Cells, Kind
 from tuiapp.tables.dates import show_date, show_time
 from tuiapp.tables.numerals import is_blank
 from tuiapp.tables.options import Ambiguous
@@ -41,8 +42,8 @@ class Column:
             return show_date(value)
         return show_time(value) if self.kind == "time" else f"{value:.6g}"
 
-    @cached_property
-    def blank(self) -> Mask:
+    @lazy
+    def blank(self) -> Bools:
         """Which cells are empty or say NA."""
         unusable = np.flatnonzero(np.isnan(self.values))
         texts, codes = self.cells.distinct(unusable)
@@ -50,7 +51,7 @@ class Column:
         blank[unusable] = np.array([is_blank(text) for text in texts], dtype=np.bool_)[codes]
         return blank
 
-    @cached_property
+    @lazy
     def levels(self) -> tuple[tuple[str, ...], Ints]:
         """The different texts by first appearance, and each row's index among them, -1 if it has none."""
         texts, codes = self.cells.distinct(np.arange(len(self.values)))
@@ -81,7 +82,7 @@ class Table:
     def __post_init__(self) -> None:
         self.lines.flags.writeable = False
 
-    @cached_property
+    @lazy
     def sha256(self) -> str:
         import hashlib
 
@@ -106,7 +107,7 @@ class Table:
         """The row's text cells."""
         return " ".join(filter(None, (column.cell(row) for column in self.text_columns)))
 
-    def search(self, text: str) -> Mask:
+    def search(self, text: str) -> Bools:
         """Which rows' labels contain the text, in any letter case."""
         phrase = clean(text)
         found = self._containing(phrase)
@@ -117,16 +118,16 @@ class Table:
                 found[row] = folded(phrase) in folded(self.label(row))
         return found
 
-    @cached_property
+    @lazy
     def text_columns(self) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.kind == "text")
 
-    def _containing(self, part: str) -> Mask:
+    def _containing(self, part: str) -> Bools:
         found = np.full(len(self.lines), not part)
         for column in self.text_columns:
             found |= column.cells.containing(part)
         return found
 
-    @cached_property
+    @lazy
     def _by_name(self) -> tuple[dict[str, Column], dict[str, Column]]:
         return {c.name: c for c in self.columns}, {folded(c.name): c for c in reversed(self.columns)}

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.errors import InputError
-from tuiapp.tables.cells import Floats
 
 # Each accepted spelling, and the rule's name.
 RULES = {"1/x": "1/x", "1/x2": "1/x2", "1/x^2": "1/x2", "1/x²": "1/x2"}

@@ -121,9 +121,17 @@ class Sample:
             return "excluded"
         return "" if not self.edited[i] else "moved" if i < len(self.rows) else "added"
 
+    @lazy
+    def reasons(self) -> dict[int, str]:
+        """Why each excluded line was excluded."""
+        return {each.mark.line: each.reason for each in self.changes.exclusions}
+
     def reason(self, i: int) -> str:
-        line = self.line(i)
-        return next((each.reason for each in self.changes.exclusions if each.mark.line == line), "")
+        return self.reasons.get(self.line(i), "")
+
+    def is_of(self, dataset: Dataset, group: str | None) -> bool:
+        """Whether these are the same rows, whatever has been done to them."""
+        return self.dataset is dataset and self.group == group
 
     def spread(self, values: Floats, excluded: Floats | float = np.nan) -> Floats:
         """The engine's values for the fitted points, put back among all points."""

@@ -9,7 +9,7 @@ from engine.errors import InputError
 from engine.progress import Progress
 from tuiapp.board.board import Board
 from tuiapp.board.dialogs import Item, Menu, Prompt, sentence
-from tuiapp.board.notes import described
+from tuiapp.board.notes import changed_since, described
 from tuiapp.board.pickers import ColumnPicker, FilePicker
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.exports import EXPORTS, Export
@@ -108,10 +108,9 @@ def _offers(board: Board) -> list[Item]:
     desk = board.desk
 
     def take(saved: storage.Saved) -> None:
-        table = desk.solver.last_table
-        changed = table is not None and saved.sha256 != table.sha256 and not saved.workspace.source.scenario
+        changed = changed_since(saved, desk.solver.last_table)
         desk.adopt(saved.workspace, "resuming")
-        desk.say(f"Resumed: {described(saved)}." + " The data has changed since." * changed)
+        desk.say(f"Resumed: {described(saved)}.{changed}")
 
     return [Item(described(saved), partial(take, saved)) for saved in desk.keeper.offers]
 

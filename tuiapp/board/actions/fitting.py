@@ -30,8 +30,7 @@ def _settings(board: Board) -> SettingsPane:
 
 
 def type_value(board: Board, field: Field) -> None:
-    if not field.applies(board.desk):
-        raise InputError(f"{field.label} has no effect with these settings")
+    field.require_effect(board.desk)
     origin = board.focus
     _settings(board).edit(board, field, origin)
 

@@ -7,7 +7,7 @@ from tuiapp.board.board import Board, Pane
 from tuiapp.board.dialogs import sentence
 from tuiapp.board.textfield import TextField
 from tuiapp.desk.fields import DEGREE, DELTA, LAM, LOSS, Field, fields_of
-from tuiapp.drawing.pen import Line, scrolled
+from tuiapp.drawing.pen import Line, Span, scrolled
 from tuiapp.workspace.history import History
 
 #: The keys that nudge a setting from anywhere, down then up.
@@ -76,19 +76,18 @@ class SettingsPane(Pane):
                 line.append((field.text(desk) + " !" * bad, "alarm" if bad else "bold" if applies else "dim"))
                 if applies and (outcome := field.outcome(desk)) is not None:
                     line.append((f" {brief(outcome)}", "accent"))
-            keys = (
-                "!"
-                if here and self.error
-                else "←→"
-                if here and not pen.ascii
-                else "".join(NUDGES.get(field, ""))
-            )
-            body.append(pen.between(line, [(f" {keys}", "alarm" if keys == "!" else "dim")], width - 2))
+            body.append(pen.between(line, [self._hint(field, here, pen.ascii)], width - 2))
         more = [("↓ more", "dim")] * (self.top + rows < len(fields))
         title = board.title("settings", "Settings")
         return pen.frame(
             body, width, height, title, focused, foot=more, joins="" if board.zoomed else "above"
         )
+
+    def _hint(self, field: Field, here: bool, ascii: bool) -> Span:
+        """What stands at the end of a row: the mark of a bad value, or the keys that nudge it."""
+        if here and self.error:
+            return " !", "alarm"
+        return " " + ("←→" if here and not ascii else "".join(NUDGES.get(field, ""))), "dim"
 
     def move(self, board: Board, across: int, down: int) -> None:
         fields = fields_of(board.desk)
@@ -103,8 +102,7 @@ class SettingsPane(Pane):
             self.edit(board, self.field)
 
     def edit(self, board: Board, field: Field, origin: str = "settings") -> None:
-        if not field.applies(board.desk):
-            raise InputError(f"{field.label} has no effect with these settings")
+        field.require_effect(board.desk)
         self.field, self.editor, self.error = field, TextField(), ""
         self.before, self.applied, self.origin = board.desk.history, False, origin
         board.desk.say(f"Type {field.label}; the fit follows. Enter keeps it, Esc takes it back.")

@@ -72,9 +72,10 @@ def _read_back(board: Board, run: Run) -> Study | None:
     readings = board.readings
 
     def work(analysis: Analysis, progress: Progress) -> Iterator[Tabled]:
-        found = [each.reading for each in readback.read_back(analysis, readings, progress)]
-        grids = [readback.unknowns(analysis, readings, progress), readback.standards(analysis)]
-        yield Tabled([(each.x, each.y) for each in found if each.x is not None], grids)
+        found = readback.read_back(analysis, readings, progress)
+        grids = [readback.unknowns_grid(analysis, found), readback.standards(analysis)]
+        spots = [(each.reading.x, each.reading.y) for each in found if each.reading.x is not None]
+        yield Tabled(spots, grids)
 
     return of_answer(run, ("readback", readings), work)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from engine.digits import brief
-from engine.progress import Progress
+from engine.progress import Progress, without_shares
 from engine.selection import Sweep, Trial, sweeping
 from tuiapp.board.board import Board, View
 from tuiapp.desk.solving import Run
@@ -24,7 +24,7 @@ def _study(over: str, board: Board, run: Run) -> Study:
 
     def work(progress: Progress) -> Iterator[Sweep]:
         test = test_data(run.workspace, run.sample.dataset)
-        for sweep in sweeping(run.sample.data, spec, over, values, test, truth, lambda _: progress(None)):
+        for sweep in sweeping(run.sample.data, spec, over, values, test, truth, without_shares(progress)):
             progress(sweep.done)
             if sweep.trials:
                 yield sweep

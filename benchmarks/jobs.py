@@ -23,12 +23,12 @@ GROUP_ROWS = 24
 
 def _fit(X: Floats, y: Floats, tuning: str | None = None, **options: Any) -> Answer:
     fit = engine.fit(X, y, **options)
-    return Answer(fit.curve.raw, getattr(fit, tuning) if tuning else np.nan)
+    return Answer(fit.function.raw, getattr(fit, tuning) if tuning else np.nan)
 
 
 def _path(X: Floats, y: Floats) -> Answer:
     path = engine.sweep(X, y, over="lam", loss="l2", penalty="lasso", cv=False)
-    return Answer(np.array([t.fit.curve.raw for t in path]).T, np.array([t.value for t in path]))
+    return Answer(np.array([t.fit.function.raw for t in path]).T, np.array([t.value for t in path]))
 
 
 def _groups(X: Floats, y: Floats) -> tuple[float, Answer]:
@@ -40,7 +40,7 @@ def _groups(X: Floats, y: Floats) -> tuple[float, Answer]:
 
     def fit_all() -> Answer:
         results = fit_groups(Workspace(choice=choice), dataset)
-        return Answer(np.array([each.analysis.fit.curve.raw for each in results if each.analysis]))
+        return Answer(np.array([each.analysis.fit.function.raw for each in results if each.analysis]))
 
     return best(fit_all)
 

@@ -10,12 +10,12 @@ from engine.errors import InputError
 from engine.spec import Spec
 
 if TYPE_CHECKING:
-    from engine.calibration import Reading, invert
+    from engine.analysis.calibration import Reading, invert
+    from engine.analysis.verdict import Verdict, verdict
     from engine.fitting import fit, steps
-    from engine.records import Fit, Step
-    from engine.selection import Sweep, sweep
-    from engine.validation import folds
-    from engine.verdicts import Verdict, verdict
+    from engine.results.fit import Fit, Step
+    from engine.selection.cross_validation import folds
+    from engine.selection.sweep import Sweep, sweep
 
 __all__ = [
     "Fit",
@@ -34,17 +34,17 @@ __all__ = [
 ]
 
 _HOMES = {
-    "calibration": ("Reading", "invert"),
+    "analysis.calibration": ("Reading", "invert"),
     "fitting": ("fit", "steps"),
-    "records": ("Fit", "Step"),
-    "selection": ("Sweep", "sweep"),
-    "validation": ("folds",),
-    "verdicts": ("Verdict", "verdict"),
+    "results.fit": ("Fit", "Step"),
+    "selection.sweep": ("Sweep", "sweep"),
+    "selection.cross_validation": ("folds",),
+    "analysis.verdict": ("Verdict", "verdict"),
 }
 
 
 def __getattr__(name: str) -> object:
-    if name in ("estimator", "simulate"):
+    if name == "estimator":
         return import_module(f"engine.{name}")
     for module, names in _HOMES.items():
         if name in names:

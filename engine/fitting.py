@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from engine.arrays import Data
-from engine.design import Design
+from engine.irls.strategy import accelerated_run, answer, textbook_run
 from engine.losses import LOSSES
+from engine.models.design import Design
 from engine.progress import Progress, each_watched, watched
-from engine.records import Fit, Step
-from engine.running import accelerated_run, answer, textbook_run
-from engine.settling import settle
+from engine.results.fit import Fit, Step
+from engine.selection.cross_validation import Refitter
+from engine.selection.tuning import settle
 from engine.spec import Spec
-from engine.validation import Refitter
 
 
 class Job:

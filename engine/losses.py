@@ -31,7 +31,7 @@ class Loss:
     relative_weights: ClassVar[bool] = False
     #: Cross-validation scores with ρ itself rather than with a bounded score.
     scores_itself: ClassVar[bool] = False
-    #: The key of `engine.inference.COVARIANCES` that suits the estimator.
+    #: The key of `engine.results.inference.COVARIANCES` that suits the estimator.
     covariance: ClassVar[str | None] = "H1"
 
     def __init_subclass__(cls) -> None:
@@ -49,20 +49,16 @@ class Loss:
         raise NotImplementedError
 
     def weight(self, r: Floats, delta: float) -> Floats:
-        """The weight that IRLS solves with: ψ(r)/2r for a regression loss."""
+        """The weight that IRLS solves with: ψ(r)/r for a regression loss."""
         raise NotImplementedError
 
-    def stiffness(self, r: Floats, delta: float) -> Floats:
-        """ψ′/2."""
+    def psi_prime(self, r: Floats, delta: float) -> Floats:
+        """ψ′."""
         raise NotImplementedError
-
-    def pull(self, r: Floats, delta: float) -> Floats:
-        """ψ/2: how hard a row pulls on the fit. It is r itself for least squares."""
-        return r * self.weight(r, delta)
 
     def psi(self, r: Floats, delta: float) -> Floats:
-        """The derivative of ρ."""
-        return 2 * self.pull(r, delta)
+        """ψ = ρ′/2: how hard a row pulls on the fit. It is r itself for least squares."""
+        return r * self.weight(r, delta)
 
     def box(self, delta: float) -> tuple[float, float, float] | None:
         """(low, high, κ) if ρ(r) is the largest a·r − κa²/2 for a in [low, high]: it has an exact finish."""
@@ -82,9 +78,9 @@ class L2(Loss):
     def weight(self, r: Floats, delta: float) -> Floats:
         return r * 0 + 1
 
-    stiffness = weight
+    psi_prime = weight
 
-    def pull(self, r: Floats, delta: float) -> Floats:
+    def psi(self, r: Floats, delta: float) -> Floats:
         return r
 
 
@@ -108,7 +104,7 @@ class Kinked(Loss):
         weights: Floats = abs(self.slope(r)) / (2 * abs(r).clip(delta, None))
         return weights
 
-    def stiffness(self, r: Floats, delta: float) -> Floats:
+    def psi_prime(self, r: Floats, delta: float) -> Floats:
         return r * 0
 
 
@@ -131,17 +127,17 @@ class Huber(Loss):
     tuning = 1.345
 
     def rho(self, r: Floats, delta: float) -> Floats:
-        pull = self.pull(r, delta)
-        return pull * (2 * r - pull)
+        psi = self.psi(r, delta)
+        return psi * (2 * r - psi)
 
     def weight(self, r: Floats, delta: float) -> Floats:
         weights: Floats = delta / abs(r).clip(delta, None)
         return weights
 
-    def stiffness(self, r: Floats, delta: float) -> Floats:
+    def psi_prime(self, r: Floats, delta: float) -> Floats:
         return (abs(r) <= delta) * 1.0
 
-    def pull(self, r: Floats, delta: float) -> Floats:
+    def psi(self, r: Floats, delta: float) -> Floats:
         return r.clip(-delta, delta)
 
     def box(self, delta: float) -> tuple[float, float, float]:
@@ -182,7 +178,7 @@ class Tukey(Loss):
         weights *= weights
         return weights
 
-    def stiffness(self, r: Floats, delta: float) -> Floats:
+    def psi_prime(self, r: Floats, delta: float) -> Floats:
         v = self.reach(r, delta)
         return (1 - v) * (1 - 5 * v)
 
@@ -204,7 +200,7 @@ class Hampel(Loss):
         weights: Floats = (2 * delta - size / 2).clip(0, delta) / size
         return weights
 
-    def stiffness(self, r: Floats, delta: float) -> Floats:
+    def psi_prime(self, r: Floats, delta: float) -> Floats:
         size = abs(r)
         return (size <= delta) - 0.5 * ((size > 2 * delta) & (size <= 4 * delta))
 
@@ -249,14 +245,14 @@ class Logistic(Loss):
         rho: Floats = (r - 1).clip(0, None) + log1p(exp(-abs(r - 1)))
         return rho
 
-    def pull(self, r: Floats, delta: float) -> Floats:
+    def psi(self, r: Floats, delta: float) -> Floats:
         return self.probability(r - 1) / 2
 
     def weight(self, r: Floats, delta: float) -> Floats:
         p = self.probability(-abs(r - 1))
         return p * (1 - p) / 2
 
-    stiffness = weight
+    psi_prime = weight
 
 
 class Hinge(Kinked):
@@ -274,5 +270,5 @@ class Hinge(Kinked):
         weights: Floats = 0.25 / abs(r).clip(delta, None)
         return weights
 
-    def pull(self, r: Floats, delta: float) -> Floats:
+    def psi(self, r: Floats, delta: float) -> Floats:
         return 0.25 + r * self.weight(r, delta)

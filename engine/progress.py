@@ -14,7 +14,7 @@ Progress = Callable[[float | None], None]
 _listener: ContextVar[Progress | None] = ContextVar("listener", default=None)
 
 
-def pulse(share: float | None = None) -> None:
+def report_progress(share: float | None = None) -> None:
     """Tell whoever is watching that the work goes on."""
     if (listener := _listener.get()) is not None:
         listener(share)

@@ -16,14 +16,14 @@ from tuiapp.cli.parsers import parse
 class User:
     def __init__(self, app, pilot):
         self.app, self.pilot = app, pilot
-        self.desk, self.board = app.desk, app.dashboard.board
+        self.session, self.board = app.session, app.dashboard.board
 
     async def settle(self, timeout=60):
         """Wait until no work and no paint is pending."""
         deadline = time.monotonic() + timeout
         await asyncio.sleep(0)
-        while (self.desk.tasks.current or self.app.pending) and self.app.return_code is None:
-            assert time.monotonic() < deadline, f"still busy with {list(self.desk.tasks.current)}"
+        while (self.session.tasks.current or self.app.pending) and self.app.return_code is None:
+            assert time.monotonic() < deadline, f"still busy with {list(self.session.tasks.current)}"
             await asyncio.sleep(0.001)
         await self.pilot.pause(0)
 
@@ -56,7 +56,7 @@ class User:
 
     @property
     def fit(self):
-        return self.desk.answer().fit
+        return self.session.answer().fit
 
 
 @asynccontextmanager
@@ -68,7 +68,7 @@ async def opened(*arguments, size=(80, 24), lesson=None, ascii=False):
         user = User(app, pilot)
         await user.settle()
         yield user
-    app.desk.finish()
+    app.session.finish()
 
 
 def awaited(test):

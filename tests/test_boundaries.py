@@ -15,7 +15,18 @@ MODULES = {
     for path in (ROOT / package).rglob("*.py")
 }
 #: Each part may import only those before it.
-LAYERS = ["tables", "workspace", "reports", "drawing", "plots", "desk", "board", "lessons", "commands"]
+LAYERS = [
+    "tables",
+    "workspace",
+    "reports",
+    "drawing",
+    "plots",
+    "session",
+    "board",
+    "views",
+    "lessons",
+    "commands",
+]
 LAYERS += ["dashboard", "widgets", "app", "launch", "cli"]
 
 
@@ -67,11 +78,11 @@ class Cauchy(engine.losses.Loss):
     name, summary, formula, tuning, convex = "cauchy", "fades slowly", "δ² log(1 + (r/δ)²)", 2.385, False
     def rho(self, r, delta): return delta**2 * np.log1p((r / delta) ** 2)
     def weight(self, r, delta): return 1 / (1 + (r / delta) ** 2)
-    def stiffness(self, r, delta): return (1 - (r / delta) ** 2) * self.weight(r, delta) ** 2
+    def psi_prime(self, r, delta): return (1 - (r / delta) ** 2) * self.weight(r, delta) ** 2
 
 from docs.tables import losses
 from tuiapp.cli import main
-from tuiapp.desk.fields import LOSS
+from tuiapp.session.fields import LOSS
 assert "cauchy" in LOSS.steps and "fades slowly" in losses()
 main(["fit", "--help"])
 main(["fit", "tuiapp/lessons/data/huber_train.csv", "--loss", "cauchy"])

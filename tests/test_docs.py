@@ -47,5 +47,8 @@ async def test_the_tours_house_job():
     path, *flags = tour(1)
     async with opened(ROOT / path, *flags) as user:
         await user.press("c", "down", "down", "down", "enter", "P", "!")
-        area, price = user.desk.run.sample.X[user.board.cursor, 0], user.desk.run.sample.y[user.board.cursor]
+        area, price = (
+            user.session.run.sample.X[user.board.cursor, 0],
+            user.session.run.sample.y[user.board.cursor],
+        )
         assert user.fit.spec.loss == "tukey" and area > 4000 and price < 200_000

@@ -13,12 +13,12 @@ from textual.app import App, ComposeResult
 
 from engine.errors import InputError
 from tuiapp.dashboard import PARTS, Dashboard
-from tuiapp.desk.desk import Desk
-from tuiapp.desk.solving import Solver
-from tuiapp.desk.tasks import FIRST
-from tuiapp.desk.watching import watch
-from tuiapp.drawing.pen import Pen
+from tuiapp.drawing.text import Pen
 from tuiapp.lessons import guide
+from tuiapp.session.session import Session
+from tuiapp.session.solving import Solver
+from tuiapp.session.watching import watch
+from tuiapp.session.workers import FIRST
 from tuiapp.widgets.driver import Driver
 from tuiapp.widgets.lines import Lines
 from tuiapp.workspace.state import Workspace
@@ -44,8 +44,8 @@ class Reweigh(App[InputError], inherit_bindings=False):
     ) -> None:
         super().__init__(driver_class=Driver, ansi_color=True)
         self.theme = "ansi-dark"  # the terminal's own colours, whatever its background
-        self.desk = Desk(self, workspace, solver or Solver(), watching)
-        self.dashboard = Dashboard(self.desk, Pen(ascii))
+        self.session = Session(self, workspace, solver or Solver(), watching)
+        self.dashboard = Dashboard(self.session, Pen(ascii))
         self.lesson = lesson
         self.parts = {name: Lines(name, Pen(ascii), not self.no_color) for name in PARTS}
         self.pending: asyncio.TimerHandle | None = None
@@ -61,16 +61,21 @@ class Reweigh(App[InputError], inherit_bindings=False):
             for number in (signal.SIGTERM, signal.SIGINT):
                 self.loop.add_signal_handler(number, self.leave)
         if self.lesson:
-            guide.begin(self.dashboard.board, self.lesson, self.desk.workspace.spec)
+            guide.begin(self.dashboard.board, self.lesson, self.session.workspace.spec)
         else:
-            self.desk.refit()
-        if self.desk.watching:
-            watch(self, lambda: self.desk.workspace.source.path, self.desk.reread, lambda: self.desk.stepping)
+            self.session.refit()
+        if self.session.watching:
+            watch(
+                self,
+                lambda: self.session.workspace.source.path,
+                self.session.reread,
+                lambda: self.session.stepping,
+            )
 
     def _hang_up(self) -> None:
         """There is no terminal left to restore, and writing to it could block."""
         with suppress(InputError):
-            self.desk.keeper.flush()
+            self.session.keeper.flush()
         os._exit(128 + signal.SIGHUP)
 
     async def on_event(self, event: events.Event) -> None:
@@ -112,7 +117,7 @@ class Reweigh(App[InputError], inherit_bindings=False):
     def _repaint(self) -> None:
         """Paint once for any number of changes, giving work that has just begun a moment to finish."""
         now = time.monotonic()
-        young = [task.began + 1.25 * FIRST for task in self.desk.tasks.awaited()]
+        young = [task.began + 1.25 * FIRST for task in self.session.tasks.awaited()]
         due = max([now, self.resting_until, *young])
         if self.pending and self.pending.when() > due:
             self.pending.cancel()
@@ -123,7 +128,7 @@ class Reweigh(App[InputError], inherit_bindings=False):
         self.pending, began = None, time.monotonic()
         width, height = self.size
         try:
-            with self.desk.tasks.paused():
+            with self.session.tasks.paused():
                 parts = self.dashboard.paint(width, height) if width and height else {}
                 for name, widget in self.parts.items():
                     widget.show(*parts.get(name, (None, [])))

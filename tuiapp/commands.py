@@ -9,11 +9,11 @@ from tuiapp.board.actions import files, fitting, looking, points
 from tuiapp.board.board import Board
 from tuiapp.board.dialogs import Item, Menu, Pager
 from tuiapp.board.panes.settings import NUDGES
-from tuiapp.board.views import VIEWS
-from tuiapp.desk.fields import DEGREE, DELTA, LAM, LOSS, PENALTY, Field
-from tuiapp.drawing.pen import Line, Pen
+from tuiapp.drawing.text import Line, Pen
 from tuiapp.lessons import guide
 from tuiapp.lessons.catalogue import TITLES
+from tuiapp.session.fields import DEGREE, DELTA, LAM, LOSS, PENALTY, Field
+from tuiapp.views import VIEWS
 
 Action = Callable[[Board], object]
 _ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
@@ -65,8 +65,8 @@ def _arrows(prefix: str, act: Callable[[Board, int, int], None]) -> dict[str, Ac
 def _nudges(field: Field) -> list[Command]:
     down, up = NUDGES[field]
     return [
-        _one(down, f"Lower {field.label}", lambda board: field.nudge(board.desk, -1)),
-        _one(up + " =" * (up == "+"), f"Raise {field.label}", lambda board: field.nudge(board.desk, 1)),
+        _one(down, f"Lower {field.label}", lambda board: field.nudge(board.session, -1)),
+        _one(up + " =" * (up == "+"), f"Raise {field.label}", lambda board: field.nudge(board.session, 1)),
     ]
 
 
@@ -75,8 +75,8 @@ def _move(board: Board, across: int, down: int) -> None:
 
 
 def _speed(board: Board, by: int) -> None:
-    board.desk.playhead.hurry(by)
-    board.desk.say(f"Playing at {board.desk.playhead.speed:g} iterations a second.")
+    board.session.playhead.hurry(by)
+    board.session.say(f"Playing at {board.session.playhead.speed:g} iterations a second.")
 
 
 def _view(
@@ -86,7 +86,7 @@ def _view(
 
 
 def _has(what: str) -> Action:
-    return lambda board: board.desk.run and getattr(board.desk.run.sample.dataset, what)
+    return lambda board: board.session.run and getattr(board.session.run.sample.dataset, what)
 
 
 def _stepping(board: Board) -> bool:
@@ -106,7 +106,7 @@ def _palette(board: Board) -> None:
     ]
     items += [Item(f"View: {view.title}", partial(board.show, view)) for view in VIEWS.values()]
     items += [
-        Item(f"Loss: {name}, {loss.summary}", partial(LOSS.set, board.desk, name))
+        Item(f"Loss: {name}, {loss.summary}", partial(LOSS.set, board.session, name))
         for name, loss in LOSSES.items()
     ]
     items += [
@@ -119,33 +119,44 @@ def _palette(board: Board) -> None:
 def _leave(board: Board) -> None:
     if not looking.back(board) and board.guide:
         board.guide = None
-        board.desk.say("The lesson is closed, and its data stays. Ctrl+O opens a file of your own.")
+        board.session.say("The lesson is closed, and its data stays. Ctrl+O opens a file of your own.")
 
 
 GROUPS: dict[str, list[Command]] = {
     "Step": [
-        _one("n ]", "Next iteration", lambda board: board.desk.playhead.step(1), "next", 1, _stepping),
-        _one("p [", "Previous iteration", lambda board: board.desk.playhead.step(-1), "back", 1, _stepping),
-        _one("space", "Play or pause", lambda board: board.desk.playhead.toggle(), "play", 1, _stepping),
-        _one("r home", "Go to the start", lambda board: board.desk.playhead.go(0), "restart", 2, _stepping),
-        _one("e end", "Go to the end", lambda board: board.desk.playhead.go(None), "end", 5, _stepping),
+        _one("n ]", "Next iteration", lambda board: board.session.playhead.step(1), "next", 1, _stepping),
+        _one(
+            "p [", "Previous iteration", lambda board: board.session.playhead.step(-1), "back", 1, _stepping
+        ),
+        _one("space", "Play or pause", lambda board: board.session.playhead.toggle(), "play", 1, _stepping),
+        _one(
+            "r home", "Go to the start", lambda board: board.session.playhead.go(0), "restart", 2, _stepping
+        ),
+        _one("e end", "Go to the end", lambda board: board.session.playhead.go(None), "end", 5, _stepping),
         _one("f", "Play faster", partial(_speed, by=1)),
         _one("F", "Play slower", partial(_speed, by=-1)),
-        _one("a", "Textbook or accelerated log", lambda board: board.desk.toggle_road()),
+        _one("a", "Textbook or accelerated log", lambda board: board.session.toggle_road()),
     ],
     "Set": [
-        _one("o", "Next loss", lambda board: LOSS.nudge(board.desk, 1)),
-        _one("O", "Previous loss", lambda board: LOSS.nudge(board.desk, -1)),
+        _one("o", "Next loss", lambda board: LOSS.nudge(board.session, 1)),
+        _one("O", "Previous loss", lambda board: LOSS.nudge(board.session, -1)),
         *_nudges(DELTA),
         *_nudges(LAM),
         *_nudges(DEGREE),
         _one("d", "Type δ", partial(fitting.type_value, field=DELTA)),
         _one("L", "Type λ", partial(fitting.type_value, field=LAM)),
         _one("D", "Type the degree", partial(fitting.type_value, field=DEGREE)),
-        _one("K", "Next kind of penalty", lambda board: PENALTY.nudge(board.desk, 1)),
+        _one("K", "Next kind of penalty", lambda board: PENALTY.nudge(board.session, 1)),
         _one("m", "Mend what the verdict names", fitting.mend),
-        _one("u", "Undo", lambda board: board.desk.undo(), "undo", 7, lambda board: board.desk.history.past),
-        _one("U ctrl+r", "Redo", lambda board: board.desk.redo()),
+        _one(
+            "u",
+            "Undo",
+            lambda board: board.session.undo(),
+            "undo",
+            7,
+            lambda board: board.session.history.past,
+        ),
+        _one("U ctrl+r", "Redo", lambda board: board.session.redo()),
     ],
     "Look": [
         _one("v", "Choose a view", fitting.choose_view, "views", 3),
@@ -204,7 +215,7 @@ GROUPS: dict[str, list[Command]] = {
             fitting.new_sample,
             "new sample",
             2,
-            lambda b: b.desk.workspace.source.scenario,
+            lambda b: b.session.workspace.source.scenario,
         ),
         _one(".", "Next page of the lesson", lambda board: guide.turn(board, 1)),
         _one(",", "Previous page of the lesson", lambda board: guide.turn(board, -1)),
@@ -247,7 +258,7 @@ GROUPS: dict[str, list[Command]] = {
         ),
         _one(": ctrl+p", "Command palette", _palette, "commands", 9),
         _one("? f1", "Help", _help, "help", 0),
-        _one("q ctrl+c", "Quit", lambda board: board.desk.host.leave(), "quit", 0),
+        _one("q ctrl+c", "Quit", lambda board: board.session.host.leave(), "quit", 0),
     ],
 }
 COMMANDS = [command for group in GROUPS.values() for command in group]

@@ -12,9 +12,9 @@ from tuiapp.board.panes.log import LogPane
 from tuiapp.board.panes.plot import PlotPane, PreviewPane
 from tuiapp.board.panes.settings import LossPane, SettingsPane
 from tuiapp.board.panes.weights import WeightsPane
-from tuiapp.board.views.fit import FIT
-from tuiapp.desk.desk import Desk
-from tuiapp.drawing.pen import Line, Pen, hints
+from tuiapp.drawing.text import Line, Pen, hints
+from tuiapp.session.session import Session
+from tuiapp.views.fit import FIT
 
 PANES: dict[str, type[Pane]] = {
     "plot": PlotPane,
@@ -31,14 +31,14 @@ PARTS = (*PANES, "notes", "dialog")
 
 
 class Dashboard:
-    def __init__(self, desk: Desk, pen: Pen) -> None:
-        self.board = board = Board(desk, pen, FIT, {name: pane() for name, pane in PANES.items()})
-        desk.on_refusal = lambda refusal: ask_about(board, refusal)
+    def __init__(self, session: Session, pen: Pen) -> None:
+        self.board = board = Board(session, pen, FIT, {name: pane() for name, pane in PANES.items()})
+        session.on_refusal = lambda refusal: ask_about(board, refusal)
 
     def press(self, key: str) -> None:
         """`key` is the character typed, or a name such as space, up or ctrl+o."""
         board = self.board
-        board.desk.remark = None
+        board.session.remark = None
         try:
             if dialog := board.dialog:
                 if dialog.press(key) and board.dialog is dialog:
@@ -46,7 +46,7 @@ class Dashboard:
             elif not board.panes[board.focus].take(board, key) and key in commands.BY_KEY:
                 commands.BY_KEY[key](board)
         except InputError as error:
-            board.desk.warn(sentence(error))
+            board.session.warn(sentence(error))
         self.follow()
 
     def paste(self, text: str) -> None:
@@ -60,7 +60,7 @@ class Dashboard:
 
     def follow(self) -> None:
         """Keep the view's study that of the workspace as it stands."""
-        board, run = self.board, self.board.desk.current
+        board, run = self.board, self.board.session.current
         study = board.view.study(board, run) if board.view.study and run else None
         board.studies.follow(study, wanted=board.view.study is not None)
 

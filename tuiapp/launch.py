@@ -50,7 +50,7 @@ def launch(
         raise no_terminal
     gc.disable()  # start-up makes a great many objects and no garbage
     from tuiapp.app import Reweigh
-    from tuiapp.desk.solving import Solver
+    from tuiapp.session.solving import Solver
     from tuiapp.tables.sources import load_bytes
 
     piped = not lesson and source.scenario is None and source.path == "-"
@@ -70,14 +70,14 @@ def launch(
         workspace, solver, lesson, ascii or needs_ascii(os.environ, bool(sys.flags.utf8_mode)), watch
     )
     if saved and solver.last_table and saved.sha256 != solver.last_table.sha256:
-        app.desk.warn("The data has changed since this workspace was saved.")
+        app.session.warn("The data has changed since this workspace was saved.")
     gc.freeze()
     gc.enable()
     sys.setswitchinterval(0.0005)  # a busy worker hands the interpreter back to the keys this quickly
     try:
         refusal = app.run(mouse=False)
     finally:
-        app.desk.finish()
+        app.session.finish()
     if refusal:
         raise refusal
     return app.return_code or 0

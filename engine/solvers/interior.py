@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.penalties import Penalty
-from engine.progress import pulse
+from engine.progress import report_progress
 from engine.solvers.squares import remoteness, weighted_gram
 
 
@@ -76,7 +76,7 @@ def _follow_path(rows: Rows, theta: Floats, ridge: Floats) -> tuple[Floats, Floa
     for _ in range(200):
         if gap <= 1e-14 * first_gap and infeasible < 1e-12:
             break
-        pulse()
+        report_progress()
         zs, wt = z / s, w / t
         D = 1 / (kappa + zs + wt)
         H = weighted_gram(A, D)

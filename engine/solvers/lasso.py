@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.progress import pulse
+from engine.progress import report_progress
 
 
 class Quadratic(Protocol):
@@ -18,9 +18,9 @@ class Quadratic(Protocol):
     def times(self, step: Floats) -> Floats: ...
 
 
-def lasso(H: Quadratic, start: Floats, force: Floats, l1: Floats) -> Floats:
+def lasso(H: Quadratic, start: Floats, gradient: Floats, l1: Floats) -> Floats:
     """The θ that minimises ½dᵀHd − forceᵀd + Σ l1_j·|θ_j|, where d = θ − start. Its zeros are exact."""
-    theta, signs, left = start.copy(), np.sign(start), force
+    theta, signs, left = start.copy(), np.sign(start), gradient
     free, limit = l1 == 0, l1 * (1 + 1e-11)
     for attempt in range(50 + 4 * len(theta)):
         active = np.logical_or(free, signs).nonzero()[0]
@@ -29,11 +29,11 @@ def lasso(H: Quadratic, start: Floats, force: Floats, l1: Floats) -> Floats:
         if attempt and (moved == before).all():
             break  # what is left of the violations is rounding
         theta[active] = moved
-        left = force - H.times(theta - start)
+        left = gradient - H.times(theta - start)
         wanting = ((abs(left) > limit) & (theta == 0)).nonzero()[0]
         if not len(wanting) or not len(wanting := wanting[~free[wanting]]):
             break
-        pulse()
+        report_progress()
         if len(wanting) > (room := 4 + len(active) // 4):
             wanting = wanting[np.argsort(l1[wanting] / abs(left[wanting]))[:room]]
         signs = np.sign(theta)
@@ -41,16 +41,16 @@ def lasso(H: Quadratic, start: Floats, force: Floats, l1: Floats) -> Floats:
     return theta
 
 
-def _descend(H: Floats, theta: Floats, force: Floats, signs: Floats, l1: Floats) -> Floats:
+def _descend(H: Floats, theta: Floats, gradient: Floats, signs: Floats, l1: Floats) -> Floats:
     """The minimum over these columns without any sign changing."""
-    force = force - l1 * signs
+    gradient = gradient - l1 * signs
     signs = signs * (l1 > 0)
     # A hair of damping turns a direction that H cannot see into a long step, which a sign then stops.
     H.flat[:: len(H) + 1] = H.diagonal() * (1 + 1e-13) + 1e-200
     columns = np.arange(len(theta))
     result = np.zeros(len(theta))
     while len(columns):
-        step = np.linalg.solve(H, force)
+        step = np.linalg.solve(H, gradient)
         crossing = ((theta + step) * signs < 0).nonzero()[0]
         if not len(crossing):
             result[columns] = theta + step
@@ -60,9 +60,9 @@ def _descend(H: Floats, theta: Floats, force: Floats, signs: Floats, l1: Floats)
         stopped = crossing[shares == share]
         if share == 0 and len(stopped) > 1 and len(stopped) == np.count_nonzero((theta == 0) * signs):
             # Alone, a newcomer moves its own way.
-            stopped = np.delete(stopped, np.argmax(abs(force[stopped])))
+            stopped = np.delete(stopped, np.argmax(abs(gradient[stopped])))
         stays = np.ones(len(columns), dtype=bool)
         stays[stopped] = False
-        theta, force = (theta + share * step)[stays], force[stays] * (1 - share)
+        theta, gradient = (theta + share * step)[stays], gradient[stays] * (1 - share)
         H, signs, columns = H[stays][:, stays], signs[stays], columns[stays]
     return result

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.penalties import Penalty
-from engine.progress import pulse
+from engine.progress import report_progress
 from engine.solvers.lasso import lasso
 from engine.solvers.squares import inverse
 
@@ -24,41 +24,41 @@ class _Dense:
         return self.H @ step
 
 
-def path(gram: Floats, force: Floats, unit: Penalty, lams: Floats) -> Floats | None:
+def path(gram: Floats, gradient: Floats, unit: Penalty, lams: Floats) -> Floats | None:
     """For each λ, as a row, the θ that minimises θᵀ·gram·θ − 2·forceᵀθ + λ·unit(θ).
 
     None if the problem is too ill-conditioned to be solved without correcting from the residuals.
     """
     if inverse(gram + np.diag(lams.min() * unit.l2), worst=1e8) is None:
         return None
-    thetas, l1, straight = np.zeros((len(lams), len(force))), unit.l1 / 2, not unit.l2.any()
-    signs: Floats = np.zeros(len(force))
+    thetas, l1, straight = np.zeros((len(lams), len(gradient))), unit.l1 / 2, not unit.l2.any()
+    signs: Floats = np.zeros(len(gradient))
     done = failures = 0
     while done < len(lams):
-        pulse()
+        report_progress()
         H = _Dense(gram if straight else gram + np.diag(lams[done] * unit.l2))
         if failures < _GUESSES:
-            found, signs = _stretch(H, force, l1, signs, lams[done : None if straight else done + 1])
+            found, signs = _stretch(H, gradient, l1, signs, lams[done : None if straight else done + 1])
         else:  # guessing signs can cycle, and the active-set method cannot
             start = thetas[max(done - 1, 0)]
-            found = lasso(H, start, force - H.times(start), lams[done] * l1)[None]
+            found = lasso(H, start, gradient - H.times(start), lams[done] * l1)[None]
             signs = np.sign(found[0])
         thetas[done : done + len(found)] = found
         done, failures = done + len(found), 0 if len(found) else failures + 1
     return thetas
 
 
-def _stretch(H: _Dense, force: Floats, l1: Floats, signs: Floats, lams: Floats) -> tuple[Floats, Floats]:
+def _stretch(H: _Dense, gradient: Floats, l1: Floats, signs: Floats, lams: Floats) -> tuple[Floats, Floats]:
     """θ for each λ from the first for as long as these signs are optimal, and a guess at the next signs.
 
     With its signs fixed θ is linear in λ, so one solve serves them all.
     """
     active = np.flatnonzero((signs != 0) | (l1 == 0))
-    line = np.zeros((2, len(force)))
-    line[:, active] = np.linalg.solve(H.block(active), np.array([force[active], (l1 * signs)[active]]).T).T
+    line = np.zeros((2, len(gradient)))
+    line[:, active] = np.linalg.solve(H.block(active), np.array([gradient[active], (l1 * signs)[active]]).T).T
     at_zero, slope = line @ H.H
     lam = lams[:, None]
-    thetas, left = line[0] - lam * line[1], force - at_zero + lam * slope
+    thetas, left = line[0] - lam * line[1], gradient - at_zero + lam * slope
     wrong = np.where(signs != 0, thetas * signs <= 0, np.abs(left) > lam * l1 * (1 + 1e-11)) & (l1 > 0)
     if not (failed := wrong.any(axis=1)).any():
         return thetas, signs

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, thinned
 from engine.penalties import Penalty
-from engine.progress import pulse
+from engine.progress import report_progress
 from engine.solvers.lasso import lasso
 
 _BLOCK = 1 << 15
@@ -45,7 +45,7 @@ def _blocks(A: Floats) -> Iterator[slice]:
     stride = max(2048, _BLOCK // max(1, A.shape[1]))
     for count, start in enumerate(range(0, len(A), stride), 1):
         if count % 16 == 0:
-            pulse()
+            report_progress()
         yield slice(start, start + stride)
 
 
@@ -120,22 +120,22 @@ class Curvature:
         assert self.penalty is not None
         return (self.weights * (self.A @ step)) @ self.A + self.penalty.l2 * step
 
-    def minimise(self, theta: Floats, pull: Floats, force: Floats) -> Floats:
-        """The θ + d that minimises dᵀAᵀWAd − 2·forceᵀd + penalty(θ + d), where force = Aᵀ·pull."""
+    def minimise(self, theta: Floats, psi: Floats, gradient: Floats) -> Floats:
+        """The θ + d that minimises dᵀAᵀWAd − 2·forceᵀd + penalty(θ + d), where gradient = Aᵀ·psi."""
         if self.penalty is not None:
-            force = force - self.penalty.l2 * theta
+            gradient = gradient - self.penalty.l2 * theta
             if self.penalty.sparse:
-                return lasso(self, theta, force, self.penalty.l1 / 2)
+                return lasso(self, theta, gradient, self.penalty.l1 / 2)
         assert self.dense is not None
         if self._inverse is None:
             self._inverse = inverse(self.dense)
-        return theta + (self._stable(theta, pull) if self._inverse is None else self._inverse.dot(force))
+        return theta + (self._stable(theta, psi) if self._inverse is None else self._inverse.dot(gradient))
 
-    def _stable(self, theta: Floats, pull: Floats) -> Floats:
+    def _stable(self, theta: Floats, psi: Floats) -> Floats:
         """The same step without squaring the condition number. Directions that no row holds stay put."""
         assert self.dense is not None
         root = np.sqrt(np.broadcast_to(self.weights, len(self.A)))
-        rows, target = self.A * root[:, None], np.divide(pull, root, out=np.zeros_like(pull), where=root > 0)
+        rows, target = self.A * root[:, None], np.divide(psi, root, out=np.zeros_like(psi), where=root > 0)
         if self.penalty is not None:
             ridge = np.sqrt(self.penalty.l2)
             rows, target = np.vstack([rows, np.diag(ridge)]), np.r_[target, -ridge * theta]

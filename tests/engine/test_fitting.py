@@ -9,7 +9,7 @@ import pytest
 
 import engine
 from engine import InputError, Spec
-from engine.equations import centred_equation
+from engine.results.equations import centred_equation
 from tests.problems import problem
 
 LOSSES = ["l2", "l1", "huber", "tukey", "hampel", "quantile", "mm"]

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.irls.scale import S_TUNING, m_scale, mad
 from engine.losses import LOSSES, Huber, Tukey
-from engine.scale import S_TUNING, m_scale, mad
-from engine.selection import efficiency
+from engine.selection.sweep import efficiency
 
 R = np.random.default_rng(0).uniform(-12, 12, 400)
 
@@ -15,11 +15,11 @@ R = np.random.default_rng(0).uniform(-12, 12, 400)
 def test_psi_is_the_derivative_of_rho(name, delta, tau):
     loss, h = LOSSES[name](tau), 1e-7
     delta = delta if loss.tuning else 1e-9
-    assert loss.psi(R, delta) == pytest.approx(
+    assert 2 * loss.psi(R, delta) == pytest.approx(
         (loss.rho(R + h, delta) - loss.rho(R - h, delta)) / (2 * h), abs=1e-5
     )
-    slopes = (loss.pull(R + h, delta) - loss.pull(R - h, delta)) / (2 * h)
-    assert loss.stiffness(R, delta) == pytest.approx(slopes, abs=1e-5)
+    slopes = (loss.psi(R + h, delta) - loss.psi(R - h, delta)) / (2 * h)
+    assert loss.psi_prime(R, delta) == pytest.approx(slopes, abs=1e-5)
 
 
 @pytest.mark.parametrize("name", [name for name, loss in LOSSES.items() if loss.tuning])

@@ -6,7 +6,7 @@ import pytest
 import engine
 from engine.arrays import Data
 from engine.fitting import Job
-from engine.selection import sweeping
+from engine.selection.sweep import sweeping
 from tests.problems import problem
 
 DATA = Data.of(*problem(1, n=3000, p=3))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import engine
-from engine.equations import equation
+from engine.results.equations import equation
 from tests.driving import awaited, opened
 from tuiapp.commands import BY_KEY
 
@@ -66,12 +66,12 @@ async def test_random_keys(name, tmp_path, monkeypatch):
         await user.pilot.resize_terminal(200, 40)
         for key in ("escape", "escape", "e"):
             await user.send(key)
-        if user.desk.refusal is not None:
-            user.desk.refit()
+        if user.session.refusal is not None:
+            user.session.refit()
         await user.settle()
-        if user.desk.refusal is None:
-            data = user.desk.run.sample.data
-            fit = engine.fit(data.X, data.y, weights=data.weights, **user.desk.workspace.spec.to_dict())
-            assert user.desk.shown.fitted == pytest.approx(fit.fitted, rel=1e-9)
-            assert board.pen.spell(equation(user.desk.shown))[:40] in user.text
+        if user.session.refusal is None:
+            data = user.session.run.sample.data
+            fit = engine.fit(data.X, data.y, weights=data.weights, **user.session.workspace.spec.to_dict())
+            assert user.session.shown.fitted == pytest.approx(fit.fitted, rel=1e-9)
+            assert board.pen.spell(equation(user.session.shown))[:40] in user.text
     assert path.read_text(encoding="utf-8") == content

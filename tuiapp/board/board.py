@@ -1,18 +1,18 @@
-"""Board: what the user is looking at. None of it is saved or undone; the desk holds what is."""
+"""Board: what the user is looking at. None of it is saved or undone; the session holds what is."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
-from engine.curves import Curve
 from engine.errors import InputError
-from tuiapp.desk.desk import Desk
-from tuiapp.desk.solving import Run
-from tuiapp.desk.studies import Studies, Study, Tabled
-from tuiapp.drawing.pen import Line, Pen
+from engine.models.function import FittedFunction
+from tuiapp.drawing.text import Line, Pen
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.scene import Scene
 from tuiapp.reports.grid import Grid
+from tuiapp.session.session import Session
+from tuiapp.session.solving import Run
+from tuiapp.session.studies import Studies, Study, Tabled
 
 T = TypeVar("T")
 #: The key that goes to each pane. Those that share one are never on screen together.
@@ -78,9 +78,9 @@ class Guide(Protocol):
 
 
 class Board:
-    def __init__(self, desk: Desk, pen: Pen, view: View, panes: dict[str, Pane]) -> None:
-        self.desk, self.pen, self.panes = desk, pen, panes
-        self.studies = Studies(desk.tasks)
+    def __init__(self, session: Session, pen: Pen, view: View, panes: dict[str, Pane]) -> None:
+        self.session, self.pen, self.panes = session, pen, panes
+        self.studies = Studies(session.tasks)
         self.home = self.view = view
         self.page = 0
         self.focus = "log"
@@ -95,7 +95,7 @@ class Board:
         #: The limits that the user zoomed or panned to, with the plot that they are for.
         self.window: tuple[Hashable, tuple[float, float], tuple[float, float]] | None = None
         #: Fits to earlier simulated samples, with the settings that they are comparable under.
-        self.ghosts: tuple[Hashable, tuple[Curve, ...]] = (None, ())
+        self.ghosts: tuple[Hashable, tuple[FittedFunction, ...]] = (None, ())
         self.searched = ""
         self.readings: tuple[float, ...] = ()
         #: Values for the sweep in place of the usual ones.
@@ -115,7 +115,7 @@ class Board:
         self.view, self.page, self.zoomed = view, page, False
         self.row = self.values = self.truth = None
         if "log" not in self.order:  # such a view is about the answer
-            self.desk.playhead.go(None)
+            self.session.playhead.go(None)
         if view.grid or view.text or self.focus not in self.order:
             self.focus = next(pane for pane in ("text", "grid", "log", "plot") if pane in self.order)
 
@@ -141,12 +141,12 @@ class Board:
     @property
     def _rows(self) -> Hashable:
         """Which rows are on show, whatever is done to them."""
-        run = self.desk.run
+        run = self.session.run
         return run and (run.asked.source, run.workspace.choice, run.sample.group)
 
     @property
     def cursor(self) -> int | None:
-        run = self.desk.run
+        run = self.session.run
         if run is None or self._cursor is None or self._cursor[0] != self._rows:
             return None
         return self._cursor[1] if self._cursor[1] < len(run.sample) else None
@@ -157,11 +157,11 @@ class Board:
 
     @property
     def ghost_key(self) -> Hashable:
-        workspace = self.desk.workspace
+        workspace = self.session.workspace
         return workspace.source.scenario and (replace(workspace.source.scenario, seed=0), workspace.spec)
 
     def scene(self) -> Scene | None:
-        run, step = self.desk.run, self.desk.shown
+        run, step = self.session.run, self.session.shown
         if run is None:
             return None
         ends = (run.steps[0], run.analysis.fit) if run.analysis else run.steps[:1]
@@ -185,7 +185,7 @@ class Board:
 
     def chart(self) -> Chart | None:
         """The main plot, within the user's window."""
-        scene, view, run = self.scene(), self.view, self.desk.run
+        scene, view, run = self.scene(), self.view, self.session.run
         if scene is None or view.chart is None or run is None:
             return None
         result, make = self.studies.result if view.study else None, view.chart

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from engine.errors import InputError
 from tuiapp.board.textfield import TextField
-from tuiapp.drawing.pen import Line, Pen, hints, scrolled
+from tuiapp.drawing.text import Line, Pen, hints, scrolled
 
 #: Esc is slow in tmux, so it is never the only way out.
 CLOSERS = ("escape", "ctrl+c", "ctrl+g")

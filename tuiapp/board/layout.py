@@ -41,7 +41,7 @@ def arrange(board: Board, width: int, height: int) -> dict[str, Box]:
             "grid": Box(0, top, width, low),
         }
     side = 24 if width < 100 else 27
-    simulating = board.desk.workspace.source.scenario is not None and board.guide is None
+    simulating = board.session.workspace.source.scenario is not None and board.guide is None
     needed = 13 if simulating else 6  # the settings' rows and their frame
     count = len(LOSSES)
     losses = 1 + next(

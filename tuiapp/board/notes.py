@@ -3,13 +3,13 @@
 import numpy as np
 
 from engine.digits import brief, counted, number
-from engine.equations import equation, raw_equation
 from engine.losses import LOSSES
+from engine.results.equations import equation, raw_equation
 from tuiapp.board.board import Board
 from tuiapp.board.dialogs import sentence
-from tuiapp.desk.tasks import FITTING, STUDYING
-from tuiapp.drawing.pen import Line, Pen, hints
+from tuiapp.drawing.text import Line, Pen, hints
 from tuiapp.reports.sweeps import SYMBOLS
+from tuiapp.session.workers import FITTING, STUDYING
 from tuiapp.tables.options import BadWeights, NeedColumns
 from tuiapp.tables.table import Table
 from tuiapp.workspace.sample import Sample
@@ -19,24 +19,24 @@ _SPARKS = "▁▂▃▄▅▆▇█"
 
 
 def _busy(board: Board, lane: str, word: str) -> str:
-    task = board.desk.tasks.current.get(lane)
+    task = board.session.tasks.current.get(lane)
     return "" if task is None else word if task.share is None else f"{word} {task.share:.0%}"
 
 
 def waiting(board: Board, width: int) -> list[Line]:
     """What a pane says while it has nothing to show."""
-    error = board.desk.refusal or (board.studies.refusal if board.view.study else None)
+    error = board.session.refusal or (board.studies.refusal if board.view.study else None)
     if isinstance(error, NeedColumns):
         return []
     text = _busy(board, STUDYING, "Working") or _busy(
-        board, FITTING, "Fitting" if board.desk.run else "Reading"
+        board, FITTING, "Fitting" if board.session.run else "Reading"
     )
     return [[], *board.pen.inset(sentence(error) if error else text, "alarm" if error else "dim", width, 2)]
 
 
 def status(board: Board, width: int) -> Line:
-    desk, pen = board.desk, board.pen
-    run, step, playhead = desk.run, desk.shown, desk.playhead
+    session, pen = board.session, board.pen
+    run, step, playhead = session.run, session.shown, session.playhead
     left: Line = [(" ", "")]
     if step is not None and run is not None:
         left += [
@@ -45,11 +45,13 @@ def status(board: Board, width: int) -> Line:
         ]
     states = [f"playing at {playhead.speed:g}/s"] * playhead.playing
     states += [
-        _busy(board, FITTING, "running" if run else "reading") * desk.stepping,
+        _busy(board, FITTING, "running" if run else "reading") * session.stepping,
         _busy(board, STUDYING, "working"),
     ]
-    states += ["last good fit" if desk.refusal else "earlier fit"] * bool(step and run is not desk.current)
-    states += ["last line unfinished"] * desk.solver.unfinished
+    states += ["last good fit" if session.refusal else "earlier fit"] * bool(
+        step and run is not session.current
+    )
+    states += ["last line unfinished"] * session.solver.unfinished
     left += [(f" · {state}" if len(left) > 1 else state, "accent") for state in states if state]
     right: Line = []
     if run is not None:
@@ -80,41 +82,41 @@ def _notices(sample: Sample, pen: Pen) -> Line:
 
 def note(board: Board) -> tuple[Line, Line] | None:
     """The note and the keys that end it, or None if there is only the usual one, which a lesson can cover."""
-    desk = board.desk
-    if desk.remark:
-        return [desk.remark], []
-    if isinstance(desk.refusal, NeedColumns):
+    session = board.session
+    if session.remark:
+        return [session.remark], []
+    if isinstance(session.refusal, NeedColumns):
         return [("This file has several numeric columns: choose the response.", "warn")], hints(
             [("C", "columns")]
         )
-    if desk.refusal:
-        return [(sentence(desk.refusal), "alarm")], hints(
-            [("m", "exclude")] * isinstance(desk.refusal, BadWeights)
-            + [("u", "undo")] * bool(desk.history.past)
+    if session.refusal:
+        return [(sentence(session.refusal), "alarm")], hints(
+            [("m", "exclude")] * isinstance(session.refusal, BadWeights)
+            + [("u", "undo")] * bool(session.history.past)
         )
-    if desk.keeper.trouble:
-        return [(sentence(desk.keeper.trouble), "alarm")], hints([("^S", "save elsewhere")])
+    if session.keeper.trouble:
+        return [(sentence(session.keeper.trouble), "alarm")], hints([("^S", "save elsewhere")])
     if board.cursor is not None and not board.view.text:
         return _point(board, board.cursor)
-    if desk.keeper.announcing and desk.run:
-        saved = desk.keeper.offers[0]
+    if session.keeper.announcing and session.run:
+        saved = session.keeper.offers[0]
         text = f"Earlier work on this data: {described(saved)}."
-        text += changed_since(saved, desk.run.sample.dataset.table)
+        text += changed_since(saved, session.run.sample.dataset.table)
         return [(text, "warn")], hints([("R", "resume")])
     return None
 
 
 def usual_note(board: Board) -> tuple[Line, Line]:
-    desk, run, step = board.desk, board.desk.run, board.desk.shown
+    session, run, step = board.session, board.session.run, board.session.shown
     if board.view.grid and (grid := board.view.grid(board)) and grid.notes:
         return [(" ".join(grid.notes), "dim")], []
     nothing_to_mend = not (run and run.ready and run.analysis and run.analysis.verdict.remedy)
     if board.focus == "settings" and nothing_to_mend:
         return [("←→ change the setting, and Enter types a value.", "dim")], []
     if board.focus == "loss" and nothing_to_mend:
-        loss = LOSSES[desk.workspace.spec.loss]
+        loss = LOSSES[session.workspace.spec.loss]
         return [(f"{loss.name}: {loss.summary}.", "dim")], []
-    if run is None or run is not desk.current or step is None or board.view.text:
+    if run is None or run is not session.current or step is None or board.view.text:
         return [], []
     if run.analysis is None or step is not run.analysis.fit:
         return [(_about_step(board), "dim")], []
@@ -135,7 +137,7 @@ def remedy_words(remedy: dict[str, object]) -> str:
 
 
 def _about_step(board: Board) -> str:
-    step = board.desk.shown
+    step = board.session.shown
     assert step is not None
     how = {
         "start": "The start. Its residuals give the weights that iteration 1 solves with.",
@@ -148,7 +150,7 @@ def _about_step(board: Board) -> str:
 
 
 def _point(board: Board, i: int) -> tuple[Line, Line]:
-    scene, run = board.scene(), board.desk.run
+    scene, run = board.scene(), board.session.run
     assert scene is not None and run is not None
     sample, points, state = scene.sample, scene.points, scene.sample.state_of(i)
     line = [(f"row {sample.number(i)} {sample.label(i)}".rstrip(), "bold")]
@@ -160,7 +162,7 @@ def _point(board: Board, i: int) -> tuple[Line, Line]:
         else []
     )
     if sample.X.shape[1] > 1 and run.steps:  # the predictor in which it stands out most
-        basis = run.steps[0].curve.basis
+        basis = run.steps[0].function.basis
         spreads = board.memo("spreads", sample, lambda: sample.X.std(axis=0) + 1e-300)
         j = int(np.argmax(np.abs(sample.X[i] - basis.centre) / spreads))
         facts.append(f"{basis.names[j]} {brief(sample.X[i, j], 5)}")

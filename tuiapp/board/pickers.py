@@ -8,12 +8,12 @@ from itertools import islice
 import numpy as np
 
 from engine.arrays import Floats
-from engine.basis import distinct
 from engine.errors import InputError
+from engine.models.basis import distinct
 from tuiapp.board.dialogs import CLOSERS, MOVES, Item, Menu, box_width, sentence
 from tuiapp.board.textfield import TextField
 from tuiapp.drawing.columns import Column, table
-from tuiapp.drawing.pen import Line, Pen, hints, scrolled
+from tuiapp.drawing.text import Line, Pen, hints, scrolled
 from tuiapp.tables.dataset import select
 from tuiapp.tables.options import Choice
 from tuiapp.tables.reading import read_table

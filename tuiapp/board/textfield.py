@@ -2,7 +2,7 @@
 
 from rich.cells import cell_len
 
-from tuiapp.drawing.pen import Line, Pen
+from tuiapp.drawing.text import Line, Pen
 
 LONGEST = 4096
 

@@ -12,11 +12,11 @@ from threading import Thread
 from engine.digits import counted
 from engine.errors import NOT_CONVERGED, InputError
 from engine.fitting import Job
-from engine.selection import sweeping
+from engine.selection.sweep import sweeping
 from tuiapp.cli import writing
 from tuiapp.cli.arguments import workspace_of
 from tuiapp.cli.console import Console
-from tuiapp.reports import readback, records, text
+from tuiapp.reports import json_output, readback, text
 from tuiapp.reports.analysis import Analysis, analyse, dropped_from, origin_of
 from tuiapp.reports.exports import Export
 from tuiapp.reports.grid import Grid, grid_text
@@ -24,8 +24,8 @@ from tuiapp.reports.groups import GroupResult, fit_groups, group_grid
 from tuiapp.reports.sweeps import step_grid, sweep_grid
 from tuiapp.tables.dataset import Dataset, select
 from tuiapp.tables.phrases import listed, quoted
-from tuiapp.workspace.anchors import anchor, rebase
 from tuiapp.workspace.loading import load_table, test_data
+from tuiapp.workspace.row_identity import anchor, rebase
 from tuiapp.workspace.sample import Sample
 from tuiapp.workspace.state import Workspace
 
@@ -52,7 +52,7 @@ def fit(options: Namespace, console: Console) -> int:
         ]
         failed = any(each.error for each in results)
         render = partial(Export.render_groups, results=results)
-        as_json = partial(records.group_records, results, dataset, invert)
+        as_json = partial(json_output.group_records, results, dataset, invert)
         as_text = partial(_groups_text, results, workspace, dataset, invert, console)
     else:
         analysis = replace(analyse(workspace, dataset), readings=readings)
@@ -61,10 +61,10 @@ def fit(options: Namespace, console: Console) -> int:
             console.warn(f"{NOT_CONVERGED}, so nothing was exported")
             return NO_ANSWER
         render = partial(Export.render, analysis=analysis)
-        as_json = partial(records.fit_record, analysis, invert)
+        as_json = partial(json_output.fit_record, analysis, invert)
         as_text = partial(_fit_text, analysis, invert and not failed, console)
     if not plan.carry_out(render, workspace, dataset, console):
-        console.say(records.to_json(as_json()) if options.json else as_text())
+        console.say(json_output.to_json(as_json()) if options.json else as_text())
     return NO_ANSWER if failed else 0
 
 
@@ -101,7 +101,7 @@ def steps(options: Namespace, console: Console) -> int:
     log = list(job.steps(options.accelerated))
     failed = log[-1].status == "not_converged"
     if options.json:
-        _say_json(records.step_records(log), sample, console)
+        _say_json(json_output.step_records(log), sample, console)
     else:
         ending = f"{str(log[-1].status).replace('_', ' ')} after {counted(log[-1].iteration, 'iteration')}"
         ending += ", so the last row is not an answer" * failed
@@ -115,7 +115,7 @@ def sweep(options: Namespace, console: Console) -> int:
     truth = scenario.coefficients if scenario else None
     found = deque(sweeping(sample.data, workspace.spec, options.over, options.values, test, truth), 1).pop()
     if options.json:
-        _say_json(records.sweep_records(found), sample, console)
+        _say_json(json_output.sweep_records(found), sample, console)
         for value, reason in found.skipped:
             console.warn(f"at {options.over} {value:g}: {reason}")
     else:
@@ -162,9 +162,9 @@ def _table_text(sample: Sample, settings: str, grid: Grid, console: Console) -> 
     return "\n\n".join(filter(None, parts))
 
 
-def _say_json(found: list[records.Record], sample: Sample, console: Console) -> None:
+def _say_json(found: list[json_output.Record], sample: Sample, console: Console) -> None:
     """A list has no place for what was done to the data, so that goes to standard error."""
-    console.say(records.to_json(found))
+    console.say(json_output.to_json(found))
     if dropped := dropped_from(sample.dataset, sample.group):
         console.warn(
             f"{counted(len(dropped), 'row')} left out; on line {dropped[0].line}, {dropped[0].reason}"

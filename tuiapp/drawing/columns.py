@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
-from tuiapp.drawing.pen import Line, Pen
+from tuiapp.drawing.text import Line, Pen
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from dataclasses import replace
 from engine.errors import InputError
 from engine.spec import Spec
 from tuiapp.board.board import Board
-from tuiapp.board.views import VIEWS
-from tuiapp.desk.tasks import TEACHING
 from tuiapp.lessons import generalising, robustness
 from tuiapp.lessons.pages import Page
+from tuiapp.session.workers import TEACHING
+from tuiapp.views import VIEWS
 
 LESSONS: dict[str, Callable[[], list[Page]]] = {
     lesson.__name__: lesson
@@ -42,18 +42,18 @@ class Guide:
                 "that was the last page: the palette (:) has the other lessons, and Esc closes this"
             )
         self.at, self.said = max(0, self.at + by), ""
-        board, desk, page = self.board, self.board.desk, self.pages[self.at]
-        desk.borrowed.add(page.workspace.source)
-        desk.adopt(page.workspace, "a page of the lesson")
-        desk.playhead.go(page.at)
+        board, session, page = self.board, self.board.session, self.pages[self.at]
+        session.borrowed.add(page.workspace.source)
+        session.adopt(page.workspace, "a page of the lesson")
+        session.playhead.go(page.at)
         board.show(VIEWS[page.view], page.plot)
         board.values, board.truth, board.cursor, board.window = page.values, page.truth, None, None
 
         def work(_: object) -> Iterator[str]:
             yield page.say()
 
-        desk.tasks.start(
-            TEACHING, work, lambda text: setattr(self, "said", text), lambda error: desk.warn(str(error))
+        session.tasks.start(
+            TEACHING, work, lambda text: setattr(self, "said", text), lambda error: session.warn(str(error))
         )
 
 
@@ -64,8 +64,8 @@ def begin(board: Board, name: str, spec: Spec | None = None) -> None:
         first = guide.pages[0].workspace
         first = replace(first, spec=first.spec.replace(**spec.changed()))
         guide.pages[0] = replace(guide.pages[0], workspace=first)
-        board.desk.history = type(board.desk.history)(first)
-        board.desk.refit()
+        board.session.history = type(board.session.history)(first)
+        board.session.refit()
     guide.turn(0)
 
 

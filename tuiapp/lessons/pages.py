@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.fitting import Job
-from engine.records import Fit
+from engine.results.fit import Fit
 from engine.spec import Spec
 from tuiapp.tables.dataset import Dataset, select
 from tuiapp.tables.options import Choice
@@ -54,7 +54,7 @@ def built_in(name: str, test: str | None = None, y: str | None = None) -> Setup:
 
 
 def simulated(**settings: Any) -> Setup:
-    from engine.simulate import Scenario
+    from engine.analysis.simulation import Scenario
 
     return Setup(Source("simulated", scenario=Scenario(**settings)))
 

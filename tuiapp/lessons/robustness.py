@@ -2,10 +2,10 @@
 
 from functools import cache
 
+from engine.analysis.simulation import CURVES, Scenario, efficiencies
 from engine.digits import brief
 from engine.losses import Huber
-from engine.selection import efficiency as in_theory
-from engine.simulate import CURVES, Scenario, efficiencies
+from engine.selection.sweep import efficiency as in_theory
 from engine.spec import Spec
 from tuiapp.lessons.pages import Page, Setup, built_in, simulated
 

@@ -14,7 +14,7 @@ import numpy as np
 from rich.cells import cell_len
 
 from engine.arrays import Floats
-from tuiapp.drawing.pen import STYLES, Line, Pen
+from tuiapp.drawing.text import STYLES, Line, Pen
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import Chart, Dots, Trace
 from tuiapp.plots.loading import plotext

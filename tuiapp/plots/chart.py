@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats
-from tuiapp.drawing.pen import Line, Span
+from tuiapp.drawing.text import Line, Span
 from tuiapp.plots.axes import Axis
 
 #: The colours of series. Each also gets a character, so that no meaning is in colour alone.

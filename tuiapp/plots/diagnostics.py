@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, thinned
 from engine.losses import LOSSES
-from engine.stepping import Step
+from engine.results.step import Step
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import SERIES_ROLES, Chart, Dots, Trace, entry
 from tuiapp.plots.fits import delta_lines
@@ -38,13 +38,13 @@ def against_fitted(scene: Scene, step: Step) -> Chart:
 
 def partial_chart(scene: Scene, step: Step, j: int) -> Chart:
     """The residuals plus predictor j's own part of the fit, which is zero at that predictor's centre."""
-    centre, x = step.curve.basis.centre, scene.sample.X[:, j]
+    centre, x = step.function.basis.centre, scene.sample.X[:, j]
 
     def partial(of: Step) -> Floats:
-        return scene.sample.points(of).residuals + of.curve.part(j, x)
+        return scene.sample.points(of).residuals + of.function.part(j, x)
 
     y = Axis.over(f"{scene.sample.dataset.y_name}, less the rest", *map(partial, scene.ends or [step]))
-    traces, legend = delta_lines(step, lambda at: step.curve.part(j, at))
+    traces, legend = delta_lines(step, lambda at: step.function.part(j, at))
     dots = scene.dots(x, partial(step))
     title = f"Partial residuals {j + 1} of {len(centre)}"
     return Chart(title, scene.x_axis(j), y, traces, [dots], (), scene.legend + legend, dots)
@@ -60,7 +60,7 @@ def loss_chart(scene: Scene, step: Step, page: int) -> Chart:
     size = np.abs(last.state().r[thinned(last.n, 2000)])
     corners = 4.5 if loss.convex else 9 / (loss.tuning or 1)  # a redescending loss is flat by 9 scales
     reach = max(3 * float(np.median(size)), corners * min(last.delta or 0, float(size.max()))) or 1.0
-    function = (loss.rho, loss.psi, loss.weight)[page]
+    function = (loss.rho, lambda r, delta: 2 * loss.psi(r, delta), loss.weight)[page]
     delta = delta if page == 2 or step.delta else state.delta
 
     def curve(at: Floats) -> Floats:

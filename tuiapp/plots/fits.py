@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.losses import Logistic
-from engine.stepping import Step
-from tuiapp.drawing.pen import Line
+from engine.results.step import Step
+from tuiapp.drawing.text import Line
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import SERIES_ROLES, Chart, Dots, Trace, entry
 from tuiapp.plots.scene import MARKS, Scene

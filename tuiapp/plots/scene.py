@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from engine.arrays import Floats
 from engine.caching import lazy
-from engine.curves import Curve
-from engine.records import Fit
-from engine.stepping import Points, Step
-from tuiapp.drawing.pen import Line
+from engine.models.function import FittedFunction
+from engine.results.fit import Fit
+from engine.results.step import Points, Step
+from tuiapp.drawing.text import Line
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import Dots, entry
 from tuiapp.workspace.sample import Sample
@@ -30,10 +30,10 @@ class Scene:
     step: Step | None
     #: The first and the last step, whose residuals fix the limits that hold for all those between.
     ends: Sequence[Step] = ()
-    least_squares: Curve | None = None
+    least_squares: FittedFunction | None = None
     #: Fits to compare with, by name; a text in place of one is the reason that there is none.
     others: Sequence[tuple[str, Step | str]] = ()
-    ghosts: Sequence[Curve] = ()
+    ghosts: Sequence[FittedFunction] = ()
     truth: Callable[[Floats], Floats] | None = None
     #: Draw the 95% bands in place of ±δ, where the step is an answer that has them.
     bands: bool = False

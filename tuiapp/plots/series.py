@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.analysis.simulation import Breakdown, Decomposition
 from engine.arrays import Floats
-from engine.selection import Sweep, Trial
-from engine.simulate import Breakdown, Decomposition
+from engine.selection.sweep import Sweep, Trial
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import SERIES_ROLES, Chart, Dots, Trace, entry
 from tuiapp.reports.sweeps import SYMBOLS
@@ -102,7 +102,7 @@ def _paths(sweep: Sweep, x: Axis, at: Floats) -> Chart:
     terms = list(dict.fromkeys(term for trial in sweep for term in trial.fit.terms))
     single = len(terms) == 1
     found = [
-        dict(zip(t.fit.terms, t.coef if single else t.fit.curve.centred[1:], strict=True)) for t in sweep
+        dict(zip(t.fit.terms, t.coef if single else t.fit.function.centred[1:], strict=True)) for t in sweep
     ]
     paths = {term: np.array([each.get(term, 0.0) for each in found]) for term in terms}
     largest = sorted(paths, key=lambda term: -np.abs(paths[term]).max())[:MOST_PATHS]

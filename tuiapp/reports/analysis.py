@@ -6,14 +6,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine.analysis.verdict import Verdict, verdict
 from engine.arrays import Bools
 from engine.caching import lazy
 from engine.errors import NOT_CONVERGED, InputError
 from engine.fitting import Job
 from engine.progress import Progress
-from engine.records import Fit
-from engine.stepping import Points
-from engine.verdicts import Verdict, verdict
+from engine.results.fit import Fit
+from engine.results.step import Points
 from tuiapp.tables.dataset import Dataset, Dropped, Unknown
 from tuiapp.tables.phrases import quoted
 from tuiapp.workspace.sample import Sample, shown_group

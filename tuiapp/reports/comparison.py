@@ -5,12 +5,12 @@ from weakref import WeakKeyDictionary
 
 from engine.errors import NOT_CONVERGED, InputError
 from engine.fitting import Job
+from engine.irls.scale import QUARTILE
 from engine.losses import LOSSES
 from engine.progress import Progress, without_shares
-from engine.records import Fit
-from engine.scale import QUARTILE
-from engine.stepping import Step
-from engine.validation import CrossValidation, Refitter
+from engine.results.fit import Fit
+from engine.results.step import Step
+from engine.selection.cross_validation import CrossValidation, Refitter
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.grid import Grid, Headed
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.arrays import Floats, thinned
-from engine.equations import equation
 from engine.errors import InputError
 from engine.losses import L2, Logistic
-from engine.records import Fit
-from engine.summary import settings
+from engine.results.equations import equation
+from engine.results.fit import Fit
+from engine.results.summary import settings
 from tuiapp.reports import readback, text
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.comparison import under_loss

@@ -9,7 +9,7 @@ import numpy as np
 from engine.errors import NOT_CONVERGED, InputError
 from engine.fitting import Job
 from engine.progress import Progress, without_shares
-from engine.records import Fit
+from engine.results.fit import Fit
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.comparison import coefficient_columns, quality_columns, terms_note
 from tuiapp.reports.grid import Grid

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from engine.errors import InputError
-from engine.summary import coefficient_rows, equations, figures, settings
+from engine.results.summary import coefficient_rows, equations, figures, settings
 from tuiapp import __version__
 from tuiapp.reports import readback, text
 from tuiapp.reports.analysis import Analysis

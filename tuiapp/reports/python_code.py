@@ -3,8 +3,8 @@
 from engine.errors import InputError
 from engine.losses import L2, Hampel, Hinge, Huber, Kinked, Logistic, Tukey
 from tuiapp.reports.analysis import Analysis
+from tuiapp.reports.codegen import POINTS_FILE, Recipe, literals, no_equivalent
 from tuiapp.reports.points import USED
-from tuiapp.reports.recipes import POINTS_FILE, Recipe, literals, no_equivalent
 
 _NORMS: dict[type, str] = {Huber: "HuberT", Tukey: "TukeyBiweight", Hampel: "Hampel"}
 
@@ -49,7 +49,7 @@ def _estimator(recipe: Recipe) -> tuple[str, list[str], list[str]]:
     lam = [f"lam = {fit.lam!r}  # as Reweigh defines it; converted below"] * bool(fit.lam)
     share, tight = f"l1_ratio={alpha!r} / (2 - {alpha!r})", ["tol=1e-13", "max_iter=1_000_000"]
     if isinstance(loss, L2):
-        if not fit.lam and fit.curve.basis.rotation is None:
+        if not fit.lam and fit.function.basis.rotation is None:
             return "LinearRegression", [], []
         if not fit.lam or alpha == 0:
             return "Ridge", [f"alpha={'len(y) * lam' if fit.lam else 0}", "solver='svd'"], lam
@@ -102,7 +102,7 @@ def _rlm(recipe: Recipe) -> list[str]:
     assert fit.loss.tuning is not None and fit.delta is not None
     kind, corners = recipe.corners
     lines = ["A, y = A * np.sqrt(w)[:, None], y * np.sqrt(w)  # RLM takes no prior weights"] * recipe.weighted
-    tolerance = 1e-12 * fit.delta / (float(fit.curve.basis.width.max()) + 1 if recipe.as_given else 1)
+    tolerance = 1e-12 * fit.delta / (float(fit.function.basis.width.max()) + 1 if recipe.as_given else 1)
     arguments = ["conv='coefs'", f"tol={tolerance:.0e}", "maxiter=5000"]
     if not recipe.rescales:
         lines.append("# The scale is held where it gives Reweigh's delta, which needs statsmodels 0.15.")
@@ -138,7 +138,7 @@ def _data(recipe: Recipe) -> list[str]:
 def _design(recipe: Recipe) -> list[str]:
     if recipe.as_given:
         return ["A = X"]
-    fit, basis = recipe.fit, recipe.fit.curve.basis
+    fit, basis = recipe.fit, recipe.fit.function.basis
     lines = [
         f"centre = np.array([{literals(basis.centre)}])",
         f"width = np.array([{literals(basis.width)}])",

@@ -1,10 +1,10 @@
 """R that repeats a fit. The script leaves `intercept` and `coef` in the user's units."""
 
+from engine.irls.scale import QUARTILE
 from engine.losses import L2, Hampel, Huber, Kinked, Logistic, Tukey
-from engine.scale import QUARTILE
 from tuiapp.reports.analysis import Analysis
+from tuiapp.reports.codegen import POINTS_FILE, Recipe, literals, no_equivalent
 from tuiapp.reports.points import USED
-from tuiapp.reports.recipes import POINTS_FILE, Recipe, literals, no_equivalent
 
 #: MASS's ψ functions, and the names of their corners.
 _PSI: dict[type, tuple[str, str]] = {
@@ -134,7 +134,7 @@ def _data(recipe: Recipe) -> list[str]:
 def _design(recipe: Recipe) -> list[str]:
     if recipe.as_given:
         return ["A <- X"]
-    fit, basis = recipe.fit, recipe.fit.curve.basis
+    fit, basis = recipe.fit, recipe.fit.function.basis
     lines = [f"centre <- c({literals(basis.centre)})", f"width <- c({literals(basis.width)})"]
     lines.append("A <- t((t(X) - centre) / width)")
     if fit.degree > 1:

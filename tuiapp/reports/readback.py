@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from engine.calibration import Reading, Weight, invert, recovery
+from engine.analysis.calibration import Reading, Weight, invert, recovery
 from engine.digits import number
 from engine.errors import InputError
 from engine.progress import Progress
-from engine.records import Fit
+from engine.results.fit import Fit
 from engine.spec import Spec
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.comparison import all_losses, answer_or_reason
@@ -127,7 +127,7 @@ def standards(analysis: Analysis, most: int = MOST_STANDARDS) -> Grid:
     plain = dataset.x_column is not None and dataset.x_column.kind == "number"
     # A share of a date would depend on where the calendar starts.
     shares = [share if plain else None for _, share in found]
-    span = float(analysis.fit.curve.basis.width[0])
+    span = float(analysis.fit.function.basis.width[0])
     return Grid.of(
         [
             ("row", [sample.number(i) for i in shown]),
@@ -165,7 +165,7 @@ def _x(analysis: Analysis, x: float | None, width: float | None) -> Shown | None
         return None
     if column.kind != "number":
         return Shown(x, column.show(x))
-    width = width or float(analysis.fit.curve.basis.width[0])
+    width = width or float(analysis.fit.function.basis.width[0])
     digits = 3 + math.floor(math.log10(max(abs(x) / width, 1)))
     return Shown(x, number(x, min(max(digits, 4), 15)))
 

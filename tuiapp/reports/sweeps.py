@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from engine.digits import brief, number
-from engine.selection import Sweep, Trial
-from engine.stepping import Step
+from engine.results.step import Step
+from engine.selection.sweep import Sweep, Trial
 from tuiapp.reports.comparison import coefficient_columns, terms_note
 from tuiapp.reports.grid import Grid, Headed, Shown
 

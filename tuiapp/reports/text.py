@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.digits import brief, counted
+from engine.results.summary import summary
 from engine.spec import Spec
-from engine.summary import summary
 from tuiapp.reports.analysis import Analysis, unusable
 from tuiapp.reports.command import flags_of
 from tuiapp.reports.grid import Grid, Shown, grid_text

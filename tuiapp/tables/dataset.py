@@ -12,10 +12,10 @@ from engine.caching import lazy
 from engine.errors import InputError
 from tuiapp.tables.choosing import resolve
 from tuiapp.tables.coding import coded, predictor_levels, response_levels
+from tuiapp.tables.dropped import Dropped, DroppedRows, Unknown
 from tuiapp.tables.fingerprints import KEY_DIGITS, row_hash, row_keys
 from tuiapp.tables.options import BadWeights, Choice
 from tuiapp.tables.phrases import on_lines, quoted
-from tuiapp.tables.records import Dropped, DroppedRows, Unknown
 from tuiapp.tables.table import Column, Table
 from tuiapp.tables.weights import RULES, weight_rule
 

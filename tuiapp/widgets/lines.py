@@ -9,7 +9,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from tuiapp.board.layout import Box
-from tuiapp.drawing.pen import STYLES, Line, Pen
+from tuiapp.drawing.text import STYLES, Line, Pen
 
 
 @cache

@@ -90,7 +90,7 @@ def _read(kind: Any, value: Any, where: str) -> Any:
             raise InputError(f"{where} must be a list")
         return tuple(_read(parts[0], item, f"{where}[{i}]") for i, item in enumerate(value))
     if kind is _Scenario:
-        from engine.simulate import Scenario
+        from engine.analysis.simulation import Scenario
 
         kind = Scenario
     if is_dataclass(kind):

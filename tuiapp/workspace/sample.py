@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Bools, Data, Floats, Ints, frozen
 from engine.caching import lazy
 from engine.errors import InputError
-from engine.stepping import Points, Step
+from engine.results.step import Points, Step
 from tuiapp.tables.dataset import Dataset, weight_rule
 from tuiapp.tables.weights import RULES
 from tuiapp.workspace.state import Changes, Mark, Workspace

@@ -7,7 +7,7 @@ from engine.spec import Spec
 from tuiapp.tables.options import Choice, ReadOptions
 
 if TYPE_CHECKING:
-    from engine.simulate import Scenario
+    from engine.analysis.simulation import Scenario
 
 
 @dataclass(frozen=True)

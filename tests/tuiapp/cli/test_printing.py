@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from engine import irls
+from engine.irls import loop
 
 KEYS = {"terms", "intercept", "coef", "stderr", "scale", "delta", "lam", "degree", "objective", "iterations"}
 KEYS |= {"status", "n", "dropped", "warnings"}
@@ -95,7 +95,7 @@ def test_the_centred_polynomial_reproduces_a_cubic_in_timestamps(run, tmp_path):
 
 
 def test_a_fit_that_did_not_converge_is_not_an_answer(run, data, tmp_path, monkeypatch):
-    monkeypatch.setattr(irls, "MAX_ITERATIONS", 2)
+    monkeypatch.setattr(loop, "MAX_ITERATIONS", 2)
     words = ["fit", data / "huber_train.csv"]
     result = run(*words, "--json", "--invert", 1)
     assert (result.code, result.json["status"], result.json["coef"]) == (1, "not_converged", None)

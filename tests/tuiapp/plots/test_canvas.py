@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tuiapp.drawing.pen import Pen
+from tuiapp.drawing.text import Pen
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.canvas import draw
 from tuiapp.plots.chart import Chart, Dots, Trace

@@ -5,8 +5,8 @@ import pytest
 from tuiapp.cli import arguments, parsers
 from tuiapp.reports.analysis import analyse
 from tuiapp.tables.dataset import select
-from tuiapp.workspace.anchors import anchor
 from tuiapp.workspace.loading import load_table
+from tuiapp.workspace.row_identity import anchor
 
 
 @pytest.fixture

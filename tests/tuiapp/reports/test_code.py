@@ -10,7 +10,7 @@ import pytest
 
 from engine.errors import InputError
 from tuiapp.cli import main
-from tuiapp.reports import recipes
+from tuiapp.reports import codegen
 from tuiapp.reports.exports import BY_NAME
 
 NASTY = "-a\"b' `c` $(d) \\ | coding: é"
@@ -66,7 +66,7 @@ def model(analysed):
 
 def assert_same(found, analysis, tolerance=1e-7):
     assert found == pytest.approx(
-        analysis.fit.curve.raw, rel=tolerance, abs=tolerance * abs(analysis.fit.coef).max()
+        analysis.fit.function.raw, rel=tolerance, abs=tolerance * abs(analysis.fit.coef).max()
     )
 
 
@@ -115,9 +115,9 @@ def test_r(model, letter):
 
 
 def test_large_data_is_read_from_the_exported_points(model, monkeypatch):
-    monkeypatch.setattr(recipes, "MOST_INLINE", 10)
+    monkeypatch.setattr(codegen, "MOST_INLINE", 10)
     analysis = model("--loss huber", True)
-    Path(recipes.POINTS_FILE).write_bytes(BY_NAME["csv"].render(analysis))
+    Path(codegen.POINTS_FILE).write_bytes(BY_NAME["csv"].render(analysis))
     for found in run_python("python", analysis), run_python("statsmodels", analysis), *run_r([analysis]):
         assert_same(found, analysis)
 
@@ -128,7 +128,7 @@ def test_timestamps_and_tiny_units(analysed, flags, kind):
     analysis = analysed(
         {"x": 1.7e12 + 1e7 * t, "y": 1e-9 * (t + t * t + 0.1 * np.sin(99 * t))}, *flags.split()
     )
-    assert run_python(kind, analysis) == pytest.approx(analysis.fit.curve.raw, rel=1e-6, abs=0)
+    assert run_python(kind, analysis) == pytest.approx(analysis.fit.function.raw, rel=1e-6, abs=0)
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
+from engine.analysis.simulation import Scenario
 from engine.errors import InputError
-from engine.simulate import Scenario
 from tuiapp.reports.analysis import analyse
 from tuiapp.reports.exports import BY_NAME, EXPORTS
 from tuiapp.reports.grid import Grid, cell_text, grid_text

@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 import numpy as np
 import pytest
 
+from engine.analysis.simulation import Scenario
 from engine.errors import InputError
-from engine.simulate import Scenario
 from engine.spec import Spec
 from tuiapp.tables.options import Choice, ReadOptions
 from tuiapp.workspace import formats, storage

@@ -25,18 +25,18 @@ MOST_COPIED = 70_000
 def _folder(board: Board) -> str:
     return (
         ""
-        if board.guide or board.desk.workspace.source.scenario
-        else os.path.dirname(board.desk.workspace.source.path)
+        if board.guide or board.session.workspace.source.scenario
+        else os.path.dirname(board.session.workspace.source.path)
     )
 
 
 def _switch(board: Board, workspace: Workspace, action: str) -> None:
     board.guide, board.readings = None, ()
     board.show(board.home)
-    board.desk.solver.version += 1
-    board.desk.solver.growing = board.desk.solver.unfinished = False
-    board.desk.playhead.go(None)
-    board.desk.adopt(workspace, action)
+    board.session.solver.version += 1
+    board.session.solver.growing = board.session.solver.unfinished = False
+    board.session.playhead.go(None)
+    board.session.adopt(workspace, action)
 
 
 def open_file(board: Board) -> None:
@@ -51,68 +51,70 @@ def open_file(board: Board) -> None:
 
 def open_test(board: Board) -> None:
     def accept(path: str) -> None:
-        board.desk.change("choice of test file", source=replace(board.desk.workspace.source, test=path))
-        board.desk.say("Sweeps (s) now show the error on this file.")
+        board.session.change("choice of test file", source=replace(board.session.workspace.source, test=path))
+        board.session.say("Sweeps (s) now show the error on this file.")
 
     board.dialog = FilePicker("Choose held-out rows for sweeps", accept, _folder(board))
 
 
 def choose_columns(board: Board) -> None:
-    desk, table = board.desk, board.desk.solver.last_table
+    session, table = board.session, board.session.solver.last_table
     if table is None:
         raise InputError("no file has been read")
-    known = desk.run.workspace.choice if desk.run and desk.run.sample.dataset.table is table else None
+    known = (
+        session.run.workspace.choice if session.run and session.run.sample.dataset.table is table else None
+    )
 
     def accept(choice: Choice) -> None:
         """A what-if is a place in the old columns, so only exclusions carry over."""
         same = known is not None and (known.x, known.y, known.by) == (choice.x, choice.y, choice.by)
         if same:
-            desk.change("choice of columns", choice=choice)
+            session.change("choice of columns", choice=choice)
         else:
-            pins = tuple(pin for pin in desk.workspace.pins if not pin.changes.edits)
-            desk.change(
+            pins = tuple(pin for pin in session.workspace.pins if not pin.changes.edits)
+            session.change(
                 "choice of columns",
                 choice=choice,
-                changes=Changes(desk.changes.exclusions),
+                changes=Changes(session.changes.exclusions),
                 pins=pins,
                 group=None,
             )
 
-    board.dialog = ColumnPicker(table, known or desk.workspace.choice, accept)
+    board.dialog = ColumnPicker(table, known or session.workspace.choice, accept)
 
 
 def ask_about(board: Board, refusal: InputError) -> None:
     """Put the question that would settle a refusal. If there is none and nothing has opened, leave."""
-    desk = board.desk
-    if isinstance(refusal, NeedColumns | Ambiguous) and desk.keeper.look(
-        desk.workspace, desk.solver.last_table
+    session = board.session
+    if isinstance(refusal, NeedColumns | Ambiguous) and session.keeper.look(
+        session.workspace, session.solver.last_table
     ):
         afresh = Item("Start afresh", partial(ask_about, board, refusal))
         board.dialog = Menu("Resume earlier work on this file?", [*_offers(board), afresh])
     elif isinstance(refusal, NeedColumns):
         choose_columns(board)
     elif isinstance(refusal, Ambiguous):
-        source = desk.workspace.source
+        source = session.workspace.source
 
         def answer(value: str) -> None:
             options = replace(source.options, **{refusal.field: value})
-            desk.change("an answer about the file", source=replace(source, options=options))
+            session.change("an answer about the file", source=replace(source, options=options))
 
         items = [Item(value, partial(answer, value)) for value in refusal.choices]
         board.dialog = Menu("This file can be read in more than one way", items, sentence(refusal))
-    elif desk.run is None and not desk.history.past and not desk.watching:
-        desk.host.leave(refusal)
+    elif session.run is None and not session.history.past and not session.watching:
+        session.host.leave(refusal)
 
 
 def _offers(board: Board) -> list[Item]:
-    desk = board.desk
+    session = board.session
 
     def take(saved: storage.Saved) -> None:
-        changed = changed_since(saved, desk.solver.last_table)
-        desk.adopt(saved.workspace, "resuming")
-        desk.say(f"Resumed: {described(saved)}.{changed}")
+        changed = changed_since(saved, session.solver.last_table)
+        session.adopt(saved.workspace, "resuming")
+        session.say(f"Resumed: {described(saved)}.{changed}")
 
-    return [Item(described(saved), partial(take, saved)) for saved in desk.keeper.offers]
+    return [Item(described(saved), partial(take, saved)) for saved in session.keeper.offers]
 
 
 def resume(board: Board) -> None:
@@ -126,7 +128,7 @@ def resume(board: Board) -> None:
 
 def _ask_path(board: Board, title: str, suffix: str, write: Callable[[str, bool], None]) -> None:
     """`write` gets a path that is free, or that the user has agreed to replace."""
-    source = board.desk.workspace.source
+    source = board.session.workspace.source
     stem = "reweigh" if source.path == "-" else os.path.splitext(os.path.basename(source.path))[0]
 
     def accept(path: str) -> None:
@@ -146,20 +148,20 @@ def _ask_path(board: Board, title: str, suffix: str, write: Callable[[str, bool]
 
 
 def save_workspace(board: Board) -> None:
-    desk = board.desk
+    session = board.session
 
     def write(path: str, overwrite: bool) -> None:
-        if desk.run is None or desk.run.asked.source != desk.workspace.source:
+        if session.run is None or session.run.asked.source != session.workspace.source:
             raise InputError("no file has been read")
-        workspace = replace(desk.workspace, changes=desk.changes)
-        storage.save(path, workspace, desk.run.sample.dataset.table.sha256, overwrite)
-        desk.say(f"Saved {path}. Open it with Ctrl+O, or with reweigh --workspace.")
+        workspace = replace(session.workspace, changes=session.changes)
+        storage.save(path, workspace, session.run.sample.dataset.table.sha256, overwrite)
+        session.say(f"Saved {path}. Open it with Ctrl+O, or with reweigh --workspace.")
 
     _ask_path(board, "Save the workspace as", "-workspace.json", write)
 
 
 def export(board: Board) -> None:
-    analysis = replace(board.desk.answer(), readings=board.readings)
+    analysis = replace(board.session.answer(), readings=board.readings)
     every = board.view.name == "groups" and analysis.sample.group is not None
     items = [
         Item(each.title, partial(_deliver, board, each, analysis, every), each.suffix)
@@ -170,7 +172,7 @@ def export(board: Board) -> None:
 
 
 def _deliver(board: Board, kind: Export, analysis: Analysis, every: bool) -> None:
-    desk = board.desk
+    session = board.session
 
     def render(progress: Progress) -> bytes:
         if every:
@@ -178,9 +180,9 @@ def _deliver(board: Board, kind: Export, analysis: Analysis, every: bool) -> Non
         return kind.render(analysis)
 
     def run(lane: str, work: Callable[[Progress], Iterator[str]], done: Callable[[str], None]) -> None:
-        desk.say("Exporting…")
-        desk.tasks.start(
-            f"export {lane}", work, done, lambda error: desk.warn(f"Not exported: {sentence(error)}")
+        session.say("Exporting…")
+        session.tasks.start(
+            f"export {lane}", work, done, lambda error: session.warn(f"Not exported: {sentence(error)}")
         )
 
     def write(path: str, overwrite: bool) -> None:
@@ -188,7 +190,7 @@ def _deliver(board: Board, kind: Export, analysis: Analysis, every: bool) -> Non
             storage.write_file(path, render(progress), overwrite, analysis.workspace.source.files)
             yield f"Wrote {path}."
 
-        run(path, work, desk.say)
+        run(path, work, session.say)
 
     def text(progress: Progress) -> Iterator[str]:
         if len(content := render(progress)) > MOST_COPIED:
@@ -196,8 +198,8 @@ def _deliver(board: Board, kind: Export, analysis: Analysis, every: bool) -> Non
         yield content.decode(errors="replace")
 
     def copied(content: str) -> None:
-        desk.host.copy(content)
-        desk.say(
+        session.host.copy(content)
+        session.say(
             "Copied, if your terminal allows it (in tmux: set -g set-clipboard on). Otherwise write a file."
         )
 

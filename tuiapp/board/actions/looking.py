@@ -4,9 +4,9 @@ import numpy as np
 
 from engine.errors import InputError
 from tuiapp.board.board import NUMBERS, Board
-from tuiapp.desk.tasks import FITTING
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import Chart
+from tuiapp.session.workers import FITTING
 
 _LOGS = ((False, False), (False, True), (True, True), (True, False))
 
@@ -30,12 +30,12 @@ def turn_page(board: Board) -> None:
 
 def back(board: Board) -> bool:
     """Step out of the innermost thing. False if there was nothing to step out of."""
-    desk = board.desk
-    task = desk.tasks.current.get(FITTING)
+    session = board.session
+    task = session.tasks.current.get(FITTING)
     if board.view is not board.home and not board.zoomed:
         board.show(board.home)
-    elif task and task.reported and desk.stepping and desk.run:
-        desk.stop()
+    elif task and task.reported and session.stepping and session.run:
+        session.stop()
     elif board.zoomed:
         board.zoomed = False
     elif board.cursor is not None:
@@ -87,7 +87,7 @@ def reveal(board: Board) -> None:
 
 def trim(board: Board) -> None:
     """Fit the y axis to the points that are not outliers."""
-    chart, analysis = _chart(board), board.desk.answer()
+    chart, analysis = _chart(board), board.session.answer()
     if chart.points is None:
         raise InputError("this plot has no points")
     _look(
@@ -107,16 +107,16 @@ def cycle_logs(board: Board) -> None:
     if dots := chart.points:
         hidden = np.count_nonzero(((dots.x <= 0) & chart.x.log) | ((dots.y <= 0) & chart.y.log))
         if hidden:
-            board.desk.say(f"A log axis cannot show {hidden:,} of the points, which are at or below zero.")
+            board.session.say(f"A log axis cannot show {hidden:,} of the points, which are at or below zero.")
 
 
 def toggle_bands(board: Board) -> None:
     if not board.bands:
-        fit = board.desk.answer().fit
+        fit = board.session.answer().fit
         if fit.inference is None:
             raise InputError(fit.inference_note)
-        if len(fit.curve.basis.names) > 1:
+        if len(fit.function.basis.names) > 1:
             raise InputError("bands are drawn for one predictor; the summary (i) has each term's interval")
-        board.desk.playhead.go(None)
-        board.desk.say(fit.inference_note)
+        board.session.playhead.go(None)
+        board.session.say(fit.inference_note)
     board.bands = not board.bands

@@ -8,8 +8,8 @@ from tuiapp.board.actions.looking import reveal
 from tuiapp.board.board import Board
 from tuiapp.board.dialogs import Prompt
 from tuiapp.board.ranking import Ranking, suspicion
-from tuiapp.desk import editing
 from tuiapp.plots.scene import Scene
+from tuiapp.session import editing
 from tuiapp.tables.numerals import typed_numbers
 from tuiapp.workspace.sample import Sample
 
@@ -18,7 +18,7 @@ _DRAG = 0.04
 
 
 def _scene(board: Board) -> Scene:
-    scene, run, workspace = board.scene(), board.desk.run, board.desk.workspace
+    scene, run, workspace = board.scene(), board.session.run, board.session.workspace
     if (
         scene is None
         or run is None
@@ -73,19 +73,23 @@ def search(board: Board) -> None:
 
 
 def toggle_exclusion(board: Board) -> None:
-    (sample, i), changes = _chosen(board), board.desk.changes
+    (sample, i), changes = _chosen(board), board.session.changes
     if editing.is_excluded(changes, sample, i):
-        board.desk.change(f"restoring row {sample.number(i)}", changes=editing.restoring(changes, sample, i))
+        board.session.change(
+            f"restoring row {sample.number(i)}", changes=editing.restoring(changes, sample, i)
+        )
     else:
-        board.desk.change(f"excluding row {sample.number(i)}", changes=editing.excluding(changes, sample, i))
+        board.session.change(
+            f"excluding row {sample.number(i)}", changes=editing.excluding(changes, sample, i)
+        )
 
 
 def exclude_with_reason(board: Board) -> None:
     sample, i = _chosen(board)
 
     def accept(reason: str) -> None:
-        changes = editing.excluding(board.desk.changes, sample, i, reason)
-        board.desk.change(f"excluding row {sample.number(i)}", changes=changes)
+        changes = editing.excluding(board.session.changes, sample, i, reason)
+        board.session.change(f"excluding row {sample.number(i)}", changes=changes)
 
     board.dialog = Prompt(
         f"Exclude row {sample.number(i)}", "Why? The reason goes into the report.", accept, sample.reason(i)
@@ -93,17 +97,17 @@ def exclude_with_reason(board: Board) -> None:
 
 
 def _move(board: Board, sample: Sample, i: int, x: tuple[float, ...], y: float) -> None:
-    changes = editing.moving(board.desk.changes, sample, i, x, y)
-    board.desk.change(f"moving row {sample.number(i)}", True, changes=changes)
+    changes = editing.moving(board.session.changes, sample, i, x, y)
+    board.session.change(f"moving row {sample.number(i)}", True, changes=changes)
 
 
 def drag(board: Board, across: int, up: int) -> None:
     """Steps are a share of the file's own range, so that they do not grow as the point leaves it."""
     (sample, i), dataset = _chosen(board), _scene(board).sample.dataset
-    x, y = editing.position(board.desk.changes, sample, i)
+    x, y = editing.position(board.session.changes, sample, i)
     j = board.page % len(x) if board.view.name == "partial" else 0
     step_x, step_y = (_DRAG * (float(np.ptp(values)) or 1) for values in (dataset.X[:, j], dataset.y))
-    if board.desk.workspace.spec.make_loss().classifies and up:
+    if board.session.workspace.spec.make_loss().classifies and up:
         y, up = float(dataset.y.max() if up > 0 else dataset.y.min()), 0
     _move(board, sample, i, (*x[:j], x[j] + across * step_x, *x[j + 1 :]), y + up * step_y)
 
@@ -113,14 +117,16 @@ def _ask_place(board: Board, title: str, sample: Sample, i: int | None) -> None:
 
     def accept(text: str) -> None:
         if not text and i is not None:
-            board.desk.change("putting a point back", changes=editing.unmoving(board.desk.changes, sample, i))
+            board.session.change(
+                "putting a point back", changes=editing.unmoving(board.session.changes, sample, i)
+            )
             return
         *x, y = values = typed_numbers(text) or [0.0]
         if len(values) != len(names):
             raise InputError(f"give {len(names)} numbers with spaces between them: {', '.join(names[:12])}")
         if i is None:
-            board.desk.change(
-                "adding a point", changes=editing.adding(board.desk.changes, sample, tuple(x), y)
+            board.session.change(
+                "adding a point", changes=editing.adding(board.session.changes, sample, tuple(x), y)
             )
             board.cursor = len(sample)
         else:

@@ -5,7 +5,7 @@ import math
 from tuiapp.board.board import Board, Pane
 from tuiapp.board.notes import waiting
 from tuiapp.drawing.columns import Column, table
-from tuiapp.drawing.pen import Line, hints, scrolled
+from tuiapp.drawing.text import Line, hints, scrolled
 from tuiapp.reports.grid import Cell, Grid, cell_text
 
 

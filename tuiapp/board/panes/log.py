@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from engine.digits import number
-from engine.equations import digits_needed
-from engine.stepping import Step
+from engine.results.equations import digits_needed
+from engine.results.step import Step
 from tuiapp.board.board import Board, Pane
 from tuiapp.drawing.columns import Column, table
-from tuiapp.drawing.pen import Line, scrolled
+from tuiapp.drawing.text import Line, scrolled
 
 _MOST_TERMS = 16
 
@@ -16,21 +16,21 @@ class LogPane(Pane):
     top = 0
 
     def draw(self, board: Board, width: int, height: int) -> list[Line]:
-        desk, focused, rows = board.desk, board.focus == "log", max(1, height - 3)
-        at = desk.playhead.at
-        self.top = scrolled(self.top, at, rows, len(desk.steps))
+        session, focused, rows = board.session, board.focus == "log", max(1, height - 3)
+        at = session.playhead.at
+        self.top = scrolled(self.top, at, rows, len(session.steps))
         body: list[Line] = []
         note: Line = []
-        if steps := desk.steps[self.top : self.top + rows]:
+        if steps := session.steps[self.top : self.top + rows]:
             columns = board.memo("log", (steps, width), lambda: _columns(steps, width))
             roles = ["dim" if step.iteration > at else "" for step in steps]
             body, hidden = table(board.pen, columns, width - 2, roles, at - self.top, focused)
             note = [("z", "key"), (" more", "dim")] * (bool(hidden) and focused and not board.zoomed)
-        title = board.title("log", "IRLS log, accelerated" if desk.accelerated else "IRLS log")
+        title = board.title("log", "IRLS log, accelerated" if session.accelerated else "IRLS log")
         return board.pen.frame(body, width, height, title, focused, note)
 
     def move(self, board: Board, across: int, down: int) -> None:
-        board.desk.playhead.step(down + across)
+        board.session.playhead.step(down + across)
 
 
 def _columns(steps: Sequence[Step], width: int) -> list[Column]:

@@ -7,7 +7,7 @@ from tuiapp.board.actions.looking import reveal
 from tuiapp.board.board import Board, Pane
 from tuiapp.board.notes import waiting
 from tuiapp.board.ranking import suspicion
-from tuiapp.drawing.pen import Line
+from tuiapp.drawing.text import Line
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.canvas import draw
 from tuiapp.plots.chart import Chart
@@ -58,7 +58,7 @@ class PlotPane(Pane):
         if board.view.preview:
             board.panes["grid"].move(board, 0, across + down)
         elif chart and not chart.points:
-            board.desk.playhead.step(across)
+            board.session.playhead.step(across)
         elif chart and chart.points and scene:
             if board.cursor is None:
                 board.cursor = int(np.argmin(np.nan_to_num(suspicion(scene))))

@@ -7,7 +7,7 @@ from tuiapp.board.actions.looking import reveal
 from tuiapp.board.board import Board, Pane
 from tuiapp.board.ranking import ORDERS, Ranking
 from tuiapp.drawing.columns import Column, table
-from tuiapp.drawing.pen import Line, scrolled
+from tuiapp.drawing.text import Line, scrolled
 from tuiapp.plots.scene import MARKS, Scene
 from tuiapp.reports.grid import Grid, cell_text
 

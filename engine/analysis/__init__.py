@@ -1,0 +1,1 @@
+"""What fits mean: the verdict, calibration, comparison and simulation."""

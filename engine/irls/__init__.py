@@ -1,0 +1,1 @@
+"""The one IRLS loop, with its scale rules, updates, starts and the strategy that chooses among them."""

@@ -1,0 +1,136 @@
+"""Exact finishes: one step from near the answer to the answer itself."""
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, thinned
+from engine.irls.problem import Problem, State
+from engine.irls.scale import QUARTILE, mad
+from engine.losses import Kinked
+from engine.penalties import Penalty
+from engine.progress import report_progress
+from engine.solvers.interior import Rows, optimum
+from engine.solvers.squares import inverse, leverages, weighted_gram
+
+
+def newton_finish(state: State) -> State | None:
+    """The fixed point that textbook steps are closing in on, by Newton's method; None if none is near."""
+    problem, penalty, here = state.problem, state.problem.penalty, state
+    free = np.flatnonzero(state.theta != 0) if penalty and penalty.sparse else slice(None)
+    A, n = problem.A[:, free], len(state.r)
+    for _ in range(6):
+        report_progress()
+        H, gradient = weighted_gram(A, here.psi_prime), here.gradient[free]
+        if penalty:
+            H += np.diag(n * penalty.l2[free])
+            gradient = gradient - n * (penalty.l2 * here.theta + penalty.l1 / 2 * np.sign(state.theta))[free]
+        if (H_inverse := inverse(H)) is None:
+            return None
+        step = H_inverse @ gradient
+        if here.rule.moves and here.rule.measure is mad and here.scale > here.rule.floor:
+            # δ follows the one or two middle residuals, which adds a term of rank one to the Jacobian.
+            places = [(n - 1) // 2, n // 2]
+            middle = abs(here.r).argpartition(places)[places]
+            tilt = np.sign(here.r[middle]) @ A[middle] / (2 * QUARTILE * here.scale)
+            drift = H_inverse @ ((here.psi - here.r * here.psi_prime) @ A)
+            if (margin := 1 + tilt @ drift) <= 0:
+                return None  # a fixed point that textbook steps move away from
+            step -= drift * (tilt @ step / margin)
+        theta = here.theta.copy()
+        theta[free] += step
+        if problem.size(theta - state.theta) > 0.05 * state.unit:
+            return None
+        here = state.moved(theta, "exact finish")
+        if here.stride <= here.tolerance:
+            stable = problem.loss.convex or np.linalg.eigvalsh(H)[0] > 0
+            if not stable or not (state.rule.moves or here.improves_on(state)):
+                return None
+            here.status = "converged"
+            return here
+    return None
+
+
+def box_finish(state: State) -> State:
+    """The optimum of a loss that has a `box`, from any start."""
+    problem = state.problem
+    box = problem.loss.box(state.delta)
+    assert box is not None
+    theta, closed = box_optimum(problem, box, isinstance(problem.loss, Kinked))
+    finished = state.moved(theta, "exact finish")
+    finished.status = "converged" if closed else "not_converged"
+    return finished
+
+
+def box_optimum(problem: Problem, box: tuple[float, float, float], screen: bool) -> tuple[Floats, bool]:
+    """Solve on the rows whose sign is in doubt, and widen that set until no other row objects.
+
+    The rows set aside are summed into one above the fit and one below it (Portnoy and Koenker, 1997).
+    Gross residuals are clipped: only their sign counts, and their size would drown the duality gap.
+    """
+    n, k = problem.A.shape
+    theta: Floats = np.zeros(k)
+    doubtful = None
+    sample = int((n * np.sqrt(k)) ** (2 / 3))
+    if screen and n > 3000 and 3 * sample < n and problem.gram is not None:
+        theta = box_optimum(problem.take(thinned(n, sample)), box, screen)[0]
+        doubtful = _doubtful(problem, theta, box, 2 * sample)
+    r, reach = problem.residuals(theta), 1e3
+    for _ in range(60):
+        unit = mad(r[thinned(n, 2000)]) or problem.design.y_step or 1.0
+        limit = reach * unit + box[2] * box[1]
+        better, closed = _solve(problem, _rows(problem, r.clip(-limit, limit), box, doubtful), theta)
+        after = problem.residuals(better)
+        report_progress()
+        clipped = np.abs(r) > limit
+        if (np.sign(r[clipped]) * (r[clipped] - after[clipped]) > reach * unit / 2).any():
+            reach *= 100
+        elif doubtful is not None and (crossed := (r * after < 0) & ~doubtful).any():
+            if np.count_nonzero(crossed) > np.count_nonzero(doubtful):
+                doubtful = _doubtful(problem, theta, box, 2 * int(doubtful.sum()))
+            else:
+                doubtful |= crossed
+        elif problem.rounding(better) < mad(after[thinned(n, 2000)]) < 1e-3 * unit:
+            theta, r = better, after  # the residuals are far smaller than supposed: solve again at their size
+        else:
+            return better, closed
+    return better, False
+
+
+def _doubtful(problem: Problem, theta: Floats, box: tuple[float, float, float], count: int) -> Bools:
+    """About `count` rows whose residuals are small for their leverage."""
+    assert problem.gram is not None
+    closeness = np.abs(problem.residuals(theta)) / np.sqrt(leverages(problem.A, problem.gram) + 1e-300)
+    count = min(count, len(closeness) - 1)
+    near: Bools = closeness <= np.partition(closeness, count)[count]
+    return near
+
+
+def _rows(problem: Problem, r: Floats, box: tuple[float, float, float], doubtful: Bools | None) -> Rows:
+    report_progress()
+    A, row_weights = problem.A, problem.weighed(np.ones(len(r)))
+    if doubtful is not None:
+        sides = np.array([row_weights * (side & ~doubtful) for side in (r >= 0, r < 0)])
+        sides = sides[sides.any(axis=1)]
+        totals = sides.sum(axis=1)
+        A = np.hstack([A.T[:, doubtful], (sides @ A).T / totals]).T
+        r, row_weights = np.r_[r[doubtful], sides @ r / totals], np.r_[row_weights[doubtful], totals]
+    return Rows(A, r, box[0] * row_weights, box[1] * row_weights, box[2] / row_weights)
+
+
+def _solve(problem: Problem, rows: Rows, theta: Floats) -> tuple[Floats, bool]:
+    """With a lasso on more columns than rows, admit columns as the optimality conditions call for them."""
+    penalty = problem.summed_penalty
+    if penalty is None or not penalty.sparse or problem.gram is not None:
+        theta, _, closed = optimum(rows, theta, penalty)
+        return theta, closed
+    chosen = (theta != 0) | (penalty.l1 == 0)
+    dual = np.where(rows.r > 0, rows.high, rows.low)
+    result, closed, solved = theta.copy(), True, False
+    while True:
+        urge = np.where(chosen, 0, np.abs(dual @ rows.A) / np.where(chosen, 1, penalty.l1))
+        if solved and urge.max() <= 1 + 1e-9:
+            return result, closed
+        chosen[np.argsort(-urge)[: max(1, min(len(dual) // 2, np.count_nonzero(urge > 1)))]] = True
+        part = Rows(rows.A[:, chosen], rows.r, rows.low, rows.high, rows.kappa)
+        within = Penalty(penalty.l1[chosen], penalty.l2[chosen], True)
+        result[chosen], dual, closed = optimum(part, theta[chosen], within)
+        solved = True

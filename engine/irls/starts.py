@@ -1,0 +1,97 @@
+"""The high-breakdown start: the S-estimate, whose residuals have the smallest M-scale."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.irls.fast_s import SEED, search
+from engine.irls.loop import iterate, last
+from engine.irls.problem import Problem, State
+from engine.irls.scale import S_TUNING, ScaleRule, m_scale
+from engine.irls.updates import Accelerated, Textbook
+from engine.losses import Tukey
+from engine.progress import report_progress
+from engine.solvers.anderson import Anderson
+from engine.solvers.squares import inverse
+
+
+class _ScaleSquared(Tukey):
+    """Tukey's weights, scaled so that a penalised IRLS step descends s² plus the penalty."""
+
+    def weight(self, r: Floats, delta: float | Floats) -> Floats:
+        weights = super().weight(r, delta)
+        weights *= len(r) * (delta / S_TUNING) ** 2 / (weights.dot(r * r) + 1e-300)
+        return weights
+
+
+def s_estimate(problem: Problem) -> State:
+    n, k = problem.A.shape
+    if problem.penalty is not None:
+        return _penalised(replace(problem, loss=_ScaleSquared()))
+    problem = replace(problem, loss=Tukey())
+    if n == k:
+        return last(iterate(State(problem, ScaleRule(), problem.least_squares(), "start"), Textbook(0)))
+    ends = []
+    for theta in search(problem):
+        measure = partial(m_scale, total=(n - k) / 2, rounding=16 * problem.design.rounding(theta))
+        ends.append(
+            last(iterate(State(problem, ScaleRule(measure, S_TUNING), theta, "start"), Accelerated()))
+        )
+    return min(ends, key=_score)
+
+
+def _penalised(problem: Problem) -> State:
+    n, k = problem.A.shape
+    rng = np.random.default_rng(SEED)
+    # Where half the rows are fitted exactly and the rest rejected, Σχ is n/2 for a range of s: take its top.
+    rule = ScaleRule(partial(m_scale, total=n / 2 - 1e-6), S_TUNING)
+    candidates: list[Floats] = [np.zeros(k)]
+    searchable = n > 2 * k and problem.gram is not None and inverse(problem.gram) is not None
+    if searchable:
+        candidates.append(search(replace(problem, penalty=None))[0])
+    else:
+        # The rows nearest the middle of x and y are a subset that leverage points stay out of.
+        table = np.column_stack([problem.A, problem.y])
+        gaps = np.abs(table - np.median(table, axis=0))
+        remoteness = (gaps / (np.median(gaps, axis=0) + gaps.mean(axis=0) / 10 + 1e-300)) ** 2
+        central = np.argsort(remoteness.mean(axis=1) + remoteness[:, -1])[: n // 2 + 1]
+        candidates.append(problem.take(central).least_squares())
+    for _ in range(4 if searchable else 20):
+        subset = rng.choice(n, max(2, min(k + 1, n // 4)), replace=False)
+        candidates.append(problem.take(subset).least_squares())
+
+    states = [State(problem, rule, theta, "start") for theta in candidates]
+    for _ in range(2):
+        report_progress()
+        states = [state.stepped() if state.scale else state for state in states]
+    best, second = sorted(states, key=_score)[:2]
+    end = last(iterate(best, partial(_descend, anderson=problem.anderson())))
+    for state in iterate(second, partial(_descend, anderson=problem.anderson())):
+        if problem.size(state.theta - end.theta) <= 0.03 * end.scale:
+            return end  # it is heading for the same minimum
+    return min(end, state, key=_score)
+
+
+def _objective(state: State) -> float:
+    """s² plus the penalty."""
+    return state.scale**2 + (state.problem.penalty(state.theta) if state.problem.penalty else 0)
+
+
+def _score(state: State) -> float:
+    """The objective, in which a floored scale counts as the collapse that it hides."""
+    return _objective(state) - (state.scale**2 if state.rule.floor else 0)
+
+
+def _descend(state: State, anderson: Anderson) -> State:
+    """Anderson mixing of textbook steps, kept only where it lowers the objective."""
+    if state.stride <= 1e-8 * state.scale or state.iteration >= 150:
+        end = state.stepped()
+        end.status = "converged"  # near enough for a start
+        return end
+    mixed = state.moved(anderson(state.theta, state.textbook), "mixed")
+    if _objective(mixed) <= _objective(state) * (1 + 1e-13):
+        return mixed
+    anderson.forget()
+    return state.stepped()

@@ -1,0 +1,183 @@
+"""From a design and settled options to a run of the loop: which start, which scale rule, which road."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.arrays import Floats, thinned
+from engine.errors import InputError
+from engine.irls.loop import iterate, last
+from engine.irls.problem import Problem, State
+from engine.irls.scale import ScaleRule
+from engine.irls.starts import s_estimate
+from engine.irls.updates import Accelerated, Textbook
+from engine.losses import L2, MM, Kinked, Logistic
+from engine.models.design import Design
+from engine.penalties import Penalty
+from engine.spec import Spec
+
+#: Up to this many rows, `fit` follows the textbook road wherever the road can decide the answer.
+SMALL = 2000
+
+#: The robust starts depend on neither the loss nor δ, so a change of those finds them ready.
+_starts: WeakKeyDictionary[Design, dict[object, tuple[ScaleRule, Floats, float, str | None]]]
+_starts = WeakKeyDictionary()
+
+
+def pose(design: Design, spec: Spec) -> Problem:
+    assert spec.lam != "cv"
+    penalty = Penalty.of(spec.lam, spec.alpha, design.spread) if spec.lam else None
+    return Problem.of(design, spec.make_loss(), penalty)
+
+
+def textbook_run(problem: Problem, spec: Spec) -> Iterator[State]:
+    if problem.loss.classifies:
+        _refuse_separable(problem)
+    start = _start(problem, spec)
+    if isinstance(problem.loss, Kinked):
+        return _checked(iterate(start, Textbook(patience=30)))
+    return _checked(iterate(start, Textbook(patience=60 if _one_optimum(problem, spec) else 12)))
+
+
+def accelerated_run(problem: Problem, spec: Spec, warm: Floats | None = None) -> Iterator[State]:
+    """`warm` is a start from a neighbouring problem, used where the start cannot change the answer."""
+    if problem.loss.classifies and isinstance(problem.loss, Kinked):
+        _refuse_separable(problem)
+    if not problem.loss.convex or (spec.start == "robust" and not _one_optimum(problem, spec)):
+        return _checked(iterate(_start(problem, spec), Accelerated()))
+    rule = _rule(problem, spec)
+    start = _rough(problem, rule) if warm is None else State(problem, rule, warm, "start")
+    return iterate(start, Accelerated())
+
+
+def answer(problem: Problem, spec: Spec, warm: Floats | None = None) -> State:
+    """The last state of the run that `fit` takes."""
+    if len(problem.y) > SMALL or _one_optimum(problem, spec):
+        return last(accelerated_run(problem, spec, warm))
+    return last(textbook_run(problem, spec))
+
+
+def null_fit(problem: Problem, spec: Spec) -> State:
+    """The state with every penalised term at zero, where a path over λ begins."""
+    free = problem.design.spread == 0
+    state = State(problem, _rule(problem, spec), np.zeros(len(free)))
+    if not free.any():
+        return state
+    inner = problem.only(free)
+    start = inner.least_squares(problem.row_weights) if problem.loss.convex else state.theta[free]
+    held = replace(state.rule, delta=max(state.delta, 1e-3 * problem.design.y_step, 1e-100))
+    end = last(iterate(State(inner, held, start), Accelerated()))
+    return State(problem, held, inner.widened(end.theta))
+
+
+def _one_optimum(problem: Problem, spec: Spec) -> bool:
+    return problem.loss.convex and not (spec.uses("delta") and spec.delta == "auto")
+
+
+def _rule(problem: Problem, spec: Spec) -> ScaleRule:
+    loss = problem.loss
+    if isinstance(loss, L2):
+        return ScaleRule(partial(_deviation, k=1 if problem.penalty else problem.A.shape[1]), delta=np.inf)
+    if loss.tuning is None:
+        return ScaleRule(delta=np.inf)
+    return ScaleRule(tuning=loss.tuning, delta=None if isinstance(spec.delta, str) else spec.delta)
+
+
+def _deviation(r: Floats, k: int) -> float:
+    return float(np.sqrt(r @ r / max(1, len(r) - k)))
+
+
+def _start(problem: Problem, spec: Spec) -> State:
+    loss, rule = problem.loss, _rule(problem, spec)
+    robust = spec.start == "robust" if spec.start else not loss.convex
+    if not robust and not loss.holds_scale:
+        return State(problem, rule, problem.least_squares(problem.row_weights), "start")
+    s = _remembered(problem, ("s", spec.lam, spec.alpha), partial(s_estimate, problem))
+    if s.status == "exact_fit":
+        # With no scale to hold, the moving rule finds the same collapse and ends the run there.
+        return State(problem, s.rule if loss.holds_scale else rule, s.theta, "start")
+    if loss.holds_scale and (problem.penalty is None or _keeps_half(problem, s)):
+        held, theta = _holding(s), s.theta
+    else:
+        key = ("mm", spec.lam, spec.alpha)
+        mm = _remembered(problem, key, partial(_mm_estimate, replace(problem, loss=MM()), s))
+        held, theta = mm.rule, s.theta if loss.holds_scale else mm.theta
+    if loss.holds_scale:
+        return State(problem, held, theta if robust else problem.least_squares(), "start")
+    return State(problem, replace(rule, floor=s.rule.floor if rule.moves else 0), theta, "start")
+
+
+def _remembered(problem: Problem, key: tuple[object, ...], find: Callable[[], State]) -> State:
+    known = _starts.setdefault(problem.design, {})
+    if key not in known:
+        found = find()
+        known[key] = found.rule, found.theta, found.scale, found.status
+    rule, theta, scale, status = known[key]
+    state = State(problem, rule, theta)
+    state.scale, state.status = scale, status
+    return state
+
+
+def _keeps_half(problem: Problem, s: State) -> bool:
+    """Whether rejecting half the rows would cost more than the objective at the start, which only falls."""
+    start = State(problem, _holding(s), s.theta)
+    return start.objective < problem.risk(np.array([0, start.delta]), start.delta)
+
+
+def _mm_estimate(problem: Problem, s: State) -> State:
+    """A penalised S-estimate can overfit to a scale so small that, at that scale, the penalty outweighs
+    the data and the fit slides off every row. The scale is then doubled until half the rows stay."""
+    for doublings in range(200):
+        road = Textbook(patience=3) if len(problem.y) <= SMALL else Accelerated()
+        mm = last(iterate(State(problem, _holding(s, 2**doublings), s.theta), road))
+        if 2 * np.count_nonzero(mm.weights) >= len(problem.y):
+            break
+    return mm
+
+
+def _holding(s: State, factor: float = 1) -> ScaleRule:
+    scale = s.scale * factor
+    return ScaleRule(partial(_held, scale=scale), delta=MM.tuning * scale, floor=s.rule.floor, raised=factor)
+
+
+def _held(_: Floats, scale: float) -> float:
+    return scale
+
+
+def _rough(problem: Problem, rule: ScaleRule) -> State:
+    """A cheap start for a convex loss: a few steps on a sixteenth of the rows."""
+    n, k = problem.A.shape
+    if isinstance(problem.loss, Kinked | L2):
+        return State(problem, rule, np.zeros(k), "start")
+    if n >= max(16_000, 320 * k):
+        with suppress(InputError):  # a sample can be separable where the whole is not
+            for state in iterate(_rough(problem.take(thinned(n, n // 16)), rule), Accelerated()):
+                if state.change is not None and state.change < 0.01 * state.unit:
+                    break
+            start = State(problem, rule, state.theta, "start")
+            # Newton's method cannot bring back a far-out row that the sample left on the wrong side.
+            if not problem.loss.classifies or start.objective < problem.loss.rho(np.ones(1), np.inf)[0]:
+                return start
+    return State(problem, rule, problem.least_squares(problem.row_weights), "start")
+
+
+def _refuse_separable(problem: Problem) -> None:
+    """The logistic run raises if the classes are separable; do it before any step is shown."""
+    if problem.penalty is None:
+        last(accelerated_run(replace(problem, loss=Logistic()), Spec(loss=Logistic.name)))
+
+
+def _checked(run: Iterator[State]) -> Iterator[State]:
+    """Refuse a δ so small that too few rows keep any weight to determine the fit."""
+    for state in run:
+        if state.status == "converged" and not state.problem.loss.convex and not state.rule.moves:
+            needed = 1 if state.problem.penalty else state.problem.A.shape[1]
+            if (left := np.count_nonzero(state.weights)) < needed:
+                raise InputError(
+                    f"delta {state.delta:g} is so small that {left} rows keep any weight: raise it"
+                )
+        yield state

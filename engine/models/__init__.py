@@ -1,0 +1,1 @@
+"""What is fitted: the observations, and the linear and non-linear models."""

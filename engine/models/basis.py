@@ -1,0 +1,145 @@
+"""The map from the user's columns to the basis that fits are solved in, and of coefficients back."""
+
+from dataclasses import dataclass
+from math import comb
+
+import numpy as np
+
+from engine.arrays import Bools, Data, Floats, Ints, thinned
+from engine.caching import lazy
+from engine.progress import report_progress
+
+#: The most rows and numbers worked on at a time, so that they stay in cache between operations.
+_ROWS, _BLOCK = 10_000, 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """The columns 1 (the intercept) and ((x_j − centre_j)/width_j)^power, times any `rotation`."""
+
+    names: tuple[str, ...]
+    #: Whether the names came with the data, so that a frame can be matched by them.
+    named: bool
+    intercept: bool
+    centre: Floats
+    width: Floats
+    #: How many powers each predictor has in the reported coefficients.
+    powers: Ints
+    #: False for a constant predictor, which has a coefficient of zero and no column.
+    varies: tuple[bool, ...]
+    rotation: Floats | None = None
+
+    @classmethod
+    def of(cls, data: Data, degree: int, intercept: bool, on_mean: bool) -> "Basis":
+        """Centre on the median, which far-out rows cannot drag; `on_mean` where a penalty defines it so."""
+        X = data.X
+        n, p = X.shape
+        sample = np.sort(X[thinned(n, 255)], axis=0)
+        low, high = sample[0], sample[-1]
+        centre = sample[len(sample) // 2].copy()
+        varies = [True] * p
+        for j in _same(low, high).nonzero()[0]:
+            low[j], high[j] = X[:, j].min(), X[:, j].max()
+            varies[j] = not _same(low[j], high[j]) or (not intercept and high[j] != 0)
+        if not intercept:
+            centre[:] = 0
+        elif on_mean:
+            centre = np.average(X, axis=0, weights=data.weights)
+        width = np.maximum(high - centre, centre - low)
+        width[width == 0] = 1
+        powers = np.full(p, degree)
+        if degree > 1 and p > 1:
+            powers = np.array([max(1, distinct(column, degree + 1) - 1) for column in X.T])
+        return cls(data.names, data.named, intercept, centre, width, powers, tuple(varies))
+
+    @lazy
+    def terms(self) -> tuple[str, ...]:
+        return tuple(
+            name if power == 1 else f"{name}^{power}"
+            for name, count in zip(self.names, self.powers.tolist(), strict=True)
+            for power in range(1, count + 1)
+        )
+
+    @lazy
+    def layout(self) -> tuple[Ints, Ints, Ints]:
+        """For each column after the intercept: its predictor, its power and its place among `terms`."""
+        predictor = np.repeat(np.arange(len(self.names)), self.powers)
+        place = np.arange(len(predictor))
+        power = place - (self.powers.cumsum() - self.powers)[predictor] + 1
+        kept = np.array(self.varies)[predictor]
+        return predictor[kept], power[kept], place[kept]
+
+    @lazy
+    def is_linear(self) -> bool:
+        """One column for each predictor, as it stands."""
+        return max(self.powers.tolist()) == 1 and all(self.varies)
+
+    def plain(self, X: Floats) -> Floats:
+        """The columns before rotation, each contiguous, which halves the cost of products with them."""
+        first, linear = int(self.intercept), self.is_linear
+        size = len(self.names) if linear else len(self.layout[0])
+        columns = np.empty((first + size, len(X)))
+        columns[:first] = 1
+        centre, shrink = self.centre[:, None], 1 / self.width[:, None]
+        stride = min(_ROWS, max(256, _BLOCK // len(self.names)))
+        for start in range(0, len(X), stride):
+            if start:
+                report_progress()
+            block = columns[first:, start : start + stride]
+            t = block if linear else np.empty((X.shape[1], block.shape[1]))
+            t[:] = X[start : start + stride].T  # a plain copy transposes faster than arithmetic does
+            t -= centre
+            t *= shrink
+            if not linear:
+                for i, (j, power) in enumerate(zip(*self.layout[:2], strict=True)):
+                    np.multiply(t[j], 1 if power == 1 else block[i - 1], out=block[i])
+        return columns.T
+
+    def expand(self, X: Floats) -> Floats:
+        """(n, p) in the user's units → (n, k) in the basis."""
+        return self.plain(X) if self.rotation is None else self.plain(X) @ self.rotation
+
+    def unrotated(self, theta: Floats) -> Floats:
+        return theta if self.rotation is None else self.rotation @ theta
+
+    def centred(self, theta: Floats) -> Floats:
+        """The constant, then each term's coefficient as a power of (x − centre)/width. θ may be (k, m)."""
+        plain = self.unrotated(theta)
+        out = np.zeros((1 + len(self.terms), *plain.shape[1:]))
+        out[0] = plain[0] if self.intercept else 0
+        out[slice(1, None) if self.is_linear else 1 + self.layout[2]] = plain[int(self.intercept) :]
+        return out
+
+    def raw(self, theta: Floats) -> Floats:
+        """The constant, then each term's coefficient as a power of x, by the binomial theorem."""
+        if self.is_linear:
+            out = self.centred(theta).T
+            out[..., 1:] /= self.width
+            out[..., 0] -= out[..., 1:] @ self.centre
+            return out.T
+        centred = self.centred(theta).T
+        out = centred.copy()
+        shift = -self.centre / self.width
+        predictor, power, place = self.layout
+        with np.errstate(all="ignore"):
+            out[..., 0] += centred[..., 1 + place] @ shift[predictor] ** power
+            for lower in range(1, int(self.powers.max())):
+                above = power > lower
+                ways = np.array([comb(d, lower) for d in power[above].tolist()])
+                part = (
+                    centred[..., 1 + place[above]] * ways * shift[predictor[above]] ** (power[above] - lower)
+                )
+                np.add.at(out.T, 1 + place[above] - power[above] + lower, part.T)
+            out[..., 1 + place] /= self.width[predictor] ** power
+        return out.T
+
+
+def _same(low: Floats, high: Floats) -> Bools:
+    """Whether two values differ by no more than rounding, as 0.1 + 0.2 and 0.3 do."""
+    return high - low <= 4e-16 * abs(high)
+
+
+def distinct(column: Floats, enough: int) -> int:
+    """The number of distinct values, counted no further than `enough`."""
+    found = len(np.unique(column[thinned(len(column), 255)]))
+    return min(enough, found if found >= enough else len(np.unique(column)))

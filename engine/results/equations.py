@@ -1,0 +1,70 @@
+"""A step's coefficients as an equation that reproduces its fitted values."""
+
+import numpy as np
+
+from engine.digits import number
+from engine.results.step import Step
+
+#: Raw coefficients that need more digits than this are also given in centred form.
+READABLE = 8
+
+
+def digits_needed(step: Step) -> int:
+    """The significant digits that raw coefficients need for their equation to stay well within the noise."""
+    basis = step.function.basis
+    predictor, power, place = basis.layout
+    with np.errstate(all="ignore"):
+        reach = (np.abs(basis.centre) + basis.width)[predictor] ** power
+        size = abs(step.intercept) + float(np.abs(step.coef[place]) @ reach)
+    return _digits(step, size)
+
+
+def _digits(step: Step, size: float) -> int:
+    variation = float(np.abs(step.function.centred[1:]).sum()) or step.design.y_size or 1.0
+    allowed = min(max(0.25 * (step.scale or np.inf), 1e-5 * variation), 0.01 * variation)
+    needed = np.log10(5 * size / allowed + 1)
+    return max(4, int(np.ceil(needed))) if np.isfinite(needed) else 99
+
+
+def _sum(constant: float | None, parts: list[tuple[float, str]], digits: int) -> str:
+    parts = [part for part in parts if part[0] != 0] + ([] if constant is None else [(constant, "")])
+    text = " ".join(f"{'-' if b < 0 else '+'} {number(abs(b), digits)} {name}".rstrip() for b, name in parts)
+    return text[2:] if text.startswith("+") else "-" + text[2:] if text else "0"
+
+
+def _left(step: Step) -> str:
+    return f"score({step.design.y_name})" if step.loss.classifies else step.design.y_name
+
+
+def raw_equation(step: Step) -> str:
+    """As `y = 2.960 x + 1.709`; one predictor's powers come highest first."""
+    parts = list(zip(step.coef.tolist(), step.terms, strict=True))
+    parts = parts[::-1] if len(step.function.basis.names) == 1 else parts
+    constant = step.intercept if step.spec.intercept else None
+    return f"{_left(step)} = {_sum(constant, parts, min(digits_needed(step), 17))}"
+
+
+def centred_equation(step: Step) -> str | None:
+    """The polynomial in t = (x − x₀)/h, where raw powers would need too many digits; otherwise None."""
+    basis, centred = step.function.basis, step.function.centred
+    if digits_needed(step) <= READABLE or not basis.centre.any():
+        return None
+    several = len(basis.names) > 1
+    letters = [f"t{j + 1}" if several else "t" for j in range(len(basis.names))]
+    parts = [
+        (float(centred[1 + place]), letters[j] + (f"^{power}" if power > 1 else ""))
+        for j, power, place in zip(*basis.layout, strict=True)
+    ]
+    digits = min(_digits(step, float(np.abs(centred).sum())), 17)
+    where = ", ".join(
+        f"{letter} = ({name} {'+' if centre < 0 else '-'} {abs(centre):.16g})/{width:.{digits + 2}g}"
+        for letter, name, centre, width in zip(letters, basis.names, basis.centre, basis.width, strict=True)
+    )
+    return (
+        f"{_left(step)} = {_sum(float(centred[0]), parts if several else parts[::-1], digits)}, where {where}"
+    )
+
+
+def equation(step: Step) -> str:
+    """The more readable of the two forms."""
+    return centred_equation(step) or raw_equation(step)

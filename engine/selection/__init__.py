@@ -1,0 +1,1 @@
+"""Many fits of one data set: cross-validation, tuning, sweeps and groups."""

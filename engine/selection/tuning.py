@@ -1,0 +1,87 @@
+"""The settling of each `cv` by cross-validation."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.losses import LOSSES
+from engine.progress import report_progress
+from engine.selection.cross_validation import CrossValidation, HeldOut, Refitter, Score, choices, grid
+from engine.spec import TUNABLE, Spec
+
+
+class Scores:
+    """Held-out scores of the values so far. A bounded score depends on s₀, which later values can lower."""
+
+    def __init__(self, whole: Refitter, spec: Spec, over: str, values: Sequence[float]) -> None:
+        self.validation, self.spec, self.over, self.values = CrossValidation(whole), spec, over, values
+        self.ready = self.validation.scores_at_once(spec, values) if over == "lam" else {}
+        self.held: dict[int, list[HeldOut]] = {}
+        self.scored: set[int] = set()
+        self.least = self.s0 = np.inf
+
+    def add(self, place: int) -> None:
+        """Fit the folds at the value in this place."""
+        value = self.values[place]
+        held = (
+            [] if value in self.ready else self.validation.hold_out(self.spec.replace(**{self.over: value}))
+        )
+        self.held[place] = held
+        if not LOSSES[self.spec.loss].scores_itself:
+            self.least = min(self.least, self.validation.spread(held))
+
+    def fresh(self, final: bool) -> dict[int, Score]:
+        """The scores that are new or have changed since the last call."""
+        if self.least < self.s0 * (1 if final else 0.8):
+            self.s0, self.scored = self.least, set()
+        new = {
+            i: self.ready.get(self.values[i]) or self.validation.score(held, self.spec, self.s0)
+            for i, held in self.held.items()
+            if i not in self.scored
+        }
+        self.scored.update(new)
+        return new
+
+
+def settle(whole: Refitter, spec: Spec, but: str | None = None) -> Spec:
+    """Replace each `cv` by its choice, in the order degree, λ, δ. `whole` fits all the rows."""
+    if spec.delta == "cv" and not spec.uses("delta"):
+        spec = spec.replace(delta="auto")
+    waiting = [name for name in TUNABLE if getattr(spec, name) == "cv" and name != but]
+    for turn, over in enumerate(waiting):
+        trying = _for_now(whole, spec, over)
+        values = grid(whole, trying, over)
+        scores, refusal = Scores(whole, trying, over, values), None
+        for i in range(len(values)):
+            report_progress((turn + i / len(values)) / len(waiting))
+            try:
+                scores.add(i)
+            except InputError as error:
+                refusal = refusal or error
+                if over == "degree":
+                    break
+        if not (found := scores.fresh(final=True)):
+            whole(trying.replace(**{over: values[0]}))  # the whole data's own refusal is clearer
+            raise InputError(f"cross-validation cannot choose {over}, because in one fold {refusal}")
+        tried = [values[i] for i in found]
+        best, simplest = choices(over, tried, *np.array(list(found.values())).T)
+        spec = spec.replace(**{over: tried[simplest if over == "degree" else best]})
+    return spec
+
+
+def _for_now(whole: Refitter, spec: Spec, over: str) -> Spec:
+    """While `over` is chosen, the options still waiting are degree 1, automatic δ and no penalty."""
+    plain = {"degree": 1, "delta": "auto"}
+    spec = spec.replace(
+        **{name: value for name, value in plain.items() if name != over and getattr(spec, name) == "cv"}
+    )
+    if over == "lam" or spec.lam != "cv":
+        return spec
+    first = spec.replace(**{over: plain[over]})
+    try:
+        CrossValidation(whole).hold_out(first.replace(lam=0))
+    except InputError:  # these data need some penalty, so take the middle of its range
+        values = grid(whole, first, "lam")
+        return spec.replace(lam=values[len(values) // 2])
+    return spec.replace(lam=0)

@@ -1,0 +1,145 @@
+"""Each fast path against the plain one."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+import engine
+from engine.arrays import Data
+from engine.fitting import Job
+from engine.irls import fast_s, screening
+from engine.irls.scale import m_scale
+from engine.losses import Tukey
+from engine.penalties import Penalty
+from engine.selection.cross_validation import CrossValidation, Refitter
+from engine.solvers import path
+from engine.solvers.squares import gram_of, weighted_gram
+from tests.problems import problem, violation
+
+LAMS = np.geomspace(3, 1e-4, 12).tolist()
+
+
+def awkward(kind):
+    X, y = problem(3, n=57, p=4, kind="outliers" if kind in ("far", "lone") else kind)
+    if kind == "far":
+        X[5, 0] = 1e9
+    if kind == "lone":  # constant in the fold that holds this row out
+        X[:, 0] = np.arange(57) == 5
+    return X, y
+
+
+@pytest.mark.parametrize("penalty", ["ridge", "lasso", "elasticnet"])
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("outliers", {}),
+        ("outliers", {"intercept": False}),
+        ("outliers", {"degree": 3}),
+        ("scaled", {}),
+        ("scaled", {"standardize": False}),
+        ("far", {}),
+        ("gross", {}),
+    ],
+)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_folds_from_gram_matrices_score_as_folds_fitted_one_by_one(penalty, kind, options, weighted):
+    data = Data.of(*awkward(kind), np.linspace(0, 3, 57) if weighted else None)
+    spec = engine.Spec(loss="l2", penalty=penalty, **options)
+    validation = CrossValidation(Refitter(lambda: data))
+    at_once = validation.scores_at_once(spec, LAMS)
+    assert list(at_once) == LAMS
+    for lam in LAMS:
+        one_by_one = validation.score(validation.hold_out(spec.replace(lam=lam)), spec, np.inf)
+        assert at_once[lam] == pytest.approx(one_by_one, rel=1e-7)
+
+
+@pytest.mark.parametrize("penalty", ["ridge", "lasso"])
+@pytest.mark.parametrize("trouble", ["lone", "copied", "wide"])
+def test_folds_that_gram_matrices_cannot_serve_are_still_scored(penalty, trouble):
+    X, y = problem(1, n=20, p=30) if trouble == "wide" else awkward("lone")
+    X = np.c_[X, X[:, 1]] if trouble == "copied" else X
+    data, spec = Data.of(X, y), engine.Spec(loss="l2", penalty=penalty)
+    validation = CrossValidation(Refitter(lambda: data))
+    for trial in engine.sweep(X, y, "lam", [1, 0.1, 0.01], loss="l2", penalty=penalty):
+        expected = validation.score(validation.hold_out(spec.replace(lam=trial.value)), spec, np.inf)
+        assert (trial.cv_error, trial.cv_se) == pytest.approx(expected, rel=1e-7)
+
+
+@pytest.mark.parametrize("alpha", [1, 0.5])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_path_meets_the_optimality_conditions(alpha, seed):
+    X, y = problem(seed, n=40, p=30, kind="normal")
+    gram, force, lams = X.T @ X, y @ X, np.geomspace(2000, 0.01, 25)
+    for lam, theta in zip(lams, path.path(gram, force, Penalty.of(1, alpha, np.ones(30)), lams), strict=True):
+        slope = 2 * (force - gram @ theta - lam * (1 - alpha) * theta) / (lam * alpha)
+        assert slope[theta != 0] == pytest.approx(np.sign(theta[theta != 0]), abs=1e-6)
+        assert (abs(slope[theta == 0]) <= 1 + 1e-9).all()
+
+
+def test_a_sweep_without_cross_validation_gives_the_same_fits():
+    X, y = problem(2, n=30, p=60)
+    found = engine.sweep(X, y, "lam", loss="l2", penalty="lasso", cv=False)
+    assert len(found) == 100
+    assert found.best is found.one_se is found[0].cv_error is None
+    for trial in found[::20]:
+        alone = engine.fit(X, y, loss="l2", penalty="lasso", lam=trial.value)
+        assert trial.coef == pytest.approx(alone.coef, abs=1e-8)
+
+
+@pytest.mark.parametrize("kind", ["outliers", "cauchy", "leverage", "rounded", "dummies", "gross"])
+@pytest.mark.parametrize("options", [{}, {"delta": 0.7}, {"lam": 0.01}, {"penalty": "lasso", "lam": 0.05}])
+def test_following_only_the_near_rows_ends_where_following_all_does(kind, options, monkeypatch):
+    X, y = problem(5, n=60_000 + (kind == "cauchy"), p=4, kind=kind)
+    plain = engine.fit(X, y, **options)
+    monkeypatch.setattr(screening, "_ROWS", 50_000)
+    narrow = engine.fit(X, y, **options)
+    assert narrow.status == "converged"
+    assert narrow.function.raw == pytest.approx(plain.function.raw, abs=1e-8)
+    assert violation(narrow, X, y) < 1e-9
+    if kind == "outliers":
+        assert narrow.iterations < plain.iterations
+
+
+@pytest.mark.parametrize("shape", [(50, 3), (40_001, 1), (20_001, 7), (5000, 40)])
+def test_products_in_blocks_equal_whole_ones(shape):
+    rng = np.random.default_rng(0)
+    A, weights = np.asfortranarray(rng.normal(size=shape)), rng.random(shape[0])
+    assert gram_of(A) == pytest.approx(A.T @ A, abs=1e-8)
+    assert weighted_gram(A, weights) == pytest.approx((A.T * weights) @ A, abs=1e-8)
+
+
+def test_sums_of_powers_give_tukeys_total_and_its_slope():
+    r = np.random.default_rng(0).normal(size=50)
+    below, here, above = (Tukey.share(Tukey.reach(r, 1.3 * np.exp(h))).sum() for h in (-1e-6, 0, 1e-6))
+    assert Tukey.total_share(Tukey.reach(r, 1.3)) == pytest.approx((here, (below - above) / 2e-6))
+
+
+def test_candidates_are_ranked_by_their_true_scale_where_half_the_rows_almost_fit():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=21)
+    y = x + np.r_[rng.normal(size=12) * 0.1, rng.normal(size=9) * 2]
+    posed = Job(Data.of(x, y), engine.Spec(loss="mm")).problem
+    ranked = fast_s._refine(posed, fast_s._elemental(posed, 200, rng), steps=1, keep=20)
+    scales = np.array([m_scale(posed.residuals(theta), 9.5) for theta in ranked])
+    assert (np.diff(scales) > -1e-5 * scales[0]).all()
+
+
+def test_a_remembered_start_changes_no_answer_and_keeps_no_design_alive():
+    data, design = Data.of(*problem(3, n=80, p=2)), None
+    for options in (
+        {"loss": "mm"},
+        {"loss": "tukey", "delta": 2},
+        {"loss": "hampel"},
+        {"loss": "tukey", "lam": 0.1},
+        {"loss": "mm", "lam": 0.1},
+        {"loss": "mm", "lam": 0.01},
+    ):
+        job = Job(data, engine.Spec(**options), design=design)
+        design = job.design
+        assert np.array_equal(job.fit().coef, engine.fit(data.X, data.y, **options).coef)
+    watch = weakref.ref(design)
+    del job, design
+    gc.collect()
+    assert watch() is None

@@ -1,0 +1,136 @@
+"""Opening, exporting, saving and resuming, by keys."""
+
+import asyncio
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.driving import awaited, opened
+
+
+async def choose(user, key, words):
+    await user.press(key)
+    await user.type(words)
+    return await user.press("enter")
+
+
+@awaited
+async def test_the_opener_previews_and_the_picker_asks_for_y(huber):
+    Path("three.csv").write_text(
+        "dose,age,effect\n" + "".join(f"{i},{i * i % 7},{2 * i + i % 2}\n" for i in range(12))
+    )
+    async with opened(huber) as user:
+        await user.press("ctrl+o")
+        assert re.search("dose +age +effect", await user.type("thr"))
+        assert "Columns of three.csv" in await user.press("enter")
+        assert "effect ~ dose" in await user.press("y", "up", "up", "x", "enter")
+    async with opened("three.csv") as user:
+        assert "Resume earlier work" in user.text
+        assert "effect ~ dose" in await user.press("enter")
+
+
+@awaited
+async def test_an_ambiguous_file_is_asked_about(huber):
+    huber.write_text("x\ty\n1\t1,200\n2\t2,300\n3\t3,100\n4\t4,400\n")
+    async with opened(huber) as user:
+        assert "more than one way" in user.text
+        await user.press("down", "enter")
+        assert user.session.run.sample.y[0] == 1.2
+
+
+@awaited
+async def test_exports_ask_before_overwriting_and_never_touch_the_data(huber):
+    before = huber.read_bytes()
+    async with opened(huber) as user:
+        await choose(user, "w", "json")
+        assert "Wrote data-fit.json" in await user.press("enter", "enter")
+        await user.press("m")
+        await choose(user, "w", "json")
+        assert "already exists" in await user.press("enter", "enter")
+        assert round(json.loads(Path("data-fit.json").read_text())["coef"][0], 3) == 2.369
+        await user.press("down", "enter")
+        assert round(json.loads(Path("data-fit.json").read_text())["coef"][0], 3) == 2.071
+        await user.press("w", "enter", "enter", "ctrl+u")
+        await user.type("data.csv")
+        assert "never changed" in await user.press("enter")
+        await user.press("escape", "!", "x")
+        await choose(user, "w", "command")
+        await user.press("down", "enter")
+        assert "--loss tukey" in user.app.clipboard and "--exclude 40" in user.app.clipboard
+    assert huber.read_bytes() == before
+
+
+@awaited
+async def test_a_named_workspace_opens_again(huber):
+    async with opened(huber) as user:
+        await user.press("m", "!", "x", "P", "ctrl+s", "enter")
+        workspace, coef = user.session.workspace, user.fit.coef
+    async with opened("--workspace", "data-fit-workspace.json") as user:
+        assert (user.session.workspace.pins, user.fit.coef) == (workspace.pins, coef)
+
+
+@awaited
+async def test_resuming_follows_a_row_that_moved(huber):
+    async with opened(huber) as user:
+        await user.press("!", "x")
+        coef = user.fit.coef
+    head, *rows = huber.read_text().splitlines(keepends=True)
+    huber.write_text("".join([head, *reversed(rows)]))
+    async with opened(huber) as user:
+        assert "The data has changed since" in " ".join(user.text.split())
+        assert "line 40 is now 3" in await user.press("R")
+        assert user.fit.coef == pytest.approx(coef)
+
+
+@awaited
+async def test_work_is_saved_again_after_a_lesson(huber):
+    async with opened(huber) as user:
+        await choose(user, ":", "lesson scale")
+        await user.press("u", "escape", "m")
+    async with opened(huber) as user:
+        assert "Earlier work on this data: tukey" in user.text
+
+
+@awaited
+async def test_a_state_folder_that_cannot_be_written_is_reported(huber, tmp_path):
+    (tmp_path / "state").write_text("")
+    async with opened(huber) as user:
+        assert "your work is not being saved" in await user.press("+")
+        (tmp_path / "state").unlink()
+        assert "not being saved" not in await user.press("+")
+
+
+@awaited
+async def test_watching_refits_and_keeps_a_flags_exclusion_on_its_row(huber):
+    head, *rows = huber.read_text().splitlines(keepends=True)
+    async with opened(huber, "--watch", "--exclude", 3) as user:
+        huber.write_text("".join([head, "0,1\n", *rows, "1,3\n"]))
+        while len(user.session.run.sample) < 42:
+            await asyncio.sleep(0.05)
+        await user.settle()
+        sample = user.session.run.sample
+        assert (user.fit.n, sample.y[~sample.included]) == (41, pytest.approx([11.905375634467349]))
+
+
+@awaited
+async def test_watching_waits_for_the_end_of_a_line(huber):
+    async with opened(huber, "--watch") as user:
+        for piece, rows, waiting in (("0,1\n7,1", 41, True), ("5.1\n", 42, False)):
+            with huber.open("a") as file:
+                file.write(piece)
+            while len(user.session.run.sample) < rows:
+                await asyncio.sleep(0.05)
+            await user.settle()
+            assert (user.fit.n, "unfinished" in user.text) == (rows, waiting)
+        assert user.session.run.sample.y[-1] == 15.1
+
+
+@awaited
+async def test_blanks_under_a_weight_rule_are_excluded_by_one_key(huber):
+    huber.write_text("x,y\n0,0.1\n0,0.2\n1,1.1\n2,2.3\n4,3.9\n8,8.2\n")
+    async with opened(huber, "--weights", "1/x") as user:
+        assert "lines 2, 3: x is 0" in user.text and "--exclude" not in user.text
+        assert "2 excluded" in await user.press("m")
+        assert user.fit.n == 4

@@ -1,12 +1,14 @@
 """fit() and steps(): the engine's front door."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from engine.arrays import Data
 from engine.irls.strategy import accelerated_run, answer, textbook_run
 from engine.losses import LOSSES
 from engine.models.design import Design
+from engine.models.function import FittedFunction
 from engine.progress import Progress, each_watched, watched
 from engine.results.fit import Fit, Step
 from engine.selection.cross_validation import Refitter
@@ -30,6 +32,14 @@ class Job:
     def fit(self) -> Fit:
         return Fit(self.spec, watched(self.progress, lambda: answer(self.problem, self.spec)), self.asked)
 
+    def least_squares(self) -> FittedFunction | None:
+        """The plain least-squares fit of the same model, or None where there is none."""
+        if self.problem.loss.classifies or self.problem.gram is None:
+            return None
+        return FittedFunction(
+            self.design.basis, replace(self.problem, penalty=None).least_squares(), self.design.offset
+        )
+
     def steps(self, accelerated: bool = False) -> Iterator[Step]:
         road = accelerated_run if accelerated else textbook_run
         run = watched(self.progress, lambda: road(self.problem, self.spec))
@@ -37,6 +47,8 @@ class Job:
 
 
 def _job(X: Any, y: Any, weights: Any, options: dict[str, Any]) -> Job:
+    if isinstance(weights, str):
+        weights, options = None, {**options, "weights": weights}
     spec = Spec(**options)
     return Job(Data.of(X, y, weights, LOSSES[spec.loss].classifies), spec)
 

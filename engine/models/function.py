@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, frozen, matched
+from engine.arrays import Floats, Ints, frozen, matched
 from engine.caching import lazy
 from engine.models.basis import Basis
 
@@ -25,6 +25,33 @@ class FittedFunction:
     def predict(self, X: Any) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
             return self.basis.plain(self.columns(X)) @ self.basis.unrotated(self.theta) + self.offset
+
+    @property
+    def centre(self) -> Floats:
+        return self.basis.centre
+
+    @property
+    def width(self) -> Floats:
+        return self.basis.width
+
+    @property
+    def varies(self) -> tuple[bool, ...]:
+        """False for a constant predictor, which has a coefficient of zero and no column."""
+        return self.basis.varies
+
+    @property
+    def layout(self) -> tuple[Ints, Ints, Ints]:
+        """For each column after the intercept: its predictor, its power and its place among the terms."""
+        return self.basis.layout
+
+    @property
+    def ill_conditioned(self) -> bool:
+        """Whether the normal equations of these columns would lose digits."""
+        return self.basis.rotation is not None
+
+    def powers(self, X: Floats) -> Floats:
+        """The columns after the intercept at X, each a power of (x − centre)/width."""
+        return self.basis.plain(X)[:, int(self.basis.intercept) :]
 
     def part(self, j: int, x: Floats) -> Floats:
         """Predictor j's own part of the curve, which is zero at that predictor's centre."""

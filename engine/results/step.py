@@ -10,7 +10,6 @@ from engine.caching import lazy
 from engine.errors import InputError
 from engine.irls.problem import State
 from engine.irls.scale import middle
-from engine.losses import Logistic
 from engine.models.function import FittedFunction
 from engine.spec import Spec
 
@@ -106,6 +105,43 @@ class Step:
         return self.function.basis.terms
 
     @property
+    def predictors(self) -> tuple[str, ...]:
+        return self.function.basis.names
+
+    @property
+    def y_name(self) -> str:
+        return self.design.y_name
+
+    @property
+    def ranges(self) -> tuple[Floats, Floats]:
+        """The least and the greatest value of each predictor, among the rows fitted."""
+        return self.design.ranges
+
+    @property
+    def weighted(self) -> bool:
+        """Whether there are prior weights."""
+        return self.design.prior is not None
+
+    @property
+    def mean_weight(self) -> float:
+        """The mean of the prior weights as given. Residuals are scaled by √(w / this)."""
+        return self.design.weight_unit
+
+    @property
+    def positive(self) -> float:
+        """The value of y that a classifying loss counts as +1."""
+        return self.design.high
+
+    @property
+    def threshold(self) -> float:
+        """What the loss's methods take as δ here: δ itself, a kinked loss's tiny floor, or infinity."""
+        return self._known.get("delta") or self.state().delta
+
+    @property
+    def typical_residual(self) -> float:
+        return self.state().unit
+
+    @property
     def intercept(self) -> float:
         return float(self.function.raw[0])
 
@@ -124,9 +160,10 @@ class Step:
 
     def probability(self, X: Any) -> Floats:
         """The probability of the larger label."""
-        if not isinstance(self.loss, Logistic):
+        chances = self.loss.probability(self.predict(X))
+        if chances is None:
             raise InputError(f"only a logistic fit gives probabilities, and this one is {self.spec.loss}")
-        return self.loss.probability(self.predict(X))
+        return chances
 
     def classify(self, X: Any) -> Any:
         if self.classes is None:
@@ -158,7 +195,7 @@ class Step:
             return 0.0
         i = row if kept is None else int(np.count_nonzero(kept[:row]))
         r = self.problem.y[i : i + 1] - self.problem.A[i] @ self.function.theta
-        return float(self.loss.weight(r, self._known.get("delta") or self.state().delta)[0])
+        return float(self.loss.weight(r, self.threshold)[0])
 
     @property
     def fitted(self) -> Floats:

@@ -13,7 +13,7 @@ R = np.random.default_rng(0).uniform(-12, 12, 400)
 @pytest.mark.parametrize("name", LOSSES)
 @given(delta=st.floats(0.3, 5), tau=st.floats(0.05, 0.95))
 def test_psi_is_the_derivative_of_rho(name, delta, tau):
-    loss, h = LOSSES[name](tau), 1e-7
+    loss, h = LOSSES[name](tau=tau), 1e-7
     delta = delta if loss.tuning else 1e-9
     assert 2 * loss.psi(R, delta) == pytest.approx(
         (loss.rho(R + h, delta) - loss.rho(R - h, delta)) / (2 * h), abs=1e-5

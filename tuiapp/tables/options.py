@@ -1,11 +1,15 @@
 """What a user can say about reading a file, and the refusals that ask them to."""
 
 from dataclasses import dataclass, field, fields
+from typing import NamedTuple
 
 from engine.errors import InputError
 
 DECIMALS = ("point", "comma")
 DATE_ORDERS = ("dmy", "mdy")
+ROLES = ("standard", "blank", "qc", "unknown")
+#: As `Choice.role`: no column gives roles.
+NO_ROLES = "none"
 
 
 @dataclass(frozen=True)
@@ -21,22 +25,59 @@ class ReadOptions:
         default=None,
         metadata={"help": "day or month first, for dates such as 01/02/2024", "choices": DATE_ORDERS},
     )
+    table: str | None = field(
+        default=None, metadata={"help": "the table to read: its number from 1, or part of its title"}
+    )
+    header_line: int | None = field(
+        default=None,
+        metadata={"help": "the line that names the columns; 0 for none", "type": int, "metavar": "LINE"},
+    )
+    encoding: str | None = field(
+        default=None, metadata={"help": "the text encoding, such as shift_jis or cp1251", "metavar": "NAME"}
+    )
+    layout: str | None = field(
+        default=None,
+        metadata={"help": "a file that says what is in each well of the plate", "metavar": "FILE"},
+    )
 
     def __post_init__(self) -> None:
         for option in fields(self):
             value, choices = getattr(self, option.name), option.metadata.get("choices")
             if value is not None and choices and value not in choices:
                 raise InputError(f"{flag(option.name)} must be {' or '.join(choices)}, not {value!r}")
+        if self.header_line is not None and self.header_line < 0:
+            raise InputError(f"the header line must be 0 or more, not {self.header_line}")
 
 
 @dataclass(frozen=True)
 class Choice:
-    """The columns to use. `weights` is a column, "1/x" or "1/x2"."""
+    """The columns to use. y and x are columns or expressions; `weights` is a column, "1/x" or "1/x2"."""
 
     y: str | None = None
     x: tuple[str, ...] = ()
     weights: str | None = None
     by: str | None = None
+    #: Replicates of y, in columns beside it.
+    more_y: tuple[str, ...] = ()
+    #: The column of roles, or `NO_ROLES`. With None it is looked for.
+    role: str | None = None
+    #: The column of labels that replicates share. With None it is the text columns.
+    sample: str | None = None
+    dilution: str | None = None
+
+
+class Listing(NamedTuple):
+    """One of a file's tables, as it is offered to the user."""
+
+    #: From 1, as `ReadOptions.table` takes it.
+    number: int
+    title: str
+    header: tuple[str, ...]
+    first_line: int
+    last_line: int
+    rows: int
+    #: The cells of the first few rows.
+    preview: tuple[tuple[str, ...], ...]
 
 
 class Ambiguous(InputError):

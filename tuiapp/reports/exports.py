@@ -52,7 +52,7 @@ def _call(renderer: str, *arguments: Any) -> bytes:
 
 EXPORTS = (
     Export("csv", "Points with fitted values and weights", ".csv", "points.points_csv", "points.group_csv"),
-    Export("json", "The fit as JSON", ".json", "records.fit_json", "records.group_json"),
+    Export("json", "The fit as JSON", ".json", "json_output.fit_json", "json_output.group_json"),
     Export("png", "Figure as PNG", ".png", "figure.figure", binary=True),
     Export("svg", "Figure as SVG", ".svg", "figure.figure", binary=True),
     Export("pdf", "Figure as PDF", ".pdf", "figure.figure", binary=True),

@@ -1,0 +1,110 @@
+"""The small language of `-x`, `-y` and `--model`. A formula is parsed into a tree, and never run as Python.
+
+Parsing imports no numpy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from engine.errors import InputError
+from engine.models.expression_parser import refusal, tree_of
+from engine.models.expression_text import quoted, written
+from engine.models.expression_tree import Node, derivatives, inverse, is_affine, postorder
+
+if TYPE_CHECKING:
+    from engine.arrays import Floats
+    from engine.models.expression_program import Program
+
+__all__ = ["Expression", "parse", "quoted"]
+
+
+@dataclass(frozen=True)
+class Expression:
+    """A checked formula. Two are equal if their texts are."""
+
+    text: str
+    root: Node = field(compare=False, repr=False)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Each name once, in order of appearance."""
+        return tuple(dict.fromkeys(node.name for node in postorder([self.root]) if node.name))
+
+    @property
+    def name(self) -> str | None:
+        """The name, if the whole expression is `name` or `factor(name)`."""
+        return self.root.name or None
+
+    @property
+    def is_factor(self) -> bool:
+        return self.root.op == "factor"
+
+    def multiplicands(self) -> list[Expression]:
+        """The parts whose product this is: `dose*site/2` gives dose, site and 1/2. Anything else, itself."""
+        return [Expression(written(node, "formula", quoted), node) for node in _multiplicands(self.root)]
+
+    def is_affine(self, names: Collection[str]) -> bool:
+        """Whether these names, taken together, enter linearly."""
+        return is_affine(self.root, names)
+
+    def program(self, inputs: Sequence[str], by: Sequence[str] = ()) -> Program:
+        """A function from `inputs` to the value and then its derivative `by` each name, for repeated use."""
+        from engine.models.expression_program import Program
+
+        return Program([self.root, *derivatives(self.root, by)], inputs)
+
+    def evaluate(self, values: Mapping[str, Any]) -> Floats:
+        """The value, with the arrays broadcast together. Where it is undefined it is inf or NaN."""
+        return self.with_derivatives(values, ())[0]
+
+    def with_derivatives(self, values: Mapping[str, Any], by: Sequence[str]) -> list[Floats]:
+        """The value, then its exact derivative by each of the names, all of one shape."""
+        import numpy as np
+
+        for name in self.names:
+            if name not in values:
+                raise self.refusal(name, f"{name} has no value")
+        found = self.program(self.names, by)(*(np.asarray(values[name], float) for name in self.names))
+        return [np.array(np.broadcast_to(each, np.shape(found[0]))) for each in found]
+
+    def python(self, spell: Callable[[str], str]) -> str:
+        """Python, with numpy as `np`. `spell` gives the code for each name, such as a variable or d["a"]."""
+        return written(self.root, "python", spell)
+
+    def r(self, spell: Callable[[str], str]) -> str:
+        return written(self.root, "r", spell)
+
+    def refusal(self, name: str, reason: str) -> InputError:
+        """A refusal of kind "formula" that marks the first mention of a name."""
+        position = next(node.position for node in postorder([self.root]) if node.name == name)
+        return refusal(self.text, position, reason)
+
+
+def parse(text: str, factors: bool = False) -> Expression:
+    """Raises an `InputError` of kind "formula", whose data are the `text` and the `position` of the fault.
+
+    With `factors`, as in a predictor, the expression or any part of its product may be `factor(name)`.
+    """
+    root = tree_of(text)
+    allowed = _multiplicands(root) if factors else []
+    for node in postorder([root]):
+        if node.op == "factor" and node not in allowed:
+            raise refusal(text, node.position, "a factor can only be a predictor, or multiply one")
+    return Expression(text, root)
+
+
+def _multiplicands(root: Node) -> list[Node]:
+    found, waiting = [], [root]
+    while waiting:
+        node = waiting.pop()
+        if node.op == "*":
+            waiting += node.args[::-1]
+        elif node.op == "/" and (node.args[0].op, node.args[0].value) != ("number", 1):
+            waiting += inverse(node.args[1]), node.args[0]
+        else:
+            found.append(node)
+    return found

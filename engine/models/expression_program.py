@@ -41,7 +41,7 @@ class Program:
     @np.errstate(all="ignore")
     def __call__(self, *inputs: Any) -> list[Floats]:
         """Overflow and values outside a function's domain give inf and NaN, without a warning."""
-        values = [*inputs, *self._constants]
+        values: list[Any] = [*inputs, *self._constants]
         for function, first, second in self._calls:
             if second is None:
                 values.append(function(values[first]))

@@ -1,7 +1,7 @@
 """Grid: the one tabular record, which the command line prints and the dashboard shows and sorts."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -27,13 +27,17 @@ class Grid:
     headings: tuple[str, ...]
     rows: Sequence[tuple[Cell, ...]]
     notes: tuple[str, ...] = ()
+    #: What each row stands for, where a view can go to it: a point's line and part, or a group's name.
+    keys: Sequence[Hashable] = ()
 
     @classmethod
-    def of(cls, columns: Sequence[Headed], notes: Sequence[str] = ()) -> "Grid":
+    def of(
+        cls, columns: Sequence[Headed], notes: Sequence[str] = (), keys: Sequence[Hashable] = ()
+    ) -> "Grid":
         """From headed columns. Empty ones after the first are left out, and decimal points line up."""
         kept = [columns[0], *(each for each in columns[1:] if any(c not in (None, "") for c in each[1]))]
         rows = list(zip(*(_lined_up(cells) for _, cells in kept), strict=True))
-        return cls(tuple(heading for heading, _ in kept), rows, tuple(notes))
+        return cls(tuple(heading for heading, _ in kept), rows, tuple(notes), keys)
 
     def is_text(self, column: int) -> bool:
         return any(isinstance(row[column], str) for row in self.rows)

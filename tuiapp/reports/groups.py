@@ -1,6 +1,6 @@
 """The same settings fitted to each group, such as each plate."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,7 +27,10 @@ class GroupResult(NamedTuple):
 
 
 def fit_groups(
-    workspace: Workspace, dataset: Dataset, progress: Progress | None = None
+    workspace: Workspace,
+    dataset: Dataset,
+    progress: Progress | None = None,
+    only: Collection[str] | None = None,
 ) -> Iterator[GroupResult]:
     """Each group in the file's order. One that fails gives its reason and stops no other."""
     if dataset.groups is None:
@@ -37,6 +40,8 @@ def fit_groups(
     members = np.split(order, np.bincount(dataset.groups, minlength=len(names)).cumsum()[:-1])
     pulse = without_shares(progress)
     for i, (name, rows) in enumerate(zip(names, members, strict=True)):
+        if only is not None and name not in only:
+            continue
         if progress:
             progress(i / len(names))
         try:

@@ -1,16 +1,18 @@
 """Parsed flags to a Workspace."""
 
 from argparse import Namespace
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import InputError
-from engine.spec import Spec
-from tuiapp.tables.options import Choice, ReadOptions
-from tuiapp.workspace.state import Changes, Workspace
+from engine.spec import OPTIONS
+from tuiapp.workspace.settings import COLUMNS, READ_OPTIONS, with_options
+from tuiapp.workspace.state import Change, Changes, Edit, Source, Workspace
 
 if TYPE_CHECKING:
     from tuiapp.workspace.storage import Saved
+
+_NEEDS_BY = "a group needs --by, to name the column that it is in"
 
 
 def workspace_of(options: Namespace) -> "tuple[Workspace, Saved | None]":
@@ -21,29 +23,41 @@ def workspace_of(options: Namespace) -> "tuple[Workspace, Saved | None]":
 
         saved = load(options.workspace)
     base = saved.workspace if saved else Workspace()
-    source = replace(base.source, options=replace(base.source.options, **_given(options, ReadOptions)))
+    workspace = with_options(replace(base, source=_source(base.source, options)), _given(options))
+    group = options.group if options.group is not None or options.by else base.group
+    changes = [_in_group(change, group, workspace.choice.by) for change in options.changes or ()]
+    if group is not None and workspace.choice.by is None:
+        raise InputError(_NEEDS_BY)
+    return replace(workspace, changes=Changes.of(*base.changes, *changes), group=group), saved
+
+
+def _source(source: Source, options: Namespace) -> Source:
     if options.file is not None:
         source = replace(source, path=options.file, scenario=None)
     if (test := getattr(options, "test", None)) is not None:
         if test == "-" and source.path == "-":
             raise InputError("standard input cannot be both FILE and --test")
         source = replace(source, test=test)
-    choice = replace(base.choice, **_given(options, Choice))
-    spec = base.spec.replace(**_given(options, Spec)) if saved else Spec(**_given(options, Spec))
-    group = options.group if options.group is not None or options.by else base.group
-    added = [edit if edit.group else replace(edit, group=group) for edit in options.add or ()]
-    if choice.by is None and (group is not None or any(edit.group for edit in added)):
-        raise InputError("a group needs --by, to name the column that it is in")
-    if choice.by is not None and any(edit.group is None for edit in added):
+    return source
+
+
+def _given(options: Namespace) -> dict[str, Any]:
+    """The workspace's options for which a flag was given."""
+    names = (*READ_OPTIONS, *COLUMNS, *OPTIONS, "accept", "log_axes")
+    given = {name: value for name in names if (value := getattr(options, name, None)) is not None}
+    if "x" in given:
+        given["x"] = tuple(given["x"])
+    if "y" in given:
+        given["y"], given["more_y"] = options.y[0], tuple(options.y[1:])
+    return given
+
+
+def _in_group(change: Change, group: str | None, by: str | None) -> Change:
+    """An added point that names no group goes to the one chosen."""
+    if not isinstance(change, Edit) or change.mark is not None:
+        return change
+    if by is None and change.group:
+        raise InputError(_NEEDS_BY)
+    if by is not None and not (change.group or group):
         raise InputError("with --by, an added point needs a group: write --add GROUP:X,Y")
-    changes = Changes(
-        (*base.changes.exclusions, *(options.exclude or ())),
-        (*base.changes.edits, *(options.move or ()), *added),
-    )
-    return Workspace(source, choice, spec, changes, base.pins, group), saved
-
-
-def _given(options: Namespace, record: Any) -> dict[str, Any]:
-    """The record's fields for which a flag was given."""
-    found = {field.name: getattr(options, field.name, None) for field in fields(record)}
-    return {name: tuple(v) if isinstance(v, list) else v for name, v in found.items() if v is not None}
+    return replace(change, group=change.group or group)

@@ -9,30 +9,17 @@ from typing import Any, NoReturn
 from engine.digits import aligned
 from engine.errors import InputError
 from engine.losses import LOSSES
-from engine.spec import MAX_DEGREE, PENALTIES, STARTS, TUNABLE, Spec
+from engine.spec import OPTIONS, TUNABLE
 from tuiapp import __version__
 from tuiapp.cli import values
 from tuiapp.reports.exports import BY_NAME
-from tuiapp.tables.options import ReadOptions, flag
+from tuiapp.tables.options import NO_ROLES, ROLES, ReadOptions, flag
+from tuiapp.workspace.state import LOG_AXES
 
 FIRST_LESSON = "huber"
 SHELLS = ("bash", "zsh", "fish", "tcsh")
 #: The metavar of every argument that names a file, which is how completion knows them.
 FILE = "FILE"
-
-#: For each field of Spec: its help, and its metavar or choices.
-_MODEL: dict[str, tuple[str, Any]] = {
-    "loss": ("one of the losses below", LOSSES.keys()),
-    "delta": ("where the loss changes, in y's units; or auto, or cv", "D"),
-    "tau": ("the quantile, between 0 and 1", "T"),
-    "penalty": (f"{', '.join(PENALTIES)}; --lam alone means ridge", PENALTIES),
-    "lam": ("the penalty's strength, or cv; --penalty alone means cv", "L"),
-    "l1_ratio": ("the lasso's share of an elastic net", "A"),
-    "degree": (f"the highest power of each x, up to {MAX_DEGREE}; or cv", "N"),
-    "standardize": ("penalise coefficients in the predictors' own units", None),
-    "intercept": ("fit through the origin", None),
-    "start": (f"{' or '.join(STARTS)}, in place of the loss's own start", STARTS),
-}
 
 
 class Answered(Exception):
@@ -129,7 +116,7 @@ def _fit(parser: ArgumentParser) -> None:
 
 def _steps(parser: ArgumentParser) -> None:
     _report(parser)
-    parser.add_argument("--accelerated", action="store_true", help="take the faster road, not textbook IRLS")
+    parser.add_argument("--accelerated", action="store_true", help="take accelerated steps, not textbook IRLS")
 
 
 def _sweep(parser: ArgumentParser) -> None:
@@ -181,48 +168,70 @@ def _ascii(parser: ArgumentParser) -> None:
 def _data(parser: ArgumentParser, with_file: bool = True) -> None:
     """The flags that make up a workspace."""
     if with_file:
-        parser.add_argument("file", nargs="?", metavar=FILE, help="text, .xlsx, .npy or .gz; - reads stdin")
+        parser.add_argument("file", nargs="?", metavar=FILE, help="text, a workbook, .npy or .gz; - is stdin")
     _ascii(parser)
     parser.add_argument("--workspace", metavar=FILE, help="start from a saved workspace; flags override it")
-
-    add = parser.add_argument_group("columns").add_argument
-    add("-y", metavar="COLUMN", help="the response; needed with over two numeric columns")
-    add("-x", metavar="COLUMN", action="append", help="a predictor; repeatable")
-    add("--weights", metavar="COLUMN", help="prior weights: a column, 1/x or 1/x2")
-    add("--by", metavar="COLUMN", help="fit each group of this column on its own")
-    add("--group", metavar="NAME", help="with --by, take only this group")
+    parser.add_argument(
+        "--log", dest="log_axes", type=str.lower, choices=tuple(LOG_AXES), help="log axes, in plots and figures"
+    )
+    _columns(parser)
+    add = parser.add_argument_group("reading the file").add_argument
     for option in fields(ReadOptions):
         add(flag(option.name), **option.metadata)
-
     _model(parser)
+    _calibration_run(parser)
+    _changes(parser)
 
-    add = parser.add_argument_group(
-        "changes to the data (repeatable; the file is never changed)"
-    ).add_argument
-    add(
-        "--exclude", action="extend", type=values.exclusions, metavar="LINE[:REASON]", help="leave out a line"
-    )
-    add("--move", action="append", type=values.move, metavar="LINE:X,Y", help="what if a row were elsewhere")
-    add(
-        "--add",
-        action="append",
-        type=values.addition,
-        metavar="[GROUP:]X,Y",
-        help="what if a point were added",
-    )
+
+def _columns(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group('columns (-x and -y also take expressions, such as "log10(dose)")').add_argument
+    add("-y", metavar="COLUMN", action="append", help="the response; repeat it for replicates side by side")
+    add("-x", metavar="COLUMN", action="append", help="a predictor; repeatable")
+    rules = ", ".join(["1/x", "1/x2", *OPTIONS["weights"].words])
+    add("--weights", metavar="COLUMN", help=f"prior weights: a column, or {rules}")
+    add("--by", metavar="COLUMN", help="fit each group of this column on its own")
+    add("--group", metavar="NAME", help="with --by, take only this group")
 
 
 def _model(parser: ArgumentParser) -> None:
+    """The engine checks the values. `--weights` is among the columns, since it can name one."""
     add = parser.add_argument_group("model").add_argument
-    for option in fields(Spec):
-        name = option.name
-        text, shape = _MODEL.get(name, ("", None))
-        if option.default is True:
-            add(flag(f"no_{name}"), dest=name, action="store_false", default=SUPPRESS, help=text)
+    for name, option in OPTIONS.items():
+        if name == "weights":
             continue
-        if option.default and option.default != "none":
-            text += f" (default: {option.default})"
-        kind: Any = {"metavar": shape} if isinstance(shape, str) else {"choices": shape, "metavar": "NAME"}
-        add(flag(name), type=str.lower, default=SUPPRESS, help=text, **kind)
+        text = option.help.replace("%", "%%")
+        if option.default is True:
+            add(flag(f"no_{name}"), dest=name, action="store_false", default=SUPPRESS, help=f"do not {text}")
+        elif option.default is False:
+            add(flag(name), action="store_true", default=SUPPRESS, help=text)
+        else:
+            if option.default and option.default != "none":
+                text += f" (default: {option.default})"
+            only_words = option.words and option.limits is None and option.parse is None
+            kind: Any = {"choices": option.words, "type": str.lower} if only_words else {}
+            metavar = option.metavar or ("NAME" if only_words else "VALUE")
+            add(flag(name), default=SUPPRESS, help=text, metavar=metavar.replace("…", "..."), **kind)
     losses = aligned([(f"  {name}", loss.summary) for name, loss in LOSSES.items()], left=2)
     parser.epilog = "\n".join(["losses:", *losses])
+
+
+def _calibration_run(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("a calibration run").add_argument
+    add("--role", metavar="COLUMN", help=f"the column that says {', '.join(ROLES)}; or {NO_ROLES}")
+    add("--sample", metavar="COLUMN", help="the column of labels that replicates share")
+    add("--dilution", metavar="COLUMN", help="the column of dilution factors")
+    add("--accept", metavar="P[,LOWEST]", help="judge the run: recoveries within P%%, as 15,20")
+
+
+def _changes(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "changes to the data (repeatable; the file is never changed)",
+        "A LINE of several points is narrowed as 12@rep2, and a well is named as B3.",
+    )
+    for name, grammar, metavar, text in (
+        ("--exclude", values.exclusions, "LINE[:REASON]", "leave out a line"),
+        ("--set-role", values.role_changes, "LINE:ROLE", "give a line another role"),
+        ("--move", values.move, "LINE:X,Y", "what if a row were elsewhere"),
+        ("--add", values.addition, "[GROUP:]X,Y", "what if a point were added"),
+    ):
+        group.add_argument(name, dest="changes", action="extend", type=grammar, metavar=metavar, help=text)

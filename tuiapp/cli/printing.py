@@ -27,7 +27,7 @@ from tuiapp.tables.phrases import listed, quoted
 from tuiapp.workspace.loading import load_table, test_data
 from tuiapp.workspace.row_identity import anchor, rebase
 from tuiapp.workspace.sample import Sample
-from tuiapp.workspace.state import Workspace
+from tuiapp.workspace.state import Changes, Workspace
 
 NO_ANSWER = 1
 LARGE = 20_000_000
@@ -130,7 +130,7 @@ def _open(options: Namespace, console: Console) -> tuple[Workspace, Dataset]:
     if options.file is None and saved is None:
         raise InputError("name a FILE, or - for standard input")
     dataset = select(load_table(workspace.source), workspace.choice)
-    for group in (workspace.group, *(edit.group for edit in options.add or ())):
+    for group in (workspace.group, *(edit.group for edit in Changes.of(*options.changes or ()).edits)):
         if group is not None and group not in dataset.group_names:
             names = listed(dataset.group_names)
             raise InputError(f"{dataset.choice.by} has no group {quoted(group)}; it has {names}")

@@ -1,10 +1,14 @@
 """The small grammars of flag values, as argparse types."""
 
 import math
+import re
 from argparse import ArgumentTypeError
 
+from tuiapp.tables.options import ROLES
 from tuiapp.tables.phrases import clean, quoted
-from tuiapp.workspace.state import Edit, Exclusion, Mark
+from tuiapp.workspace.state import Edit, Exclusion, Mark, RoleChange
+
+_WELL = re.compile(r"([A-Pa-p])0?(\d{1,2})")
 
 
 def number(text: str) -> float:
@@ -37,25 +41,36 @@ def exclusions(text: str) -> list[Exclusion]:
     return [Exclusion(_mark(line), clean(reason)) for line in lines.split(",")]
 
 
-def move(text: str) -> Edit:
+def role_changes(text: str) -> list[RoleChange]:
+    """LINE[,LINE...]:ROLE"""
+    lines, _, role = text.rpartition(":")
+    if not lines or role.strip().lower() not in ROLES:
+        raise ArgumentTypeError(f"write LINE:ROLE, with one of {', '.join(ROLES)}, not {quoted(text)}")
+    return [RoleChange(_mark(line), role.strip().lower()) for line in lines.split(",")]
+
+
+def move(text: str) -> list[Edit]:
     """LINE:X[,X...],Y"""
-    line, colon, point = text.partition(":")
+    line, colon, point = text.rpartition(":")
     if not colon:
         raise ArgumentTypeError(f"write LINE:X,Y, not {quoted(text)}")
-    return Edit(_mark(line), *_point(point))
+    return [Edit(_mark(line), *_point(point))]
 
 
-def addition(text: str) -> Edit:
+def addition(text: str) -> list[Edit]:
     """[GROUP:]X[,X...],Y"""
     group, _, point = text.rpartition(":")
-    return Edit(None, *_point(point), group or None)
+    return [Edit(None, *_point(point), group or None)]
 
 
 def _mark(text: str) -> Mark:
-    text = text.strip()
-    if not (text.isdecimal() and len(text) < 12):
-        raise ArgumentTypeError(f"{quoted(text)} is not a line number")
-    return Mark(int(text))
+    """LINE, LINE@PART or WELL. A well's line is 0 until the file is read."""
+    line, _, part = (each.strip() for each in text.partition("@"))
+    if not part and (well := _WELL.fullmatch(line)):
+        return Mark(0, part=well[1].upper() + well[2])
+    if not (line.isdecimal() and len(line) < 12):
+        raise ArgumentTypeError(f"{quoted(line)} is not a line number")
+    return Mark(int(line), part=clean(part))
 
 
 def _point(text: str) -> tuple[tuple[float, ...], float]:

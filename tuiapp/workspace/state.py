@@ -1,13 +1,19 @@
 """Workspace: everything the user has decided, as one immutable value. It imports no numpy."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from engine.errors import InputError
 from engine.spec import Spec
-from tuiapp.tables.options import Choice, ReadOptions
+from tuiapp.tables.options import ROLES, Choice, ReadOptions
 
 if TYPE_CHECKING:
     from engine.analysis.simulation import Scenario
+
+#: The log axes by name: whether x is logarithmic, and whether y is.
+LOG_AXES = {"none": (False, False), "x": (True, False), "y": (False, True), "xy": (True, True)}
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,20 @@ class Mark:
     fingerprint: str = ""
     #: How many rows had this fingerprint. If fewer do now, the marked one may be among those deleted.
     copies: int = field(default=1, compare=False)
+    #: Where points share a line, the well or the y column that is meant. Empty means them all.
+    part: str = ""
+    #: For a mark from format 1, the hash of the data in which it was on `line`.
+    sha256: str = field(default="", compare=False)
+
+    @property
+    def spelt(self) -> str:
+        """As the command line takes it."""
+        return f"{self.line}@{self.part}" if self.part else str(self.line)
+
+    @property
+    def identity(self) -> Hashable:
+        """What stays the same when the row moves."""
+        return self.fingerprint or self.line, self.part
 
 
 @dataclass(frozen=True)
@@ -37,19 +57,58 @@ class Edit:
 
 
 @dataclass(frozen=True)
+class RoleChange:
+    """A row given another role in a calibration run than the file gives it."""
+
+    mark: Mark
+    role: str
+
+    def __post_init__(self) -> None:
+        if self.role not in ROLES:
+            message = f"a role must be one of {', '.join(ROLES)}, not {self.role!r}"
+            raise InputError(message, "option", option="role", value=self.role)
+
+
+Change = Exclusion | Edit | RoleChange
+
+
+@dataclass(frozen=True)
 class Changes:
     """How the data that is fitted differs from the file, which is never written to."""
 
     exclusions: tuple[Exclusion, ...] = ()
     edits: tuple[Edit, ...] = ()
+    roles: tuple[RoleChange, ...] = ()
+
+    @classmethod
+    def of(cls, *changes: Change) -> "Changes":
+        return cls(
+            tuple(each for each in changes if isinstance(each, Exclusion)),
+            tuple(each for each in changes if isinstance(each, Edit)),
+            tuple(each for each in changes if isinstance(each, RoleChange)),
+        )
+
+    def __iter__(self) -> Iterator[Change]:
+        yield from self.exclusions
+        yield from self.edits
+        yield from self.roles
 
 
 @dataclass(frozen=True)
 class Pin:
-    """A fit kept for comparison: its options, and the changes in force when it was pinned."""
+    """A fit kept for comparison, with all that it was made from.
+
+    One with no `choice`, as in a lesson, is of whichever rows and columns are on show.
+    """
 
     spec: Spec
     changes: Changes = Changes()
+    choice: Choice | None = None
+    group: str | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
+    scenario: "Scenario | None" = None
+    #: The hash of the data when it was pinned.
+    sha256: str = ""
 
 
 @dataclass(frozen=True)
@@ -63,9 +122,14 @@ class Source:
     test: str | None = None
 
     @property
+    def piped(self) -> bool:
+        return self.path == "-" and self.scenario is None
+
+    @property
     def files(self) -> tuple[str, ...]:
-        """The user's files, which nothing may write to."""
-        return tuple(path for path in (self.path, self.test) if path and path != "-")
+        """The user's files, which nothing may write to. Standard input, "-", may be one too."""
+        data = None if self.scenario else self.path
+        return tuple(path for path in (data, self.options.layout, self.test) if path)
 
 
 @dataclass(frozen=True)
@@ -77,3 +141,19 @@ class Workspace:
     pins: tuple[Pin, ...] = ()
     #: With `choice.by`, the group on show; None means the first in the dashboard, and all in a report.
     group: str | None = None
+    #: How far a recovery may be from 100%, in per cent: in general, and at the lowest standard.
+    accept: tuple[float, float] | None = None
+    #: Whether x and y are drawn on log axes. None leaves that to the data.
+    log_axes: tuple[bool, bool] | None = None
+
+    def __post_init__(self) -> None:
+        if self.accept is not None and not all(0 < limit <= 100 for limit in self.accept):
+            message = "accept must be percentages above 0 and up to 100, as 15,20"
+            raise InputError(message, "option", option="accept", value=self.accept)
+
+    def decisions(self) -> Counter[Hashable]:
+        """Each exclusion, what-if, role and pin, wherever its row is now: the work that must not be lost."""
+        found: Counter[Hashable] = Counter(self.pins)
+        for change in self.changes:
+            found[replace(change, mark=None), change.mark and change.mark.identity] += 1  # type: ignore[arg-type]
+        return found

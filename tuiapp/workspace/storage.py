@@ -48,13 +48,22 @@ def check_target(path: FilePath, overwrite: bool, protect: Iterable[str]) -> str
     if not os.path.isdir(os.path.dirname(target)):
         raise InputError(f"cannot write {shown}: there is no such folder")
     if os.path.exists(target):
-        if any(os.path.exists(kept) and os.path.samefile(kept, target) for kept in protect):
-            raise InputError(f"{shown} holds the data, which is never changed; choose another name")
+        if any(_is_same_file(kept, target) for kept in protect):
+            raise InputError(f"{shown} is an input, which is never changed; choose another name", "input_file")
         if not os.path.isfile(target):
             raise InputError(f"cannot write {shown}: it is not an ordinary file")
         if not overwrite:
-            raise Exists(f"{shown} already exists")
+            raise Exists(f"{shown} already exists", "exists")
     return target
+
+
+def _is_same_file(source: str, target: str) -> bool:
+    """A source of "-" is whichever file was redirected to standard input, if any."""
+    try:
+        status = os.fstat(0) if source == "-" else os.stat(os.path.expanduser(source))
+        return os.path.samestat(status, os.stat(target))
+    except (OSError, ValueError):
+        return False
 
 
 def _replace(target: str, content: bytes, mode: int) -> None:
@@ -98,7 +107,7 @@ def save(
 def load(path: FilePath) -> Saved:
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            return decode(file.read(MAX_BYTES + 1), _folder_of(path))
+            return replace(decode(file.read(MAX_BYTES + 1), _folder_of(path)), path=os.fspath(path))
     except (OSError, ValueError) as error:
         cause = clean(str(error))[:300] if isinstance(error, InputError) else _cause(error)
         raise InputError(f"cannot open the workspace {clean(os.fspath(path))}: {cause}") from error

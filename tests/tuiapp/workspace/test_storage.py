@@ -64,7 +64,7 @@ def test_a_workspace_finds_its_data_whether_or_not_that_moved_with_it(tmp_path):
         (b"", "not JSON"),
         (b"[" * 100_000, "not JSON"),
         (b'{"coef": []}', "not a Reweigh workspace"),
-        (b'{"format": "reweigh workspace", "version": 2}', "version 2"),
+        (b'{"format": "reweigh workspace", "version": 3}', "version 3"),
         (b" " * (formats.MAX_BYTES + 1), "MiB"),
     ],
     ids=range(5),

@@ -1,0 +1,70 @@
+"""Setting a workspace's options by name, for flags, settings and remedies alike. It imports no numpy."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+from engine.errors import InputError
+from engine.spec import OPTIONS
+from tuiapp.tables.options import Choice, ReadOptions
+from tuiapp.workspace.state import LOG_AXES, Workspace
+
+READ_OPTIONS = tuple(option.name for option in fields(ReadOptions))
+COLUMNS = tuple(option.name for option in fields(Choice))
+
+
+def value_of(workspace: Workspace, name: str) -> Any:
+    """`weights` is the column or the rule, whichever is set."""
+    if name == "weights":
+        return workspace.choice.weights or workspace.spec.weights
+    if name in OPTIONS:
+        return workspace.spec.value(name)
+    if name in COLUMNS:
+        return getattr(workspace.choice, name)
+    return getattr(workspace.source.options if name in READ_OPTIONS else workspace, name)
+
+
+def with_options(workspace: Workspace, options: Mapping[str, Any]) -> Workspace:
+    """The workspace with these options of the fit, of the columns, of the reading or of its own.
+
+    None is an option's default. Raises InputError for a value that cannot be used.
+    """
+    spec = {name: value for name, value in options.items() if name in OPTIONS}
+    columns = {name: value for name, value in options.items() if name in COLUMNS}
+    reading = {name: value for name, value in options.items() if name in READ_OPTIONS}
+    own = {name: value for name, value in options.items() if name not in {*spec, *columns, *reading}}
+    if "weights" in options:
+        (columns if _is_engine_rule(options["weights"]) else spec)["weights"] = None
+    if isinstance(own.get("accept"), str):
+        own["accept"] = _accept(own["accept"])
+    if isinstance(own.get("log_axes"), str):
+        own["log_axes"] = LOG_AXES[own["log_axes"]]
+    return replace(
+        workspace,
+        source=replace(workspace.source, options=replace(workspace.source.options, **reading)),
+        choice=replace(workspace.choice, **columns),
+        spec=workspace.spec.replace(**spec),
+        **own,
+    )
+
+
+def _is_engine_rule(weights: str | None) -> bool:
+    """The engine works out the weights that follow from the fit. The others come from the table."""
+    try:
+        OPTIONS["weights"].checked(weights)
+    except InputError:
+        return False
+    return True
+
+
+def _accept(text: str) -> tuple[float, float]:
+    """One percentage, or a second for the lowest standard."""
+    try:
+        limits = [float(part) for part in re.split(r"[,\s]+", text.replace("%", "").strip())]
+    except ValueError:
+        limits = []
+    if len(limits) not in (1, 2):
+        message = f"accept must be one percentage or two, as 15,20, not {text!r}"
+        raise InputError(message, "option", option="accept", value=text)
+    return limits[0], limits[-1]

@@ -116,7 +116,9 @@ def _fit(parser: ArgumentParser) -> None:
 
 def _steps(parser: ArgumentParser) -> None:
     _report(parser)
-    parser.add_argument("--accelerated", action="store_true", help="take accelerated steps, not textbook IRLS")
+    parser.add_argument(
+        "--accelerated", action="store_true", help="take accelerated steps, not textbook IRLS"
+    )
 
 
 def _sweep(parser: ArgumentParser) -> None:
@@ -172,7 +174,11 @@ def _data(parser: ArgumentParser, with_file: bool = True) -> None:
     _ascii(parser)
     parser.add_argument("--workspace", metavar=FILE, help="start from a saved workspace; flags override it")
     parser.add_argument(
-        "--log", dest="log_axes", type=str.lower, choices=tuple(LOG_AXES), help="log axes, in plots and figures"
+        "--log",
+        dest="log_axes",
+        type=str.lower,
+        choices=tuple(LOG_AXES),
+        help="log axes, in plots and figures",
     )
     _columns(parser)
     add = parser.add_argument_group("reading the file").add_argument
@@ -184,7 +190,9 @@ def _data(parser: ArgumentParser, with_file: bool = True) -> None:
 
 
 def _columns(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group('columns (-x and -y also take expressions, such as "log10(dose)")').add_argument
+    add = parser.add_argument_group(
+        'columns (-x and -y also take expressions, such as "log10(dose)")'
+    ).add_argument
     add("-y", metavar="COLUMN", action="append", help="the response; repeat it for replicates side by side")
     add("-x", metavar="COLUMN", action="append", help="a predictor; repeatable")
     rules = ", ".join(["1/x", "1/x2", *OPTIONS["weights"].words])

@@ -100,7 +100,10 @@ def _from_version_1(workspace: Workspace, sha256: str) -> Workspace:
 
     def dated(changes: Changes) -> Changes:
         return Changes.of(
-            *(replace(each, mark=replace(each.mark, sha256=sha256)) if each.mark else each for each in changes)
+            *(
+                replace(each, mark=replace(each.mark, sha256=sha256)) if each.mark else each
+                for each in changes
+            )
         )
 
     source = workspace.source

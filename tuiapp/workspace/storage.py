@@ -49,7 +49,9 @@ def check_target(path: FilePath, overwrite: bool, protect: Iterable[str]) -> str
         raise InputError(f"cannot write {shown}: there is no such folder")
     if os.path.exists(target):
         if any(_is_same_file(kept, target) for kept in protect):
-            raise InputError(f"{shown} is an input, which is never changed; choose another name", "input_file")
+            raise InputError(
+                f"{shown} is an input, which is never changed; choose another name", "input_file"
+            )
         if not os.path.isfile(target):
             raise InputError(f"cannot write {shown}: it is not an ordinary file")
         if not overwrite:

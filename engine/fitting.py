@@ -8,9 +8,10 @@ from engine.arrays import Data
 from engine.irls.strategy import accelerated_run, answer, textbook_run
 from engine.losses import LOSSES
 from engine.models.design import Design
-from engine.models.function import FittedFunction
+from engine.models.model import FittedFunction
 from engine.progress import Progress, each_watched, watched
-from engine.results.fit import Fit, Step
+from engine.results.fit import Fit
+from engine.results.step import Step
 from engine.selection.cross_validation import Refitter
 from engine.selection.tuning import settle
 from engine.spec import Spec
@@ -23,7 +24,7 @@ class Job:
         self, data: Data, spec: Spec, progress: Progress | None = None, design: Design | None = None
     ) -> None:
         """`design` is one that an earlier job made from the same data; it is used again if it serves."""
-        self.asked, self.progress = spec, progress
+        self.data, self.asked, self.progress = data, spec, progress
         whole = Refitter(lambda: data, design=design)
         self.spec = watched(progress, lambda: settle(whole, spec))
         self.problem = watched(progress, lambda: whole.problem(self.spec))
@@ -34,15 +35,17 @@ class Job:
 
     def least_squares(self) -> FittedFunction | None:
         """The plain least-squares fit of the same model, or None where there is none."""
-        if self.problem.loss.classifies or self.problem.gram is None:
+        if self.problem.loss.classifies:
             return None
-        return FittedFunction(
-            self.design.basis, replace(self.problem, penalty=None).least_squares(), self.design.offset
-        )
+        if not self.problem.model.linear:
+            return Job(self.data, self.spec.replace(loss="l2", start=None), design=self.design).fit().function
+        if self.problem.gram is None:
+            return None
+        return self.problem.model.function(replace(self.problem, penalty=None).least_squares())
 
     def steps(self, accelerated: bool = False) -> Iterator[Step]:
-        road = accelerated_run if accelerated else textbook_run
-        run = watched(self.progress, lambda: road(self.problem, self.spec))
+        strategy = accelerated_run if accelerated else textbook_run
+        run = watched(self.progress, lambda: strategy(self.problem, self.spec))
         return (Step(self.spec, state).summarised(state) for state in each_watched(self.progress, run))
 
 
@@ -64,5 +67,5 @@ def fit(X: Any, y: Any, *, weights: Any = None, **options: Any) -> Fit:
 def steps(
     X: Any, y: Any, *, weights: Any = None, accelerated: bool = False, **options: Any
 ) -> Iterator[Step]:
-    """The iterations of textbook IRLS, the start first; or, if `accelerated`, those of the faster road."""
+    """The iterations of textbook IRLS, the start first; or, if `accelerated`, the accelerated ones."""
     return _job(X, y, weights, options).steps(accelerated)

@@ -23,11 +23,12 @@ LAYERS = [
     "plots",
     "session",
     "board",
-    "views",
     "lessons",
     "commands",
 ]
 LAYERS += ["dashboard", "widgets", "app", "launch", "cli"]
+ENGINE_LAYERS = ["errors", "caching", "progress", "digits", "options", "losses", "spec", "arrays", "penalties"]
+ENGINE_LAYERS += ["solvers", "models", "irls", "results", "selection", "fitting", "analysis", "estimator"]
 
 
 def imports(node):
@@ -58,9 +59,10 @@ def test_who_imports(library, allowed):
     assert users and not {name for name in users if not name.startswith(allowed)}
 
 
-def test_data_goes_one_way():
+@pytest.mark.parametrize(("package", "layers"), [("engine", ENGINE_LAYERS), ("tuiapp", LAYERS)])
+def test_data_goes_one_way(package, layers):
     def layer(name):
-        return next((i for i, part in enumerate(LAYERS) if f"{name}.".startswith(f"tuiapp.{part}.")), None)
+        return next((i for i, part in enumerate(layers) if f"{name}.".startswith(f"{package}.{part}.")), None)
 
     pairs = [(name, used) for name in GRAPH for used in GRAPH[name] if None not in (layer(name), layer(used))]
     assert not [(name, used) for name, used in pairs if layer(used) > layer(name)]

@@ -28,29 +28,18 @@ class Reading:
 
 def solutions(fit: Fit, y: float) -> list[float]:
     """The x within the standards' range at which the fit is y, or failing that the one nearest to it."""
-    basis = fit.function.basis
-    if len(basis.names) != 1 or fit.loss.classifies:
+    if len(fit.predictors) != 1 or fit.loss.classifies:
         raise InputError("read-back needs a regression on exactly one predictor")
     if not np.isfinite(y):
         raise InputError(f"cannot read back from {y}")
-    coefficients = fit.function.centred.copy()
-    floor = fit.design.rounding(fit.function.theta)
-    while len(coefficients) > 1 and abs(coefficients[-1]) <= floor:
-        coefficients = coefficients[:-1]
-    coefficients[0] -= y
-    with np.errstate(all="ignore"):
-        if not np.isfinite(coefficients / coefficients[-1]).all():
-            return []
-    roots = np.polynomial.polynomial.polyroots(coefficients)
-    t = np.unique(roots[np.abs(roots.imag) <= 1e-7 * (1 + np.abs(roots))].real)
-    xs = basis.centre[0] + basis.width[0] * t
+    xs = fit.function.solve(y, fit.problem.rounding(fit.function.theta))
     outside = _outside(fit, xs)
     found: list[float] = (xs[outside == 0] if (outside == 0).any() else xs[np.argsort(outside)[:1]]).tolist()
     return found
 
 
 def _outside(fit: Fit, xs: Floats) -> Floats:
-    low, high = (float(end[0]) for end in fit.design.ranges)
+    low, high = (float(end[0]) for end in fit.ranges)
     gaps: Floats = (np.maximum(low - xs, xs - high) - 1e-9 * (high - low)).clip(0, None)
     return gaps
 
@@ -62,7 +51,7 @@ def invert(fit: Fit, y: float, weight: Weight = None) -> Reading:
         return Reading(y, None, flags=("the curve never reaches this reading",))
     x, flags = xs[0], []
     if _outside(fit, np.array([x]))[0]:
-        flags.append(f"{'below' if x < fit.design.ranges[0][0] else 'above'} the standards' range")
+        flags.append(f"{'below' if x < fit.ranges[0][0] else 'above'} the standards' range")
     if len(xs) > 1:
         flags.append("two solutions" if len(xs) == 2 else f"{len(xs)} solutions")
     inference = fit.inference
@@ -71,11 +60,11 @@ def invert(fit: Fit, y: float, weight: Weight = None) -> Reading:
 
     def inside(at: Floats) -> Bools:
         with np.errstate(all="ignore"):
-            prior = np.abs(weight(at)) if callable(weight) else weight or fit.design.weight_unit
+            prior = np.abs(weight(at)) if callable(weight) else weight or fit.mean_weight
             covered: Bools = np.abs(fit.predict(at) - y) <= inference.half_width(at, prior)
         return covered
 
-    span = float(fit.function.basis.width[0])
+    span = float(np.ptp(fit.ranges)) or 1.0
     low, high = (_edge(inside, x, side * span) for side in (-1, 1))
     flags += ["unbounded interval"] * (low is None or high is None)
     return Reading(y, x, low, high, tuple(xs[1:]), tuple(flags))

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from engine.arrays import Bools, Data, Floats, Ints, thinned
 from engine.digits import brief, counted
 from engine.errors import InputError
 from engine.fitting import Job
-from engine.losses import L2, MM, Huber, Logistic, Tukey
+from engine.losses import L2, MM, Logistic, Tukey
 from engine.models.design import Design
 from engine.results.fit import Fit
 from engine.spec import Spec
@@ -57,15 +56,15 @@ class _Opinion:
     """A sample of a design's rows, and the high-breakdown fit to it where there are rows enough for one."""
 
     def __init__(self, design: Design) -> None:
-        self.rows = rows = thinned(design.n, _ROWS)
-        self.t = design.predictors()[rows]
-        weights = None if design.prior is None else design.prior[rows]
-        self.data = Data(self.t, design.y[rows], weights, design.basis.names)
+        self.rows = rows = thinned(design.observations.n, _ROWS)
+        self.t = design.model.predictors()[rows]
+        weights = None if design.observations.prior is None else design.observations.prior[rows]
+        self.data = Data(self.t, design.observations.y[rows], weights, design.linear_model.basis.names)
         self.spec = Spec(loss=MM.name, degree=design.spec.degree, intercept=design.spec.intercept)
         self.fit: Fit | None = None
         self.ordinary: Bools = np.ones(len(self.t), dtype=bool)
-        k = design.plain.shape[1]
-        if k <= _TERMS and design.n >= max(3 * k + 1, 5 * k - 5):
+        k = design.linear_model.plain.shape[1]
+        if k <= _TERMS and design.observations.n >= max(3 * k + 1, 5 * k - 5):
             try:
                 self.fit = Job(self.data, self.spec).fit()
             except InputError:
@@ -75,7 +74,7 @@ class _Opinion:
     def gap(self, fit: Fit) -> Floats:
         """How far a fit lies from the high-breakdown one, at the ordinary rows."""
         assert self.fit is not None
-        theirs = self.fit.points().scaled * np.sqrt(self.fit.design.weight_unit)
+        theirs = self.fit.points().scaled * np.sqrt(self.fit.observations.weight_unit)
         gap: Floats = fit.problem.take(self.rows).residuals(fit.function.theta) - theirs
         return gap[self.ordinary]
 
@@ -85,10 +84,7 @@ class _Opinion:
             fit = Job(self.data.take(self.ordinary), self.spec.replace(loss=L2.name, degree=degree)).fit()
         except InputError:
             return None
-        return fit.objective * fit.n * fit.design.weight_unit, fit.problem.A.shape[1]
-
-
-_opinions: WeakKeyDictionary[Design, _Opinion] = WeakKeyDictionary()
+        return fit.objective * fit.n * fit.observations.weight_unit, fit.problem.A.shape[1]
 
 
 def verdict(fit: Fit) -> Verdict:
@@ -97,8 +93,8 @@ def verdict(fit: Fit) -> Verdict:
         return Verdict("not_converged", "The fit did not converge, so this is not an answer.")
     if fit.loss.classifies:
         return _classified(fit)
-    if fit.design.two_valued:
-        text = f"{fit.design.y_name} is only ever 0 or 1, which calls for a loss that classifies."
+    if fit.observations.two_valued:
+        text = f"{fit.observations.y_name} is only ever 0 or 1, which calls for a loss that classifies."
         return Verdict("two_valued", text, remedy={"loss": Logistic.name, "start": None})
     if fit.status == "exact_fit":
         if fit.n <= fit.dof and fit.degree > 1:
@@ -107,9 +103,7 @@ def verdict(fit: Fit) -> Verdict:
             )
         off = _worst_first(fit.outliers, fit.points().scaled)
         return Verdict("exact", "An exact fit" + (", but for {rows}." if len(off) else "."), off)
-    if fit.design not in _opinions:
-        _opinions[fit.design] = _Opinion(fit.design)
-    opinion = _opinions[fit.design]
+    opinion = fit.design.remembered(_Opinion, lambda: _Opinion(fit.design))
     about_delta = _about_delta(fit, opinion)
     return (
         _underfit(fit, opinion)
@@ -178,7 +172,7 @@ def _about_delta(fit: Fit, opinion: _Opinion) -> Verdict | None:
         if fit.delta < noise * fit.loss.tuning:
             text = f"δ is below the noise: {fit.beyond:,} of {fit.n:,} points are down-weighted."
             return Verdict("small_delta", text, remedy={"delta": "auto"})
-    elif fit.beyond == 0 and isinstance(fit.loss, Huber):
+    elif fit.beyond == 0 and fit.loss.family == "huber":
         return Verdict(
             "least_squares", "No point is beyond δ, so this is least squares.", remedy={"delta": "auto"}
         )
@@ -196,8 +190,10 @@ def _disagreement(fit: Fit, opinion: _Opinion, about_delta: Verdict | None) -> V
     if np.sqrt(gap @ gap / len(gap)) <= robust.noise * max(0.5, 2 * np.sqrt(fit.dof / fit.n)):
         return None
     bar = float(np.abs(robust.points().scaled[robust.outliers]).min())
-    theirs = design.y - robust.predict(design.predictors())
-    theirs = design.scatter(theirs if design.factor is None else theirs * design.factor, 0)
+    theirs = design.observations.y - robust.predict(design.model.predictors())
+    theirs = design.observations.scatter(
+        theirs if design.observations.factor is None else theirs * design.observations.factor, 0
+    )
     return _disagrees(fit, _worst_first(np.abs(theirs) >= bar * (1 - 1e-9), theirs), about_delta)
 
 
@@ -225,7 +221,7 @@ def _disagreement_under_penalty(fit: Fit, opinion: _Opinion) -> Verdict | None:
         return None
     r: Floats = np.zeros(fit.n)
     r[opinion.rows] = robust.points().scaled * robust.outliers
-    r = fit.design.scatter(r, 0)
+    r = fit.observations.scatter(r, 0)
     return _disagrees(fit, _worst_first(r != 0, r), None)
 
 

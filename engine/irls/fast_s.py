@@ -4,29 +4,28 @@ Many exact fits to a few rows each take a couple of steps, and the best go on. A
 as rows of one array.
 """
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from engine.arrays import Floats, Ints, thinned
 from engine.irls.problem import Problem
 from engine.irls.scale import QUARTILE, S_TUNING, m_scale
 from engine.losses import Tukey
-from engine.models.design import Design
 from engine.progress import report_progress
+from engine.solvers.distances import remoteness
 from engine.solvers.squares import leverages
 
 SEED = 20_250_101
 
-#: The search does not depend on the loss, δ or λ, so a sweep over those makes it once.
-_searched: WeakKeyDictionary[Design, Floats] = WeakKeyDictionary()
-
 
 def search(problem: Problem) -> Floats:
     """The few best candidates for the unpenalised S-estimate, one per row."""
-    whole = len(problem.y) == problem.design.n
-    if whole and problem.design in _searched:
-        return _searched[problem.design]
+    if problem.model is not problem.design.model:
+        return _search(problem)
+    # The search does not depend on the loss, δ or λ, so a sweep over those makes it once.
+    return problem.design.remembered(search, lambda: _search(problem))
+
+
+def _search(problem: Problem) -> Floats:
     n, k = problem.A.shape
     rng = np.random.default_rng(SEED)
     sample = problem.take(_sample(problem, max(2000, 10 * k)))
@@ -48,8 +47,6 @@ def search(problem: Problem) -> Floats:
             break
         if apart:
             best.append(theta)
-    if whole:
-        _searched[problem.design] = np.array(best)
     return np.array(best)
 
 
@@ -98,11 +95,9 @@ def _elemental(problem: Problem, count: int, rng: np.random.Generator) -> Floats
 def _informed(problem: Problem) -> Floats:
     """Near-l1 fits to all rows and to the central half: what works when random sets are never clean."""
     half = len(problem.y) // 2
-    gaps = np.abs(problem.A - np.partition(problem.A, half, axis=0)[half])
-    typical = np.partition(gaps, half, axis=0)[half]
-    remoteness = ((gaps[:, typical > 0] / typical[typical > 0]) ** 2).sum(axis=1)
-    central = np.minimum(1, (np.partition(remoteness, half)[half] + 1e-100) / (remoteness + 1e-100)) ** 8
-    masks = np.array([np.ones(len(gaps)), central])
+    far = remoteness(problem.A, np.partition(problem.A, half, axis=0)[half])
+    central = np.minimum(1, np.partition(far, half)[half] / far) ** 16
+    masks = np.array([np.ones(len(far)), central])
     thetas = np.zeros((2, problem.A.shape[1]))
     for _ in range(8):
         r = problem.y - thetas @ problem.A.T
@@ -114,7 +109,7 @@ def _informed(problem: Problem) -> Floats:
 def _total(problem: Problem) -> float:
     """What Σχ must come to: (n − k)/2, or a sample's share of that."""
     n, k = problem.A.shape
-    return max(1, n - k * n / problem.design.n) / 2
+    return max(1, n - k * n / problem.observations.n) / 2
 
 
 def _medians(r: Floats) -> Floats:
@@ -125,7 +120,7 @@ def _medians(r: Floats) -> Floats:
 def _refine(problem: Problem, thetas: Floats, steps: int, keep: int) -> Floats:
     """Take `steps` S-steps from every candidate, and return the `keep` of smallest scale, best first."""
     k, total = problem.A.shape[1], _total(problem)
-    tukey, tiny = Tukey(), problem.design.rounding(np.zeros(k))
+    tukey, tiny = Tukey(), problem.rounding(np.zeros(k))
     r = problem.y - thetas @ problem.A.T
     delta = _medians(r) * (S_TUNING / QUARTILE) + tiny
 

@@ -1,4 +1,4 @@
-"""The one IRLS loop. It takes a start with its scale rule, and an update rule from `engine.irls.updates`."""
+"""The one IRLS loop. It takes a start with its scale rule, and an update rule from `updates`."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -8,9 +8,9 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.irls.problem import State
+from engine.irls.problem import Problem, State
 from engine.progress import report_progress
-from engine.solvers.squares import remoteness
+from engine.solvers.distances import remoteness
 
 MAX_ITERATIONS = 2000
 
@@ -26,7 +26,7 @@ def iterate(state: State, update: Update) -> Iterator[State]:
         yield state
         report_progress()
         after = update(state)
-        change = problem.size(after.theta - state.theta) if after.change is None else after.change
+        change = state.tangent.size(after.theta - state.theta) if after.change is None else after.change
         if problem.loss.classifies and problem.penalty is None:
             _refuse_separable(state, after)
         if after.status is None and after.kind in ("textbook", "accelerated") and change <= state.tolerance:
@@ -45,13 +45,13 @@ def last(states: Iterator[State]) -> State:
 
 def _without_collapse(state: State) -> State:
     """If the scale has collapsed, either floor it at the readings' resolution or end at an exact fit."""
-    design = state.problem.design
+    observations = state.problem.observations
     if not state.rule.moves or state.scale > 4 * (rounding := state.problem.rounding(state.theta)):
         return state
     on_fit = np.abs(state.r) <= 1000 * rounding
-    if len(on_fit) == design.n and not state.rule.floor and (q := design.resolution(on_fit)):
+    if len(on_fit) == observations.n and not state.rule.floor and (q := observations.resolution(on_fit)):
         return State(state.problem, replace(state.rule, floor=q / np.sqrt(12)), state.theta, state.kind)
-    theta = state.problem.least_squares(on_fit * 1.0, state.theta)
+    theta = state.tangent.least_squares(on_fit * 1.0, state.theta)
     exact = state.moved(theta, "start" if state.kind == "start" else "exact finish")
     exact.status, exact.scale, exact.delta = "exact_fit", 0.0, 1000 * rounding
     return exact
@@ -63,10 +63,26 @@ def _refuse_separable(before: State, after: State) -> None:
     widens = gain.max() > 0.1 and _one_sided(gain)
     # A far-out row's gain would hide the others' losses, so the gains must also agree row for row.
     if after.r.max() < 1 or (widens and _one_sided(gain / remoteness(after.problem.A))):
+        column = _separating_column(after.problem)
+        how = "" if column is None else f" by {column}"
         raise InputError(
-            "the classes are separable, so without a penalty the coefficients are not determined: "
-            "add one, such as ridge with lam 0.01"
+            f"the classes are separable{how}, so without a penalty the coefficients are not determined: "
+            "add one, such as ridge with lam 0.01",
+            "separable",
+            column=column,
+            remedy={"lam": 0.01},
         )
+
+
+def _separating_column(problem: Problem) -> str | None:
+    """A predictor with a value that has one class at or above it, and the other at or below."""
+    basis, positive = problem.design.linear_model.basis, problem.observations.y > 0
+    for name, x in zip(basis.names, problem.model.predictors().T, strict=True):
+        for upper, lower in ((x[positive], x[~positive]), (x[~positive], x[positive])):
+            at_zero = basis.intercept or lower.max() <= 0 <= upper.min()
+            if lower.max() <= upper.min() and np.ptp(x) > 0 and at_zero:
+                return name
+    return None
 
 
 def _one_sided(gain: Floats) -> bool:

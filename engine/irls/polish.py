@@ -5,7 +5,6 @@ import numpy as np
 from engine.arrays import Bools, Floats, thinned
 from engine.irls.problem import Problem, State
 from engine.irls.scale import QUARTILE, mad
-from engine.losses import Kinked
 from engine.penalties import Penalty
 from engine.progress import report_progress
 from engine.solvers.interior import Rows, optimum
@@ -54,7 +53,7 @@ def box_finish(state: State) -> State:
     problem = state.problem
     box = problem.loss.box(state.delta)
     assert box is not None
-    theta, closed = box_optimum(problem, box, isinstance(problem.loss, Kinked))
+    theta, closed = box_optimum(problem, box, problem.loss.kinked)
     finished = state.moved(theta, "exact finish")
     finished.status = "converged" if closed else "not_converged"
     return finished
@@ -75,7 +74,7 @@ def box_optimum(problem: Problem, box: tuple[float, float, float], screen: bool)
         doubtful = _doubtful(problem, theta, box, 2 * sample)
     r, reach = problem.residuals(theta), 1e3
     for _ in range(60):
-        unit = mad(r[thinned(n, 2000)]) or problem.design.y_step or 1.0
+        unit = mad(r[thinned(n, 2000)]) or problem.observations.y_step or 1.0
         limit = reach * unit + box[2] * box[1]
         better, closed = _solve(problem, _rows(problem, r.clip(-limit, limit), box, doubtful), theta)
         after = problem.residuals(better)

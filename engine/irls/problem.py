@@ -5,66 +5,71 @@ from math import sqrt
 
 import numpy as np
 
-from engine.arrays import EPS, Bools, Floats, Ints
+from engine.arrays import EPS, Floats, Ints
 from engine.caching import lazy
 from engine.irls.scale import ScaleRule
-from engine.losses import Kinked, Loss
+from engine.losses import Loss
 from engine.models.design import Design
+from engine.models.model import MatrixModel, Model
+from engine.models.observations import Observations
 from engine.penalties import Penalty
 from engine.solvers.anderson import Anderson
-from engine.solvers.squares import Curvature, gram_of
+from engine.solvers.squares import Curvature
+
+#: A step this small, as a share of a typical residual, means that the optimality conditions hold.
+TOLERANCE = 1e-10
+#: A kinked loss's weights stop growing at this share of a typical residual.
+_KINK_FLOOR = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Minimise mean(row_weights·ρ(y − Aθ)) + penalty(θ), over all rows of a design or a sample of them."""
+    """Minimise mean(row_weights·ρ(y − model(θ))) + penalty(θ), over a design's rows or a sample of them.
+
+    What uses `A` or `gram` is for a linear model. `State.tangent` gives any problem one.
+    """
 
     design: Design
-    A: Floats
+    model: Model
     y: Floats
-    #: AᵀA, or None with more columns than rows.
-    gram: Floats | None
     row_weights: Floats | None
     loss: Loss
     penalty: Penalty | None
-    #: Which of the design's columns A holds, if not all.
-    columns: Bools | None = None
 
     @classmethod
     def of(cls, design: Design, loss: Loss, penalty: Penalty | None) -> "Problem":
-        return cls(design, design.matrix, design.target, design.gram, design.row_weights, loss, penalty)
+        observations = design.observations
+        return cls(design, design.model, observations.target, observations.row_weights, loss, penalty)
+
+    @property
+    def observations(self) -> Observations:
+        return self.design.observations
+
+    @lazy
+    def matrix_model(self) -> MatrixModel:
+        assert isinstance(self.model, MatrixModel)
+        return self.model
+
+    @lazy
+    def A(self) -> Floats:
+        return self.matrix_model.matrix
+
+    @lazy
+    def gram(self) -> Floats | None:
+        """AᵀA, or None with more columns than rows."""
+        return self.matrix_model.gram
 
     def take(self, rows: Ints | slice) -> "Problem":
         if isinstance(rows, slice):
             return self
-        A = self.A.T.take(rows, axis=1).T
-        gram = gram_of(A) if A.shape[1] <= len(A) else None
-        return replace(
-            self,
-            A=A,
-            y=self.y[rows],
-            gram=gram,
-            row_weights=None if self.row_weights is None else self.row_weights[rows],
-        )
-
-    def only(self, columns: Bools) -> "Problem":
-        """With every other coefficient held at zero, and no penalty."""
-        A = self.A[:, columns]
-        return replace(self, A=A, gram=gram_of(A), penalty=None, columns=columns)
-
-    def widened(self, theta: Floats) -> Floats:
-        """θ for all of the design's columns."""
-        if self.columns is None:
-            return theta
-        wide = np.zeros(len(self.columns))
-        wide[self.columns] = theta
-        return wide
+        row_weights = None if self.row_weights is None else self.row_weights[rows]
+        return replace(self, model=self.model.take(rows), y=self.y[rows], row_weights=row_weights)
 
     def rounding(self, theta: Floats) -> float:
-        return self.design.rounding(self.widened(theta))
+        return self.model.rounding(theta)
 
     def residuals(self, theta: Floats) -> Floats:
-        r: Floats = self.A.dot(theta)
+        r = self.model.predict(theta)
         return np.subtract(self.y, r, r)
 
     def weighed(self, values: Floats) -> Floats:
@@ -88,14 +93,9 @@ class Problem:
         return sqrt(abs(self.inner(step, step)))
 
     @lazy
-    def noise(self) -> Floats:
+    def rounding_errors(self) -> Floats:
         """Per unit of each θ, the rounding error of a fitted value."""
-        if self.gram is not None:
-            squares = self.gram.diagonal()
-        else:
-            whole = self.A is self.design.plain
-            squares = self.design.squares if whole else np.einsum("ij,ij->j", self.A, self.A)
-        return 4 * EPS * np.sqrt(squares / len(self.y))
+        return 4 * EPS * np.sqrt(self.matrix_model.column_squares / len(self.y))
 
     @lazy
     def summed_penalty(self) -> Penalty | None:
@@ -106,7 +106,7 @@ class Problem:
         return Curvature(self.A, weights, self.summed_penalty, self.gram)
 
     def anderson(self) -> Anderson:
-        return Anderson(self.noise, self.penalty is not None and self.penalty.sparse)
+        return Anderson(self.rounding_errors, self.penalty is not None and self.penalty.sparse)
 
     def least_squares(self, weights: Floats | None = None, start: Floats | None = None) -> Floats:
         """The weighted least-squares fit, with the penalty."""
@@ -133,6 +133,19 @@ class State:
         return State(self.problem, self.rule, theta, kind)
 
     @lazy
+    def tangent(self) -> Problem:
+        """The linear problem with these residuals and this Jacobian. A linear problem is its own."""
+        problem = self.problem
+        if problem.model.linear:
+            return problem
+        model = problem.model.tangent(self.theta)
+        return replace(problem, model=model, y=self.r + model.predict(self.theta))
+
+    @property
+    def jacobian(self) -> Floats:
+        return self.tangent.A
+
+    @lazy
     def scale(self) -> float:
         return max(self.rule.measure(self.r), self.rule.floor)
 
@@ -140,16 +153,16 @@ class State:
     def delta(self) -> float:
         if self.rule.delta is None:
             return self.rule.tuning * self.scale or 1e-290
-        if isinstance(self.problem.loss, Kinked):
-            return 1e-6 * self.unit
+        if self.problem.loss.kinked:
+            return _KINK_FLOOR * self.unit
         return self.rule.delta
 
     @lazy
     def unit(self) -> float:
         """The size of residual that changes are judged against."""
-        if isinstance(self.problem.loss, Kinked):
+        if self.problem.loss.kinked:
             collapsed = self.scale <= 1e6 * self.problem.rounding(self.theta)
-            return self.problem.design.y_step or 1.0 if collapsed else self.scale
+            return self.problem.observations.y_step or 1.0 if collapsed else self.scale
         return self.scale if self.rule.moves else sqrt(self.psi.dot(self.psi) / len(self.r))
 
     @lazy
@@ -162,8 +175,8 @@ class State:
 
     @lazy
     def gradient(self) -> Floats:
-        """Aᵀ·psi: zero at an unpenalised optimum."""
-        gradient: Floats = self.psi.dot(self.problem.A)
+        """Jᵀψ, which is −½ the gradient of Σρ: zero at an unpenalised optimum."""
+        gradient: Floats = self.psi.dot(self.tangent.A)
         return gradient
 
     @lazy
@@ -176,8 +189,8 @@ class State:
 
     @lazy
     def textbook(self) -> Floats:
-        """Where one step of textbook IRLS leads."""
-        return self.problem.curvature(self.weights).minimise(self.theta, self.psi, self.gradient)
+        """Where one step of textbook IRLS leads: for a curve, one weighted Gauss–Newton solve."""
+        return self.tangent.curvature(self.weights).minimise(self.theta, self.psi, self.gradient)
 
     @lazy
     def step(self) -> Floats:
@@ -186,7 +199,7 @@ class State:
     @lazy
     def stride(self) -> float:
         """The size of the textbook step."""
-        return self.problem.size(self.step)
+        return self.tangent.size(self.step)
 
     def stepped(self) -> "State":
         """The state after one textbook step."""
@@ -197,7 +210,7 @@ class State:
     @lazy
     def tolerance(self) -> float:
         """A step no larger than this means that the optimality conditions hold here."""
-        return 1e-10 * self.unit + float(self.problem.noise.dot(abs(self.theta)))
+        return TOLERANCE * self.unit + float(self.tangent.rounding_errors.dot(abs(self.theta)))
 
     def improves_on(self, other: "State") -> bool:
         """Whether the objective, at the other's δ, is no higher here."""

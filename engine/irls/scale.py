@@ -10,9 +10,8 @@ from engine.arrays import Floats, thinned
 from engine.caching import lazy
 from engine.losses import Tukey
 from engine.progress import report_progress
+from engine.solvers.distances import QUARTILE as QUARTILE
 
-#: The median of |N(0, 1)|.
-QUARTILE = 0.6744897501960817
 #: Tukey's δ over the scale in the S-estimate, which gives it a breakdown point of one half.
 S_TUNING = 1.54764
 

@@ -10,7 +10,6 @@ import numpy as np
 from engine.arrays import Floats, thinned
 from engine.irls.problem import Problem, State
 from engine.irls.scale import QUARTILE
-from engine.losses import Huber
 from engine.solvers.squares import Curvature, inverse, weighted_gram
 
 #: No residual is expected to move by more than this many times the size of Newton's step.
@@ -19,16 +18,16 @@ _ROWS, _COLUMNS = 500_000, 16
 
 
 def pays(problem: Problem) -> bool:
-    """Narrowing costs a Hessian, which is dearer than the passes it saves if they are short or wide."""
+    """Screening costs a Hessian, which is dearer than the passes it saves if they are short or wide."""
     n, k = problem.A.shape
-    return isinstance(problem.loss, Huber) and n >= _ROWS and k <= _COLUMNS
+    return problem.loss.family == "huber" and n >= _ROWS and k <= _COLUMNS
 
 
 def guessed_curvature(state: State) -> Curvature | None:
     """A Hessian for a first step, without a pass over the rows; None if too few are inside δ for that.
 
     Where residuals do not depend on x, it is the Gram matrix times the share of rows inside δ. A sample
-    shows how they do depend on it, but too noisily to be of use for more steps than narrowing needs.
+    shows how they do depend on it, but too noisily to be of use for more steps than screening needs.
     """
     problem, n = state.problem, len(state.r)
     rows = thinned(n, 5000 if pays(problem) else 20_000)
@@ -50,7 +49,7 @@ def _is_positive(gram: Floats) -> bool:
     return True
 
 
-def narrowed(state: State) -> Floats | None:
+def screened(state: State) -> Floats | None:
     """Where Newton's steps end if no far row changes side; None if the rows inside δ cannot hold the fit."""
     problem, rule, n = state.problem, state.rule, len(state.r)
     curvature = problem.curvature(state.psi_prime)

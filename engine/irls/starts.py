@@ -14,6 +14,7 @@ from engine.irls.updates import Accelerated, Textbook
 from engine.losses import Tukey
 from engine.progress import report_progress
 from engine.solvers.anderson import Anderson
+from engine.solvers.distances import remoteness
 from engine.solvers.squares import inverse
 
 
@@ -35,7 +36,7 @@ def s_estimate(problem: Problem) -> State:
         return last(iterate(State(problem, ScaleRule(), problem.least_squares(), "start"), Textbook(0)))
     ends = []
     for theta in search(problem):
-        measure = partial(m_scale, total=(n - k) / 2, rounding=16 * problem.design.rounding(theta))
+        measure = partial(m_scale, total=(n - k) / 2, rounding=16 * problem.rounding(theta))
         ends.append(
             last(iterate(State(problem, ScaleRule(measure, S_TUNING), theta, "start"), Accelerated()))
         )
@@ -53,10 +54,8 @@ def _penalised(problem: Problem) -> State:
         candidates.append(search(replace(problem, penalty=None))[0])
     else:
         # The rows nearest the middle of x and y are a subset that leverage points stay out of.
-        table = np.column_stack([problem.A, problem.y])
-        gaps = np.abs(table - np.median(table, axis=0))
-        remoteness = (gaps / (np.median(gaps, axis=0) + gaps.mean(axis=0) / 10 + 1e-300)) ** 2
-        central = np.argsort(remoteness.mean(axis=1) + remoteness[:, -1])[: n // 2 + 1]
+        far = sum(remoteness(part, np.median(part, axis=0)) ** 2 for part in (problem.A, problem.y[:, None]))
+        central = np.argsort(far)[: n // 2 + 1]
         candidates.append(problem.take(central).least_squares())
     for _ in range(4 if searchable else 20):
         subset = rng.choice(n, max(2, min(k + 1, n // 4)), replace=False)

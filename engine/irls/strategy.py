@@ -1,10 +1,9 @@
-"""From a design and settled options to a run of the loop: which start, which scale rule, which road."""
+"""From a design and settled options to a run of the loop: which start, which scale rule, which update."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,22 +14,21 @@ from engine.irls.problem import Problem, State
 from engine.irls.scale import ScaleRule
 from engine.irls.starts import s_estimate
 from engine.irls.updates import Accelerated, Textbook
-from engine.losses import L2, MM, Kinked, Logistic
+from engine.losses import MM, Logistic
 from engine.models.design import Design
 from engine.penalties import Penalty
 from engine.spec import Spec
 
-#: Up to this many rows, `fit` follows the textbook road wherever the road can decide the answer.
+#: Up to this many rows, `fit` takes textbook steps wherever the way taken can decide the answer.
 SMALL = 2000
-
-#: The robust starts depend on neither the loss nor δ, so a change of those finds them ready.
-_starts: WeakKeyDictionary[Design, dict[object, tuple[ScaleRule, Floats, float, str | None]]]
-_starts = WeakKeyDictionary()
+#: Textbook steps before an exact finish is tried. Where there may be several fixed points `fit` takes them
+#: too, so they are only as many as settle which. Otherwise they are there to be watched.
+TEXTBOOK_STEPS, _KINKED_STEPS, _CONVEX_STEPS = 12, 30, 60
 
 
 def pose(design: Design, spec: Spec) -> Problem:
     assert spec.lam != "cv"
-    penalty = Penalty.of(spec.lam, spec.alpha, design.spread) if spec.lam else None
+    penalty = Penalty.of(spec.lam, spec.alpha, design.linear_model.spread) if spec.lam else None
     return Problem.of(design, spec.make_loss(), penalty)
 
 
@@ -38,14 +36,16 @@ def textbook_run(problem: Problem, spec: Spec) -> Iterator[State]:
     if problem.loss.classifies:
         _refuse_separable(problem)
     start = _start(problem, spec)
-    if isinstance(problem.loss, Kinked):
-        return _checked(iterate(start, Textbook(patience=30)))
-    return _checked(iterate(start, Textbook(patience=60 if _one_optimum(problem, spec) else 12)))
+    if problem.loss.kinked:
+        return _checked(iterate(start, Textbook(patience=_KINKED_STEPS)))
+    return _checked(
+        iterate(start, Textbook(patience=_CONVEX_STEPS if _one_optimum(problem, spec) else TEXTBOOK_STEPS))
+    )
 
 
 def accelerated_run(problem: Problem, spec: Spec, warm: Floats | None = None) -> Iterator[State]:
     """`warm` is a start from a neighbouring problem, used where the start cannot change the answer."""
-    if problem.loss.classifies and isinstance(problem.loss, Kinked):
+    if problem.loss.classifies and problem.loss.kinked:
         _refuse_separable(problem)
     if not problem.loss.convex or (spec.start == "robust" and not _one_optimum(problem, spec)):
         return _checked(iterate(_start(problem, spec), Accelerated()))
@@ -63,25 +63,27 @@ def answer(problem: Problem, spec: Spec, warm: Floats | None = None) -> State:
 
 def null_fit(problem: Problem, spec: Spec) -> State:
     """The state with every penalised term at zero, where a path over λ begins."""
-    free = problem.design.spread == 0
+    free = problem.design.linear_model.spread == 0
     state = State(problem, _rule(problem, spec), np.zeros(len(free)))
     if not free.any():
         return state
-    inner = problem.only(free)
+    model = problem.matrix_model.only(free)
+    inner = replace(problem, model=model, penalty=None)
     start = inner.least_squares(problem.row_weights) if problem.loss.convex else state.theta[free]
-    held = replace(state.rule, delta=max(state.delta, 1e-3 * problem.design.y_step, 1e-100))
+    held = replace(state.rule, delta=max(state.delta, 1e-3 * problem.observations.y_step, 1e-100))
     end = last(iterate(State(inner, held, start), Accelerated()))
-    return State(problem, held, inner.widened(end.theta))
+    return State(problem, held, model.widened(end.theta))
 
 
 def _one_optimum(problem: Problem, spec: Spec) -> bool:
-    return problem.loss.convex and not (spec.uses("delta") and spec.delta == "auto")
+    moving_delta = spec.uses("delta") and spec.delta == "auto"
+    return problem.model.linear and problem.loss.convex and not moving_delta
 
 
 def _rule(problem: Problem, spec: Spec) -> ScaleRule:
     loss = problem.loss
-    if isinstance(loss, L2):
-        return ScaleRule(partial(_deviation, k=1 if problem.penalty else problem.A.shape[1]), delta=np.inf)
+    if loss.family == "l2":
+        return ScaleRule(partial(_deviation, k=1 if problem.penalty else problem.model.size), delta=np.inf)
     if loss.tuning is None:
         return ScaleRule(delta=np.inf)
     return ScaleRule(tuning=loss.tuning, delta=None if isinstance(spec.delta, str) else spec.delta)
@@ -112,11 +114,13 @@ def _start(problem: Problem, spec: Spec) -> State:
 
 
 def _remembered(problem: Problem, key: tuple[object, ...], find: Callable[[], State]) -> State:
-    known = _starts.setdefault(problem.design, {})
-    if key not in known:
+    """The robust starts depend on neither the loss nor δ, so a change of those finds them ready."""
+
+    def without_rows() -> tuple[ScaleRule, Floats, float, str | None]:
         found = find()
-        known[key] = found.rule, found.theta, found.scale, found.status
-    rule, theta, scale, status = known[key]
+        return found.rule, found.theta, found.scale, found.status
+
+    rule, theta, scale, status = problem.design.remembered(key, without_rows)
     state = State(problem, rule, theta)
     state.scale, state.status = scale, status
     return state
@@ -132,8 +136,8 @@ def _mm_estimate(problem: Problem, s: State) -> State:
     """A penalised S-estimate can overfit to a scale so small that, at that scale, the penalty outweighs
     the data and the fit slides off every row. The scale is then doubled until half the rows stay."""
     for doublings in range(200):
-        road = Textbook(patience=3) if len(problem.y) <= SMALL else Accelerated()
-        mm = last(iterate(State(problem, _holding(s, 2**doublings), s.theta), road))
+        update = Textbook(patience=3) if len(problem.y) <= SMALL else Accelerated()
+        mm = last(iterate(State(problem, _holding(s, 2**doublings), s.theta), update))
         if 2 * np.count_nonzero(mm.weights) >= len(problem.y):
             break
     return mm
@@ -151,7 +155,7 @@ def _held(_: Floats, scale: float) -> float:
 def _rough(problem: Problem, rule: ScaleRule) -> State:
     """A cheap start for a convex loss: a few steps on a sixteenth of the rows."""
     n, k = problem.A.shape
-    if isinstance(problem.loss, Kinked | L2):
+    if problem.loss.kinked or problem.loss.family == "l2":
         return State(problem, rule, np.zeros(k), "start")
     if n >= max(16_000, 320 * k):
         with suppress(InputError):  # a sample can be separable where the whole is not
@@ -175,9 +179,11 @@ def _checked(run: Iterator[State]) -> Iterator[State]:
     """Refuse a δ so small that too few rows keep any weight to determine the fit."""
     for state in run:
         if state.status == "converged" and not state.problem.loss.convex and not state.rule.moves:
-            needed = 1 if state.problem.penalty else state.problem.A.shape[1]
+            needed = 1 if state.problem.penalty else state.problem.model.size
             if (left := np.count_nonzero(state.weights)) < needed:
                 raise InputError(
-                    f"delta {state.delta:g} is so small that {left} rows keep any weight: raise it"
+                    f"delta {state.delta:g} is so small that {left} rows keep any weight: raise it",
+                    "small_delta",
+                    remedy={"delta": "auto"},
                 )
         yield state

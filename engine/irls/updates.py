@@ -1,4 +1,4 @@
-"""The update rules of the IRLS loop: the textbook road, and a faster one to the same place."""
+"""The update rules of the IRLS loop: textbook steps, and faster ones to the same place."""
 
 from dataclasses import replace
 
@@ -8,13 +8,39 @@ from engine.arrays import Floats
 from engine.irls.loop import iterate, last
 from engine.irls.polish import box_finish, newton_finish
 from engine.irls.problem import State
-from engine.irls.screening import guessed_curvature, narrowed, pays
-from engine.losses import L2, Huber, Kinked
+from engine.irls.screening import guessed_curvature, pays, screened
 from engine.solvers.anderson import Anderson
 from engine.solvers.squares import Curvature
 
-_WINDOW = 10  # steps over which a cycle is judged
-_CRAWL = 100  # steps after which progress along a line counts as too slow
+# Sizes of steps are shares of a typical residual.
+#: Steps this small have settled which rows lie on the kink, or which fixed point is near.
+_NEAR_KINK, _NEAR_FIXED_POINT = 1e-4, 1e-3
+#: Halvings of a step that raises the objective. A kinked loss soon does better with its exact finish.
+_HALVINGS, _KINKED_HALVINGS = 50, 6
+
+#: A cycle is judged over this many steps. They are over half as long as those before, and end up under 0.4
+#: of their length from where they began; converging steps shrink faster, and drifting ones go further.
+WINDOW, _STILL_LARGE, _NOWHERE = 10, 0.5, 0.4
+_LEAST_DAMPING = 1 / 64
+
+#: After this many steps, steps that keep their direction (a cosine) and their length are a crawl.
+_CRAWL, _SAME_DIRECTION, _SAME_LENGTH = 100, 0.99, 0.9
+#: A leap goes no further than this, so that it cannot reach another fixed point's basin.
+_LONGEST_LEAP = 0.25
+
+#: Accelerated steps allowed before textbook ones take over, and how many a failed one costs.
+_CREDIT, _FAILURE_COST = 40, 6
+#: Shrinking steps below this size are taken unchecked: the objective at a moving δ proves little.
+_TRUSTED = 0.1
+#: A Hessian is stale once a step is over 0.3 of the last. Where one is cheap (under this many numbers), it
+#: is renewed after any step large enough to move rows across δ.
+_SLOW_SHRINKING, _CHEAP_HESSIAN, _MOVES_ROWS = 0.3, 100_000, 0.01
+#: Screening needs few rows to change side, and is not worth a Hessian within 1,000 tolerances of the end.
+_SCREEN_BELOW, _SCREEN_ABOVE = 0.02, 1e3
+#: Above this many rows, a first Hessian guessed from a sample is cheaper than the true one.
+_GUESS_ROWS = 2000
+#: A trace of the textbook weights keeps the Hessian regular when few rows are inside δ.
+_TRACE = 1e-5
 
 
 class Textbook:
@@ -31,8 +57,8 @@ class Textbook:
         loss = state.problem.loss
         step, size = state.step, state.stride
         self.path.append((state.theta, step, size))
-        kinked = isinstance(loss, Kinked)
-        if kinked and (len(self.path) > self.next_finish or size <= 1e-4 * state.unit):
+        kinked = loss.kinked
+        if kinked and (len(self.path) > self.next_finish or size <= _NEAR_KINK * state.unit):
             return box_finish(state)
         if not kinked and size <= state.tolerance:
             return state.stepped()
@@ -41,7 +67,7 @@ class Textbook:
                 return box_finish(state)
             if state.rule.moves and loss.convex and len(self.path) > 3 * _CRAWL:
                 return _scale_finish(state)
-            if size <= 1e-3 * state.unit or len(self.path) > _CRAWL:
+            if size <= _NEAR_FIXED_POINT * state.unit or len(self.path) > _CRAWL:
                 if finished := newton_finish(state):
                     return finished
                 self.next_finish = len(self.path) + 3 + len(self.path) // 8
@@ -53,7 +79,7 @@ class Textbook:
                 return state.moved(state.theta + self.damping * step, "damped")
             return state.stepped()
         after = state.stepped()
-        for halvings in range(1, 6 if kinked else 50):
+        for halvings in range(1, _KINKED_HALVINGS if kinked else _HALVINGS):
             if after.improves_on(state):
                 return after
             after = state.moved(state.theta + step / 2**halvings, "damped")
@@ -61,25 +87,25 @@ class Textbook:
 
     def _watch_for_cycles(self, state: State) -> None:
         """Halve the steps when they stay large and lead nowhere."""
-        if len(self.path) % _WINDOW or len(self.path) < 2 * _WINDOW:
+        if len(self.path) % WINDOW or len(self.path) < 2 * WINDOW:
             return
         before, recent = (
-            sum(size for *_, size in part)
-            for part in (self.path[-2 * _WINDOW : -_WINDOW], self.path[-_WINDOW:])
+            sum(size for *_, size in part) for part in (self.path[-2 * WINDOW : -WINDOW], self.path[-WINDOW:])
         )
-        travelled = state.problem.size(state.theta - self.path[-_WINDOW - 1][0])
-        if recent > 0.5 * before and travelled < 0.4 * recent * self.damping:
-            self.damping = max(self.damping / 2, 1 / 64)
+        travelled = state.problem.size(state.theta - self.path[-WINDOW - 1][0])
+        if recent > _STILL_LARGE * before and travelled < _NOWHERE * recent * self.damping:
+            self.damping = max(self.damping / 2, _LEAST_DAMPING)
 
     def _leaped(self, state: State, step: Floats, size: float) -> State | None:
         """Every fourth step of a crawl along one line, go several steps' worth at once."""
         if len(self.path) < _CRAWL or len(self.path) % 4:
             return None
         _, previous, previous_size = self.path[-2]
-        if state.problem.inner(step, previous) < 0.99 * size * previous_size or size < 0.9 * previous_size:
+        turned = state.problem.inner(step, previous) < _SAME_DIRECTION * size * previous_size
+        if turned or size < _SAME_LENGTH * previous_size:
             self.leap = max(2.0, self.leap / 4)
             return None
-        self.leap = min(2 * self.leap, 0.25 * state.unit / size)
+        self.leap = min(2 * self.leap, _LONGEST_LEAP * state.unit / size)
         if self.leap <= 1:
             self.leap = 2.0
             return None
@@ -90,19 +116,19 @@ class Textbook:
 class Accelerated:
     """Newton steps on a Hessian that is kept while it serves, mixed by Anderson's method.
 
-    A step that would raise the objective gives way to a textbook step, and a run of them to that road.
+    A step that would raise the objective gives way to a textbook step, and a run of them to that rule.
     """
 
     def __init__(self) -> None:
         self.curvature: Curvature | None = None
         self.anderson: Anderson | None = None
         self.size = np.inf
-        self.credit, self.narrowings = 40, 2
+        self.credit, self.screenings = _CREDIT, 2
         self.fallback = Textbook(patience=0)
 
     def __call__(self, state: State) -> State:
         problem = state.problem
-        if isinstance(problem.loss, Kinked):
+        if problem.loss.kinked:
             return box_finish(state)
         self.credit -= 1
         if self.credit < 0:
@@ -113,37 +139,37 @@ class Accelerated:
         size = problem.size(target - state.theta)
         if size <= state.tolerance:
             return state.moved(target, "accelerated")
-        theta = self._narrowed(state, size)
+        theta = self._screened(state, size)
         after = state.moved(self.anderson(state.theta, target) if theta is None else theta, "accelerated")
-        trusted = state.rule.moves and size < min(self.size, 0.1 * state.unit)
-        stale = size > 0.3 * self.size or (size > 0.01 * state.unit and problem.A.size < 100_000)
-        if stale and not isinstance(problem.loss, L2):
+        trusted = state.rule.moves and size < min(self.size, _TRUSTED * state.unit)
+        cheap = problem.A.size < _CHEAP_HESSIAN
+        stale = size > _SLOW_SHRINKING * self.size or (cheap and size > _MOVES_ROWS * state.unit)
+        if stale and problem.loss.family != "l2":
             self.curvature = None
         self.size = size
         if trusted or after.improves_on(state):
             return after
-        self.curvature, self.credit = None, self.credit - 6
+        self.curvature, self.credit = None, self.credit - _FAILURE_COST
         return Textbook(patience=1)(state)
 
-    def _narrowed(self, state: State, size: float) -> Floats | None:
+    def _screened(self, state: State, size: float) -> Floats | None:
         """Once a first step has come near, the rest of the way on the few rows that matter."""
-        near = self.size < np.inf and 1e3 * state.tolerance < size < 0.02 * state.unit
-        if not (near and self.narrowings and self.anderson and pays(state.problem)):
+        near = self.size < np.inf and _SCREEN_ABOVE * state.tolerance < size < _SCREEN_BELOW * state.unit
+        if not (near and self.screenings and self.anderson and pays(state.problem)):
             return None
-        self.narrowings -= 1
+        self.screenings -= 1
         self.size = max(self.size, 10 * size)  # the old Hessian is still good enough to check the result
         self.anderson.forget()
-        return narrowed(state)
+        return screened(state)
 
     def _hessian(self, state: State) -> Curvature:
         problem = state.problem
-        if isinstance(problem.loss, L2):
+        if problem.loss.family == "l2":
             return problem.curvature(1.0)
-        first = self.size == np.inf and isinstance(problem.loss, Huber) and len(state.r) > 2000
+        first = self.size == np.inf and problem.loss.family == "huber" and len(state.r) > _GUESS_ROWS
         if first and (guess := guessed_curvature(state)):
             return guess
-        # A trace of the textbook weights keeps the Hessian regular when few rows are inside δ.
-        return problem.curvature(np.maximum(state.psi_prime, 1e-5 * state.weights))
+        return problem.curvature(np.maximum(state.psi_prime, _TRACE * state.weights))
 
 
 def _scale_finish(state: State) -> State:
@@ -153,7 +179,7 @@ def _scale_finish(state: State) -> State:
     for _ in range(600):
         fixed = last(iterate(State(problem, replace(rule, delta=delta), here.theta), Accelerated()))
         here = state.moved(fixed.theta, "exact finish")
-        if here.scale <= 4 * problem.design.rounding(here.theta):
+        if here.scale <= 4 * problem.rounding(here.theta):
             return here  # the loop deals with a collapse
         low, high = (delta, high) if here.delta > delta else (low, delta)
         if abs(here.delta - delta) <= 1e-11 * delta or high - low <= 1e-14 * delta:

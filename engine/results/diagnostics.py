@@ -4,21 +4,21 @@ from statistics import NormalDist
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, thinned
-from engine.irls.problem import Problem, State
-from engine.irls.scale import QUARTILE, mad
-from engine.solvers.squares import inverse, leverages, pseudo_inverse, weighted_gram
+from engine.arrays import Bools, Floats
+from engine.irls.problem import State
+from engine.irls.scale import mad
+from engine.solvers.squares import leverages, pseudo_inverse, weighted_gram
 
 
 def parameters(state: State) -> float:
     """Effective degrees of freedom: the trace of the hat matrix of the terms in use, at these weights."""
-    problem, penalty = state.problem, state.problem.penalty
+    penalty = state.problem.penalty
     if penalty is None:
         return float(len(state.theta))
     used = (state.theta != 0) | (penalty.l1 == 0)
     if not penalty.l2.any():
         return float(np.count_nonzero(used))
-    gram = weighted_gram(problem.A[:, used], state.weights)
+    gram = weighted_gram(state.jacobian[:, used], state.weights)
     return float((pseudo_inverse(gram + np.diag(len(state.r) * penalty.l2[used])) * gram).sum())
 
 
@@ -47,22 +47,23 @@ def outliers(state: State) -> Bools:
     if state.problem.loss.classifies:
         return np.zeros(len(state.r), dtype=bool)
     cut = outlier_cut(len(state.r), parameters(state)) * noise_level(state)
-    return np.abs(state.r) > max(cut, 1000 * state.problem.design.rounding(state.theta))
+    return np.abs(state.r) > max(cut, 1000 * state.problem.rounding(state.theta))
 
 
 def r_squared(state: State, rows: Bools) -> float | None:
     """The share of y's variation that the fit explains, among `rows`."""
-    design = state.problem.design
-    y, r = design.y[rows], state.r[rows]
-    prior = np.ones(len(y)) if design.prior is None else design.prior[rows]
+    observations = state.problem.observations
+    y, r = observations.y[rows], state.r[rows]
+    prior = np.ones(len(y)) if observations.prior is None else observations.prior[rows]
     if not len(y):
         return None
-    total = float(prior @ (y - (prior @ y / prior.sum() if design.basis.intercept else 0)) ** 2)
+    total = float(prior @ (y - (prior @ y / prior.sum() if state.problem.design.spec.intercept else 0)) ** 2)
     return 1 - float(r @ r) / total if total > 0 and np.ptp(y) > 0 else None
 
 
-def leverage(problem: Problem, theta: Floats) -> Floats:
+def leverage(state: State) -> Floats:
     """The diagonal of the least-squares hat matrix, with the prior weights and the terms in use."""
+    problem, theta = state.tangent, state.theta
     A, penalty = problem.A, problem.penalty
     if problem.row_weights is not None:
         A = A * np.sqrt(problem.row_weights)[:, None]
@@ -73,36 +74,3 @@ def leverage(problem: Problem, theta: Floats) -> Floats:
     used = (theta != 0) | (penalty.l1 == 0)
     A = A[:, used]
     return leverages(A, A.T @ A + np.diag(len(A) * penalty.l2[used]))
-
-
-def robust_distance(X: Floats) -> Floats:
-    """Mahalanobis distance from the tightest half of the rows (a reweighted MCD from a deterministic start).
-
-    A column with one value in most rows, such as a 0/1 indicator, has no tight half and is left out.
-    """
-    from scipy.special import chdtr, chdtri
-
-    sample = X[thinned(len(X), 5000)]
-    centre = np.median(sample, axis=0)
-    width = np.median(np.abs(sample - centre), axis=0) / QUARTILE
-    varied = (width > 0) & [len(np.unique(column)) > 2 for column in sample.T]
-    Z = (X[:, varied] - centre[varied]) / width[varied]
-    sample = Z[thinned(len(X), 5000)]
-    n, p = sample.shape
-    plain: Floats = np.linalg.norm(Z, axis=1)
-    if p == 0 or n < 3 * p:
-        return plain
-
-    def squared(rows: Floats, core: Floats) -> Floats | None:
-        scatter = np.atleast_2d(np.cov(core.T))
-        return None if inverse(scatter) is None else leverages(rows - core.mean(axis=0), scatter)
-
-    distances = (sample * sample).sum(axis=1)
-    for _ in range(20):
-        tighter = squared(sample, sample[np.argsort(distances)[: (n + p + 1) // 2]])
-        if tighter is None or np.array_equal(tighter, distances):
-            break
-        distances = tighter
-    cut = float(chdtri(p, 0.025))
-    final = squared(Z, sample[distances <= cut * np.median(distances) / chdtri(p, 0.5)])
-    return plain if final is None else np.sqrt(final.clip(0, None) * chdtr(p + 2, cut) / 0.975)

@@ -11,16 +11,16 @@ READABLE = 8
 
 def digits_needed(step: Step) -> int:
     """The significant digits that raw coefficients need for their equation to stay well within the noise."""
-    basis = step.function.basis
+    basis = step.polynomial.basis
     predictor, power, place = basis.layout
     with np.errstate(all="ignore"):
         reach = (np.abs(basis.centre) + basis.width)[predictor] ** power
-        size = abs(step.intercept) + float(np.abs(step.coef[place]) @ reach)
+        size = abs(step.polynomial.intercept) + float(np.abs(step.coef[place]) @ reach)
     return _digits(step, size)
 
 
 def _digits(step: Step, size: float) -> int:
-    variation = float(np.abs(step.function.centred[1:]).sum()) or step.design.y_size or 1.0
+    variation = float(np.abs(step.polynomial.centred[1:]).sum()) or step.observations.y_size or 1.0
     allowed = min(max(0.25 * (step.scale or np.inf), 1e-5 * variation), 0.01 * variation)
     needed = np.log10(5 * size / allowed + 1)
     return max(4, int(np.ceil(needed))) if np.isfinite(needed) else 99
@@ -33,20 +33,20 @@ def _sum(constant: float | None, parts: list[tuple[float, str]], digits: int) ->
 
 
 def _left(step: Step) -> str:
-    return f"score({step.design.y_name})" if step.loss.classifies else step.design.y_name
+    return f"score({step.y_name})" if step.loss.classifies else step.y_name
 
 
 def raw_equation(step: Step) -> str:
     """As `y = 2.960 x + 1.709`; one predictor's powers come highest first."""
     parts = list(zip(step.coef.tolist(), step.terms, strict=True))
-    parts = parts[::-1] if len(step.function.basis.names) == 1 else parts
-    constant = step.intercept if step.spec.intercept else None
+    parts = parts[::-1] if len(step.polynomial.basis.names) == 1 else parts
+    constant = step.polynomial.intercept if step.spec.intercept else None
     return f"{_left(step)} = {_sum(constant, parts, min(digits_needed(step), 17))}"
 
 
 def centred_equation(step: Step) -> str | None:
     """The polynomial in t = (x − x₀)/h, where raw powers would need too many digits; otherwise None."""
-    basis, centred = step.function.basis, step.function.centred
+    basis, centred = step.polynomial.basis, step.polynomial.centred
     if digits_needed(step) <= READABLE or not basis.centre.any():
         return None
     several = len(basis.names) > 1

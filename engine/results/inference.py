@@ -20,20 +20,20 @@ ENOUGH_ROWS = 20
 
 
 def _classical(state: State) -> Floats | None:
-    assert state.problem.gram is not None
-    return state.scale**2 * pseudo_inverse(state.problem.gram)
+    assert state.tangent.gram is not None
+    return state.scale**2 * pseudo_inverse(state.tangent.gram)
 
 
 def _h1(state: State) -> Floats | None:
     """Huber's first estimate, with his small-sample factor K (Huber 1981, section 7.6)."""
-    assert state.problem.gram is not None
-    n, k = state.problem.A.shape
+    assert state.tangent.gram is not None
+    n, k = state.jacobian.shape
     mean = float(state.psi_prime.mean())
     if mean * n <= k:  # the rows inside δ do no more than pin the fit
         return None
     K = 1 + k / n * float(state.psi_prime.var()) / mean**2
     covariance: Floats = (
-        (K / mean) ** 2 * float(state.psi @ state.psi) / (n - k) * pseudo_inverse(state.problem.gram)
+        (K / mean) ** 2 * float(state.psi @ state.psi) / (n - k) * pseudo_inverse(state.tangent.gram)
     )
     return covariance
 
@@ -45,7 +45,7 @@ def _sandwich(A: Floats, slopes: Floats, variances: Floats) -> Floats | None:
 
 def _mm(state: State) -> Floats | None:
     """A sandwich in which each row's psi is enlarged for what its own leverage took from it."""
-    A = state.problem.A
+    A = state.jacobian
     own = state.weights * leverages(A, weighted_gram(A, state.weights))
     # Rows past the peak of ψ count as flat: their negative slope makes small-sample errors erratic.
     slopes = state.psi_prime.clip(0, None)
@@ -59,7 +59,7 @@ def _kernel(state: State) -> Floats | None:
     The common level comes from the spacing of residual quantiles, which is steady in small samples, and
     the differences between rows from Powell's kernel. The window is 0.8 of Hall and Sheather's.
     """
-    A, tau, normal = state.problem.A, state.problem.loss.tau, NormalDist()
+    A, tau, normal = state.jacobian, state.problem.loss.tau, NormalDist()
     n, k = A.shape
     # k residuals are zero by construction and say nothing about the density.
     others = np.delete(state.r, np.argpartition(np.abs(state.r), k - 1)[:k])
@@ -67,7 +67,7 @@ def _kernel(state: State) -> Floats | None:
     reach = 0.8 * (1.96**2 * 1.5 * normal.pdf(z) ** 2 / (2 * z * z + 1) / n) ** (1 / 3)
     low, high = max(tau - reach, edge), min(tau + reach, 1 - edge)
     width = float(np.ptp(np.quantile(others, [low, high], method="weibull"))) if low < high else 0.0
-    if width <= 1e3 * state.problem.design.rounding(state.theta):
+    if width <= 1e3 * state.problem.rounding(state.theta):
         return None
     common = normal.pdf(z) * (normal.inv_cdf(high) - normal.inv_cdf(low)) / width
     own = np.exp(-8 * Tukey.reach(state.r, 1.5 * width))
@@ -80,7 +80,7 @@ def _kernel(state: State) -> Floats | None:
 def _fisher(state: State) -> Floats | None:
     """The inverse information; with prior weights, which are not counts, a sandwich."""
     variances = state.psi_prime / 2 if state.problem.row_weights is None else state.psi**2
-    return _sandwich(state.problem.A, state.psi_prime, variances)
+    return _sandwich(state.jacobian, state.psi_prime, variances)
 
 
 COVARIANCES: dict[str, Callable[[State], Floats | None]] = {
@@ -107,7 +107,7 @@ class Inference:
     @lazy
     def stderr(self) -> Floats:
         with np.errstate(all="ignore"):
-            size = np.hypot.reduce(self.step.function.basis.raw(self.root), axis=1, initial=0)
+            size = np.hypot.reduce(self.step.function.raw_changes(self.root), axis=1, initial=0)
         return frozen(np.where(size > 0, size, np.nan))
 
     @property
@@ -130,11 +130,16 @@ class Inference:
 
     @property
     def low(self) -> Floats:
-        return self.step.function.raw - self.critical * self.stderr
+        return self._end(-self.critical)
 
     @property
     def high(self) -> Floats:
-        return self.step.function.raw + self.critical * self.stderr
+        return self._end(self.critical)
+
+    def _end(self, multiple: float) -> Floats:
+        raw, reach = self.step.function.raw, multiple * self.stderr
+        with np.errstate(all="ignore"):
+            return np.where(self.step.function.logarithmic, raw * np.exp(reach / raw), raw + reach)
 
     @lazy
     def sigma(self) -> float | None:
@@ -147,17 +152,17 @@ class Inference:
     def half_width(self, X: Any, weights: Any = None) -> Floats:
         """Half the 95% band at X: of the curve itself, or with prior `weights` of one new reading."""
         curve = self.step.function
-        variance = ((curve.basis.expand(curve.columns(X)) @ self.root) ** 2).sum(axis=1)
+        variance = ((curve.jacobian(curve.columns(X)) @ self.root) ** 2).sum(axis=1)
         if weights is not None:
             assert self.sigma is not None
-            variance = variance + self.sigma**2 * self.step.design.weight_unit / np.asarray(weights)
+            variance = variance + self.sigma**2 * self.step.mean_weight / np.asarray(weights)
         half: Floats = self.critical * np.sqrt(variance)
         return half
 
 
 def infer(step: Step) -> Inference | str:
     """The inference, or the reason that there is none."""
-    n, k = step.problem.A.shape
+    n, k = step.n, step.problem.model.size
     method = step.loss.covariance
     if step.status == "not_converged":
         return "the fit did not converge"

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, frozen
+from engine.arrays import Data, Floats, frozen
 from engine.caching import lazy
 from engine.errors import InputError
 from engine.irls.problem import State
 from engine.irls.scale import middle
-from engine.models.function import FittedFunction
+from engine.models.polynomial import Polynomial
 from engine.spec import Spec
 
 
@@ -35,7 +35,8 @@ class Step:
         problem, design = state.problem, state.problem.design
         #: The options, with each `cv` replaced by its choice.
         self.spec, self.problem, self.design, self.loss = spec, problem, design, problem.loss
-        self.function = FittedFunction(design.basis, frozen(state.theta), design.offset)
+        self.function = problem.model.function(frozen(state.theta))
+        self.observations = design.observations
         self.iteration: int = state.iteration
         #: start, textbook, damped, accelerated or exact finish.
         self.kind: str = state.kind
@@ -98,39 +99,52 @@ class Step:
 
     @property
     def n(self) -> int:
-        return self.design.n
+        return self.observations.n
 
     @property
     def terms(self) -> tuple[str, ...]:
-        return self.function.basis.terms
+        return self.function.terms
+
+    @property
+    def polynomial(self) -> Polynomial:
+        """The fitted function of a linear model, with its centres, widths and powers."""
+        if not isinstance(self.function, Polynomial):
+            raise InputError(f"{self.spec.model} is a curve, not a linear model", "not_linear")
+        return self.function
 
     @property
     def predictors(self) -> tuple[str, ...]:
-        return self.function.basis.names
+        return self.function.names
 
     @property
     def y_name(self) -> str:
-        return self.design.y_name
+        return self.observations.y_name
 
     @property
     def ranges(self) -> tuple[Floats, Floats]:
         """The least and the greatest value of each predictor, among the rows fitted."""
-        return self.design.ranges
+        return self.problem.model.ranges
+
+    def fitted_rows(self) -> Data:
+        """The rows that count, rebuilt to rounding, with their prior weights scaled to mean 1."""
+        model, observations = self.problem.model, self.observations
+        X, y = model.in_units(model.predictors()), observations.y + observations.offset
+        return Data(X, y, observations.prior, self.predictors, self.y_name)
 
     @property
     def weighted(self) -> bool:
         """Whether there are prior weights."""
-        return self.design.prior is not None
+        return self.observations.prior is not None
 
     @property
     def mean_weight(self) -> float:
         """The mean of the prior weights as given. Residuals are scaled by √(w / this)."""
-        return self.design.weight_unit
+        return self.observations.weight_unit
 
     @property
     def positive(self) -> float:
         """The value of y that a classifying loss counts as +1."""
-        return self.design.high
+        return self.observations.high
 
     @property
     def threshold(self) -> float:
@@ -142,17 +156,18 @@ class Step:
         return self.state().unit
 
     @property
-    def intercept(self) -> float:
-        return float(self.function.raw[0])
+    def intercept(self) -> float | None:
+        """None for a curve."""
+        return self.function.intercept
 
     @property
     def coef(self) -> Floats:
-        return self.function.raw[1:]
+        return self.function.coef
 
     @property
     def classes(self) -> tuple[Any, ...] | None:
         """The two labels, the one that counts as +1 last."""
-        return self.design.classes
+        return self.observations.classes
 
     def predict(self, X: Any) -> Floats:
         """The fitted function at X. For a classifying loss it is the score, whose sign gives the class."""
@@ -171,30 +186,32 @@ class Step:
         return np.array(self.classes)[(self.predict(X) > 0).astype(int)]
 
     def points(self) -> Points:
-        design, state = self.design, self.state()
+        observations, state = self.observations, self.state()
         weights = relative = self.loss.weight(state.r, state.delta)
         if self.loss.relative_weights:
             relative = weights / (middle(weights.copy()) or 1.0)
         if self.loss.classifies:
-            residuals, fitted = state.r, (1 - state.r) * design.y
+            residuals, fitted = state.r, (1 - state.r) * observations.y
         else:
-            residuals = design.unweighted(state.r)
-            fitted = design.y - residuals + design.offset
+            residuals = observations.unweighted(state.r)
+            fitted = observations.y - residuals + observations.offset
         scaled = state.r
-        if design.kept is not None:
-            guess = self.predict(design.deleted.X)
-            miss = np.nan if self.loss.classifies else design.deleted.y - guess
-            fitted, residuals = design.scatter(fitted, guess), design.scatter(residuals, miss)
-            scaled, weights, relative = (design.scatter(values, 0) for values in (scaled, weights, relative))
+        if observations.kept is not None:
+            guess = self.predict(observations.deleted.X)
+            miss = np.nan if self.loss.classifies else observations.deleted.y - guess
+            fitted, residuals = observations.scatter(fitted, guess), observations.scatter(residuals, miss)
+            scaled, weights, relative = (
+                observations.scatter(values, 0) for values in (scaled, weights, relative)
+            )
         return Points(*map(frozen, (fitted, residuals, scaled, weights, relative)))
 
     def weight_of(self, row: int) -> float:
         """The weight of one row, without a pass over the others."""
-        kept = self.design.kept
+        kept = self.observations.kept
         if kept is not None and not kept[row]:
             return 0.0
         i = row if kept is None else int(np.count_nonzero(kept[:row]))
-        r = self.problem.y[i : i + 1] - self.problem.A[i] @ self.function.theta
+        r = self.problem.y[i : i + 1] - self.problem.model.take(np.array([i])).predict(self.function.theta)
         return float(self.loss.weight(r, self.threshold)[0])
 
     @property
@@ -211,4 +228,5 @@ class Step:
         return self.points().weights
 
     def __repr__(self) -> str:
-        return f"<Step {self.iteration} ({self.kind}): intercept {self.intercept:.6g}, coef {self.coef}>"
+        values = ", ".join(f"{name} {self.function.raw[i]:.6g}" for name, i in self.function.places.items())
+        return f"<Step {self.iteration} ({self.kind}): {values}>"

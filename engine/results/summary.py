@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def warnings_of(fit: "Fit", limit: int) -> Iterator[str]:
-    basis = fit.function.basis
+    basis = fit.polynomial.basis
     if fit.status == "not_converged":
         yield f"The fit did not converge (the limit is {limit:,} steps), so this is not an answer."
     if fit.status == "exact_fit":
@@ -58,7 +58,7 @@ def settings(fit: "Fit") -> str:
     parts += [f"{spec.start} start"] * bool(spec.start)
     parts += ["no intercept"] * (not spec.intercept)
     parts += ["not standardised"] * (spec.uses("standardize") and not spec.standardize)
-    return ", ".join(parts + ["prior weights"] * (fit.design.prior is not None))
+    return ", ".join(parts + ["prior weights"] * (fit.weighted))
 
 
 def coefficient_rows(fit: "Fit") -> list[list[str]]:
@@ -99,11 +99,11 @@ def equations(fit: "Fit") -> list[str]:
 
 
 def summary(fit: "Fit") -> str:
-    names = fit.function.basis.names
+    names = fit.predictors
     predictors = " + ".join(names) if len(names) <= 12 else f"{len(names):,} predictors"
     word = "accelerated iteration" if fit.kind == "accelerated" else "iteration"
     ending = f"{fit.status.replace('_', ' ')} after {counted(fit.iterations, word)}"
-    lines = [f"{fit.design.y_name} ~ {predictors}", f"{settings(fit)}; {counted(fit.n, 'row')}; {ending}", ""]
+    lines = [f"{fit.y_name} ~ {predictors}", f"{settings(fit)}; {counted(fit.n, 'row')}; {ending}", ""]
     if fit.status != "not_converged":
         if shown := equations(fit):
             lines += [*shown, ""]

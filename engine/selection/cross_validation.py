@@ -11,8 +11,9 @@ from engine.errors import InputError
 from engine.irls.problem import Problem, State
 from engine.irls.scale import mad
 from engine.irls.strategy import answer, null_fit, pose
-from engine.losses import L2, Tukey
+from engine.losses import Tukey
 from engine.models.design import Design
+from engine.models.model import FittedFunction
 from engine.progress import Progress as Progress
 from engine.progress import report_progress
 from engine.selection.gram_folds import held_out_squares
@@ -55,14 +56,14 @@ class Refitter:
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """One fold's left-out rows in the basis of its own training rows, and the θ fitted without them."""
+    """One fold's left-out rows, and the function fitted without them."""
 
-    A: Floats
-    y: Floats
-    theta: Floats
+    rows: Data
+    function: FittedFunction
+    residuals_of: Callable[[Data, Floats], Floats]
 
     def residuals(self) -> Floats:
-        return self.y - self.A @ self.theta
+        return self.residuals_of(self.rows, self.function.predict(self.rows.X))
 
 
 class CrossValidation:
@@ -77,15 +78,15 @@ class CrossValidation:
         self.sizes = np.array([len(fold) for fold in self.folds])
         keep = data.X.size * 10 < _KEPT_CELLS
         self.fitters = [Refitter(partial(data.without, fold), keep) for fold in self.folds]
-        self.tests: list[tuple[Spec, Floats, Floats] | None] = [None] * len(self.folds)
+        self.tests = [data.take(fold) for fold in self.folds]
 
     def scores_at_once(self, spec: Spec, lams: Sequence[float]) -> dict[float, Score]:
         """The scores of those λ that need no fits one by one: for least squares, usually all of them."""
         lams = sorted({lam for lam in lams if lam}, reverse=True)
-        if spec.loss != L2.name or not lams:
+        if spec.make_loss().family != "l2" or not lams:
             return {}
         design = self.whole.problem(spec.replace(lam=lams[0])).design
-        if design.gram is None or design.basis.rotation is not None:
+        if design.linear_model.gram is None or design.linear_model.basis.rotation is not None:
             return {}
         totals = held_out_squares(self.data, design, self.folds, np.array(lams))
         if totals is None:
@@ -99,10 +100,10 @@ class CrossValidation:
             state = fitter(spec)
             if state.status == "not_converged":
                 raise InputError("a fold did not converge")
-            design, test = state.problem.design, self.tests[i]
-            if test is None or not design.serves(test[0]):
-                test = self.tests[i] = (spec, *design.rows_of(self.data.take(self.folds[i])))
-            held.append(HeldOut(test[1], test[2], state.theta))
+            problem = state.problem
+            held.append(
+                HeldOut(self.tests[i], problem.model.function(state.theta), problem.observations.residuals_of)
+            )
         return held
 
     def spread(self, held: list[HeldOut]) -> float:
@@ -143,12 +144,12 @@ def grid(whole: Refitter, spec: Spec, over: str) -> list[float]:
         return list(range(1, 11))
     if over == "delta":
         state = whole(spec.replace(delta="auto"))
-        scale = state.scale or state.problem.design.y_step or 1.0
+        scale = state.scale or state.problem.observations.y_step or 1.0
         return [scale * 2 ** (step / 4) for step in range(-4, 13)]
     # Start from the penalty that leaves only the intercept, judged by the psi on the other terms there.
     spec = spec.replace(lam=1.0, delta=spec.delta if isinstance(spec.delta, float) else "auto")
     problem = whole.problem(spec)
-    spread, (n, k) = problem.design.spread, problem.A.shape
+    spread, (n, k) = problem.design.linear_model.spread, problem.A.shape
     penalised = spread > 0
     if not penalised.any():
         return [1.0]

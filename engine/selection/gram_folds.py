@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Data, Floats, Ints
-from engine.models.design import Design, variances
+from engine.models.design import Design
+from engine.models.linear import variances
 from engine.penalties import Penalty
 from engine.progress import report_progress
 from engine.solvers.path import path
@@ -19,8 +20,8 @@ class _Fold(NamedTuple):
     """The training rows' AᵀA, Aᵀy, total weight and spreads, then the held-out rows in the same basis."""
 
     gram: Floats | None
-    gradient: Floats
-    row_weights: float
+    moments: Floats
+    total_weight: float
     spread: Floats
     A: Floats
     y: Floats
@@ -32,8 +33,8 @@ def held_out_squares(data: Data, whole: Design, folds: list[Ints], lams: Floats)
     # Higher powers are taken about each fold's own mean, so those folds share no basis.
     parts = _shared(data, whole, folds) if whole.spec.degree == 1 else (_own(data, whole, f) for f in folds)
     for total, fold in zip(totals, parts, strict=True):
-        unit = Penalty.of(fold.row_weights, whole.spec.alpha, fold.spread)
-        if fold.gram is None or (thetas := path(fold.gram, fold.gradient, unit, lams)) is None:
+        unit = Penalty.of(fold.total_weight, whole.spec.alpha, fold.spread)
+        if fold.gram is None or (thetas := path(fold.gram, fold.moments, unit, lams)) is None:
             return None
         for i in range(0, len(fold.y), _BLOCK):
             r = thetas @ fold.A[i : i + _BLOCK].T
@@ -44,37 +45,40 @@ def held_out_squares(data: Data, whole: Design, folds: list[Ints], lams: Floats)
 
 def _own(data: Data, whole: Design, rows: Ints) -> _Fold:
     design = Design(data.without(rows), whole.spec)
-    gradient = design.target @ design.matrix
-    return _Fold(design.gram, gradient, design.n, design.spread, *design.rows_of(data.take(rows)))
+    model, observations, held = design.linear_model, design.observations, data.take(rows)
+    factor = np.ones(len(rows)) if held.weights is None else np.sqrt(held.weights)
+    A, y = model.basis.expand(held.X) * factor[:, None], (held.y - observations.offset) * factor
+    return _Fold(model.gram, observations.target @ model.matrix, observations.n, model.spread, A, y)
 
 
 def _shared(data: Data, whole: Design, folds: list[Ints]) -> Iterator[_Fold]:
     """The other folds' sums are added up, since taking one from the total would cancel if it is far out."""
-    first = int(whole.basis.intercept)
+    model, factor = whole.linear_model, whole.observations.factor
+    first = int(model.basis.intercept)
     held, sums = [], []
-    order, shuffled = np.concatenate(folds), np.empty_like(whole.plain)
-    for column, out in zip(whole.plain.T, shuffled.T, strict=True):
+    order, shuffled = np.concatenate(folds), np.empty_like(model.plain)
+    for column, out in zip(model.plain.T, shuffled.T, strict=True):
         report_progress()
         out[:] = column[order]
     for rows, A in zip(folds, np.split(shuffled, np.cumsum([len(rows) for rows in folds[:-1]])), strict=True):
         report_progress()
-        y = whole.target[rows]
-        ones = np.ones(len(rows)) if whole.factor is None else whole.factor[rows]
+        y = whole.observations.target[rows]
+        ones = np.ones(len(rows)) if factor is None else factor[rows]
         held.append((A, y))
         sums.append((gram_of(A), y @ A, ones @ A, ones @ ones))
     for i, rows in enumerate(folds):
-        gram, gradient, total, row_weights = (
+        gram, moments, total, total_weight = (
             np.add.reduce(part) for part in zip(*sums[:i], *sums[i + 1 :], strict=True)
         )
-        variance, lost = variances(total, gram.diagonal(), row_weights)
+        variance, lost = variances(total, gram.diagonal(), total_weight)
         if lost[first:].any():
             yield _own(data, whole, rows)
         else:
             variance[:first] = 0
             yield _Fold(
                 gram,
-                gradient,
-                row_weights,
-                np.sqrt(variance) if whole.spec.standardize else whole.spread,
+                moments,
+                total_weight,
+                np.sqrt(variance) if whole.spec.standardize else model.spread,
                 *held[i],
             )

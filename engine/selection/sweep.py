@@ -26,7 +26,7 @@ class Trial:
 
     value: float
     fit: Fit
-    #: The mean squared residual; for a classifying loss, the 0-1 error.
+    #: The mean squared residual, without prior weights; for a classifying loss, the 0-1 error.
     train_mse: float
     test_mse: float | None
     #: The Euclidean distance of the intercept and coefficients from the true ones.
@@ -37,7 +37,7 @@ class Trial:
     cv_se: float | None = None
 
     @property
-    def intercept(self) -> float:
+    def intercept(self) -> float | None:
         return self.fit.intercept
 
     @property
@@ -67,7 +67,7 @@ class Trial:
     @property
     def capacity(self) -> float:
         """√(d·(ln(n/d) + 1)/n) for d parameters: an order of magnitude for the gap, not a guarantee."""
-        share = min(1.0, self.fit.problem.A.shape[1] / self.fit.n)
+        share = min(1.0, self.fit.problem.model.size / self.fit.n)
         return float(np.sqrt(share * (1 - np.log(share))))
 
 
@@ -187,7 +187,9 @@ def _sweeping(
     if over not in TUNABLE:
         raise InputError(f"over must be one of delta, lam, degree, not {over!r}")
     if not spec.uses(over):
-        raise InputError(f"{spec.loss} has no delta to sweep")
+        raise InputError(
+            f"{spec.loss if over == 'delta' else 'a curve'} has no {over} to sweep", "no_effect", option=over
+        )
     if values is not None and not 0 < len(values) <= MAX_VALUES:
         raise InputError(f"a sweep takes 1 to {MAX_VALUES:,} values, not {len(values):,}")
     if test is not None:
@@ -230,14 +232,17 @@ def _scored(trial: Trial, score: Score, s0: float) -> Trial:
 
 
 def _trial(value: float, fit: Fit, test: Data | None, truth: Sequence[float] | None) -> Trial:
-    train = fit.error_rate
-    if train is None:
-        r = fit.state().r
+    # Test rows have no prior weights, so the training error leaves them out too.
+    if fit.classes:
+        sides = fit.observations.y
+        train = float(np.mean(((1 - fit.state().r) * sides > 0) != (sides > 0)))
+    else:
+        r = fit.observations.unweighted(fit.state().r)
         train = float(r @ r) / len(r)
     tested = distance = None
     if test is not None:
         guess = fit.predict(test.X)
-        misses = (guess > 0) != (test.y == fit.design.high) if fit.classes else (test.y - guess) ** 2
+        misses = (guess > 0) != (test.y == fit.positive) if fit.classes else (test.y - guess) ** 2
         tested = float(misses.mean())
     if truth is not None:
         gap = np.zeros(max(len(truth), len(fit.function.raw)))

@@ -11,7 +11,8 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.penalties import Penalty
 from engine.progress import report_progress
-from engine.solvers.squares import remoteness, weighted_gram
+from engine.solvers.distances import remoteness
+from engine.solvers.squares import weighted_gram
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, thinned
+from engine.arrays import Floats, Ints
 from engine.penalties import Penalty
 from engine.progress import report_progress
 from engine.solvers.lasso import lasso
@@ -79,14 +79,6 @@ def leverages(A: Floats, gram: Floats) -> Floats:
     for rows in _blocks(A):
         np.einsum("ij,ij->j", solve @ A[rows].T, A[rows].T, out=out[rows])
     return out
-
-
-def remoteness(A: Floats) -> Floats:
-    """Each row's size in typical values of its columns. It is about 1, and never zero."""
-    sizes = np.abs(A)
-    typical = [np.median(part[part > 0]) if part.any() else 1.0 for part in sizes[thinned(len(A), 255)].T]
-    lengths: Floats = sizes @ np.reciprocal(typical) / A.shape[1] + 1e-300
-    return lengths
 
 
 class Curvature:

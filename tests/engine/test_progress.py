@@ -28,8 +28,8 @@ def cancel_inside(module):
 @pytest.mark.parametrize(
     ("module", "options"),
     [
-        ("irls", {}),
-        ("search", {"loss": "mm"}),
+        ("loop", {}),
+        ("fast_s", {"loss": "mm"}),
         ("starts", {"loss": "tukey", "lam": 0.1}),
         ("interior", {"loss": "l1"}),
         ("path", {"loss": "l2", "penalty": "lasso"}),

@@ -1,0 +1,16 @@
+from . import estimator as estimator
+from .analysis.calibration import Reading as Reading
+from .analysis.calibration import invert as invert
+from .analysis.verdict import Verdict as Verdict
+from .analysis.verdict import verdict as verdict
+from .errors import InputError as InputError
+from .errors import Notice as Notice
+from .fitting import fit as fit
+from .fitting import steps as steps
+from .results.fit import Fit as Fit
+from .results.fit import Parameter as Parameter
+from .results.step import Step as Step
+from .selection.cross_validation import folds as folds
+from .selection.sweep import Sweep as Sweep
+from .selection.sweep import sweep as sweep
+from .spec import Spec as Spec

@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from engine import options as grammar
 from engine.caching import lazy
@@ -144,7 +144,7 @@ class Spec:
     standardize: bool = True
     intercept: bool = True
     start: str | None = None
-    weights = cast("str | None", None)
+    weights: str | None = None
     intervals: str = "auto"
     model: str = LINEAR
     guess: Values = ()

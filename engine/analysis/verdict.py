@@ -190,7 +190,7 @@ def _disagreement(fit: Fit, opinion: _Opinion, about_delta: Verdict | None) -> V
     if np.sqrt(gap @ gap / len(gap)) <= robust.noise * max(0.5, 2 * np.sqrt(fit.dof / fit.n)):
         return None
     bar = float(np.abs(robust.points().scaled[robust.outliers]).min())
-    theirs = design.observations.y - robust.predict(design.model.predictors())
+    theirs: Floats = design.observations.y - robust.predict(design.model.predictors())
     theirs = design.observations.scatter(
         theirs if design.observations.factor is None else theirs * design.observations.factor, 0
     )

@@ -1,7 +1,8 @@
 """Step: the record of one iteration."""
 
-from dataclasses import dataclass
-from typing import Any
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -125,6 +126,16 @@ class Step:
         """The least and the greatest value of each predictor, among the rows fitted."""
         return self.problem.model.ranges
 
+    def shifted(self, origin: Floats, names: tuple[str, ...] | None = None) -> Self:
+        """The same linear fit, with its predictors counted from `origin` and perhaps renamed."""
+        basis, other = self.polynomial.basis, copy(self)
+        for name in list(vars(other)):
+            if isinstance(getattr(type(self), name, None), lazy):
+                delattr(other, name)
+        basis = replace(basis, centre=basis.centre - origin, names=names or basis.names)
+        other.function = replace(self.polynomial, basis=basis)
+        return other
+
     def fitted_rows(self) -> Data:
         """The rows that count, rebuilt to rounding, with their prior weights scaled to mean 1."""
         model, observations = self.problem.model, self.observations
@@ -190,6 +201,7 @@ class Step:
         weights = relative = self.loss.weight(state.r, state.delta)
         if self.loss.relative_weights:
             relative = weights / (middle(weights.copy()) or 1.0)
+        fitted: Floats
         if self.loss.classifies:
             residuals, fitted = state.r, (1 - state.r) * observations.y
         else:

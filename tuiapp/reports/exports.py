@@ -42,7 +42,7 @@ class Export:
 
 
 def _call(renderer: str, *arguments: Any) -> bytes:
-    module, function = renderer.split(".")
+    module, function = renderer.rsplit(".", 1)
     content: str | bytes = getattr(import_module(f"tuiapp.reports.{module}"), function)(*arguments)
     if isinstance(content, bytes):
         return content
@@ -58,9 +58,9 @@ EXPORTS = (
     Export("pdf", "Figure as PDF", ".pdf", "figure.figure", binary=True),
     Export("report", "Markdown report", ".md", "markdown.report", "markdown.group_report"),
     Export("command", "The reweigh fit command", ".sh", "command.fit_command", "command.group_command"),
-    Export("python", "Python, with Reweigh's engine", ".py", "python_code.with_engine"),
-    Export("sklearn", "Python, with scikit-learn", ".py", "python_code.with_sklearn"),
-    Export("statsmodels", "Python, with statsmodels", ".py", "python_code.with_statsmodels"),
-    Export("r", "R", ".R", "r_code.script"),
+    Export("python", "Python, with Reweigh's engine", ".py", "codegen.python.with_engine"),
+    Export("sklearn", "Python, with scikit-learn", ".py", "codegen.python.with_sklearn"),
+    Export("statsmodels", "Python, with statsmodels", ".py", "codegen.python.with_statsmodels"),
+    Export("r", "R", ".R", "codegen.r.linear_script"),
 )
 BY_NAME = {export.name: export for export in EXPORTS}

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError
+from engine.losses import LOSSES, Tukey
 from tuiapp.cli import main
-from tuiapp.reports import codegen
+from tuiapp.reports.codegen import exported
 from tuiapp.reports.exports import BY_NAME
 
 NASTY = "-a\"b' `c` $(d) \\ | coding: é"
@@ -115,9 +116,9 @@ def test_r(model, letter):
 
 
 def test_large_data_is_read_from_the_exported_points(model, monkeypatch):
-    monkeypatch.setattr(codegen, "MOST_INLINE", 10)
+    monkeypatch.setattr(exported, "MOST_INLINE", 10)
     analysis = model("--loss huber", True)
-    Path(codegen.POINTS_FILE).write_bytes(BY_NAME["csv"].render(analysis))
+    Path(exported.POINTS_FILE).write_bytes(BY_NAME["csv"].render(analysis))
     for found in run_python("python", analysis), run_python("statsmodels", analysis), *run_r([analysis]):
         assert_same(found, analysis)
 
@@ -140,3 +141,25 @@ def test_the_command_survives_a_shell(model, flags, capsys):
     words = subprocess.run(["sh"], input=script, capture_output=True, check=True).stdout.decode().split("\0")
     assert main([*words[:-1], "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == json.loads(BY_NAME["json"].render(analysis))
+
+
+@pytest.mark.parametrize("kind", ["sklearn", "statsmodels", "r"])
+def test_a_loss_with_another_rho_is_not_exported_as_its_parent(model, kind):
+    class Wider(Tukey):
+        name = "wider"
+
+        def rho(self, r, delta):
+            return super().rho(r, 2 * delta)
+
+        def weight(self, r, delta):
+            return super().weight(r, 2 * delta)
+
+        def psi_prime(self, r, delta):
+            return super().psi_prime(r, 2 * delta)
+
+    try:
+        with pytest.raises(InputError) as refusal:
+            BY_NAME[kind].render(model("--loss wider", False))
+    finally:
+        del LOSSES["wider"]
+    assert refusal.value.kind == "no_equivalent"

@@ -9,7 +9,6 @@ import numpy as np
 from engine.arrays import Floats
 from engine.caching import lazy
 from engine.errors import InputError
-from engine.losses import Hampel, Huber, Tukey
 from engine.results.equations import centred_equation
 from engine.results.fit import Fit
 from engine.results.summary import equations, settings
@@ -22,17 +21,24 @@ from tuiapp.reports.text import columns_used, edited_warning
 #: Code carries its data up to this many numbers. Beyond that it reads the exported points.
 MOST_INLINE = 5000
 POINTS_FILE = "points.csv"
-#: The losses that other tools know by their ψ function, and each one's corners as multiples of δ.
-CORNERS = {Huber: (1,), Tukey: (1,), Hampel: (1, 2, 4)}
+#: The families of loss that other tools know by their ψ function, and each one's corners as multiples of δ.
+CORNERS = {"huber": (1,), "tukey": (1,), "hampel": (1, 2, 4)}
+#: Other tools lose digits on a predictor whose spread is outside these, or that lies more spreads from zero.
+_LEAST_WIDTH, _MOST_WIDTH, _MOST_OFFSET = 1e-3, 1e5, 100
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class Exported:
     analysis: Analysis
 
     @property
     def fit(self) -> Fit:
         return self.analysis.fit
+
+    @property
+    def family(self) -> str | None:
+        """The name by which other tools know the loss; None for one that they do not have."""
+        return self.fit.loss.family
 
     @property
     def weighted(self) -> bool:
@@ -61,43 +67,30 @@ class Recipe:
     @property
     def terms(self) -> list[tuple[int, int]]:
         """Each column's predictor, from 0, and power."""
-        predictor, power, _ = self.fit.function.basis.layout
+        predictor, power, _ = self.fit.function.layout
         return list(zip(predictor.tolist(), power.tolist(), strict=True))
 
     @lazy
     def as_given(self) -> bool:
         """Whether the predictors can go to another tool as they are, without losing digits or changing λ."""
-        fit, basis = self.fit, self.fit.function.basis
-        tame = 1e-3 < basis.width.min() <= basis.width.max() < 1e5 and not centred_equation(fit)
+        fit, centre, width = self.fit, self.fit.function.centre, self.fit.function.width
+        if fit.degree > 1 or fit.lam or centred_equation(fit):
+            return False
         return bool(
-            fit.degree == 1 and not fit.lam and tame and not (abs(basis.centre) > 100 * basis.width).any()
+            ((width > _LEAST_WIDTH) & (width < _MOST_WIDTH) & (abs(centre) <= _MOST_OFFSET * width)).all()
         )
 
-    @lazy
-    def spread(self) -> Floats:
-        """What each power of (x − centre)/width is divided by, so that the tool's penalty is ours."""
-        basis, data = self.fit.function.basis, self.analysis.sample.data.counted()
-        predictor, power, _ = basis.layout
-        if not self.fit.spec.standardize:
-            return np.power(basis.width[predictor], -power, dtype=float)
-        columns = basis.plain(data.X)[:, int(basis.intercept) :]
-        mean = np.average(columns, axis=0, weights=data.weights)
-        spread: Floats = np.sqrt(np.average((columns - mean) ** 2, axis=0, weights=data.weights))
-        return spread
-
     @property
-    def spread_remark(self) -> str:
-        return "standard deviations" if self.fit.spec.standardize else "back to the predictors' own units"
+    def own_units(self) -> list[float]:
+        """What divides each power of (x − centre)/width to give that power of x − centre."""
+        return [float(self.fit.function.width[j]) ** -power for j, power in self.terms]
 
     @property
     def answer(self) -> Floats:
         """Reweigh's unpenalised coefficients for the columns that the code builds."""
-        curve = self.fit.function
-        return (curve.raw if self.as_given else curve.centred)[1 - self.fit.spec.intercept :]
-
-    @property
-    def corners(self) -> tuple[type, tuple[int, ...]] | None:
-        return next(((kind, at) for kind, at in CORNERS.items() if isinstance(self.fit.loss, kind)), None)
+        function = self.fit.function
+        coefficients = function.raw if self.as_given else function.centred
+        return coefficients if self.fit.spec.intercept else coefficients[1:]
 
     @property
     def rescales(self) -> bool:
@@ -112,10 +105,33 @@ class Recipe:
     def check(self, tool: str) -> None:
         """Refuse what no other tool can repeat."""
         fit = self.fit
-        if not all(fit.function.basis.varies) or (fit.lam and not self.spread.min() > 0):
-            raise InputError(f"a predictor is constant, which {tool} treats differently: leave it out")
+        if fit.spec.share:
+            raise self.refusal(tool, "it is one part of a fit to all the groups")
+        if fit.spec.linear and self._has_constant_column():
+            message = f"a predictor is constant, which {tool} treats differently: leave it out"
+            raise InputError(message, "no_equivalent", tool=tool)
         if fit.status == "exact_fit" and fit.loss.tuning is not None:
-            raise InputError(f"the fit is exact, and {tool} cannot work with a scale of zero")
+            message = f"the fit is exact, and {tool} cannot work with a scale of zero"
+            raise InputError(message, "no_equivalent", tool=tool)
+
+    def _has_constant_column(self) -> bool:
+        function = self.fit.function
+        if not all(function.varies):
+            return True
+        if not (self.fit.lam and self.fit.spec.standardize):
+            return False
+        return not np.ptp(function.powers(self.analysis.sample.data.counted().X), axis=0).all()
+
+    def refusal(self, tool: str, why: str = "") -> InputError:
+        spec = self.fit.spec
+        message = f"{tool} has no equivalent of {spec.loss}"
+        if self.fit.lam:
+            message += f" with {spec.penalty}"
+        if not spec.linear:
+            message += " on a curve"
+        if why:
+            message += f": {why}"
+        return InputError(f"{message}; the python export repeats any fit", "no_equivalent", tool=tool)
 
     def heading(self) -> list[str]:
         """Comment lines. The first two hold nothing from the file, since Python reads an encoding there."""
@@ -128,7 +144,8 @@ class Recipe:
         lines += [settings(fit), *edited_warning(analysis.sample), *equations(fit)]
         if self.rows is None:
             lines.append(f"Export the points as {POINTS_FILE} too: this reads its rows from there.")
-        return [f"# {to_ascii(line)}".rstrip() for line in lines]
+        # A formula can be typed with line breaks, which would end its comment.
+        return [f"# {' '.join(to_ascii(line).split())}".rstrip() for line in lines]
 
 
 def literals(values: Iterable[float], indent: int = 4) -> str:
@@ -139,8 +156,5 @@ def literals(values: Iterable[float], indent: int = 4) -> str:
     return "\n" + textwrap.indent(textwrap.fill(text, 96, break_on_hyphens=False), " " * indent) + "\n"
 
 
-def no_equivalent(tool: str, fit: Fit, why: str = "") -> InputError:
-    model = fit.spec.loss + (f" with {fit.spec.penalty}" if fit.lam else "")
-    return InputError(
-        f"{tool} has no equivalent of {model}{why and f': {why}'}; the python export repeats any fit"
-    )
+def paragraphs(*parts: list[str]) -> str:
+    return "\n\n".join("\n".join(part) for part in parts if part)

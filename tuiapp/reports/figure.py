@@ -78,7 +78,7 @@ def _draw(page: Figure, analysis: Analysis) -> None:
     top, bottom = page.subplots(2, sharex=True, height_ratios=(3, 1))
     y_name = _axis_name(analysis, analysis.dataset.y_name)
     x = sample.X[:, 0] if column else points.fitted
-    y = (sample.y == fit.design.high) * 1.0 if fit.classes else sample.y
+    y = (sample.y == fit.positive) * 1.0 if fit.classes else sample.y
     if column:
         _curve(top, analysis, np.linspace(x.min(), x.max(), 400))
         bottom.set_xlabel(_axis_name(analysis, column.name))
@@ -115,7 +115,7 @@ def _draw(page: Figure, analysis: Analysis) -> None:
 def _titles(top: Axes, analysis: Analysis) -> None:
     fit = analysis.fit
     formula = equation(fit)
-    heading = formula if len(formula) <= 70 else f"{shortened(fit.design.y_name)} on {len(fit.terms)} terms"
+    heading = formula if len(formula) <= 70 else f"{shortened(fit.y_name)} on {len(fit.terms)} terms"
     warning = text.edited_warning(analysis.sample)
     lines = [*textwrap.wrap(f"{analysis.origin}: {settings(fit)}; n = {fit.n:,}", 100, max_lines=2), *warning]
     top.set_title(heading, loc="left", fontsize=12, color=INK, pad=11 + 11 * len(lines))

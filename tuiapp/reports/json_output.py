@@ -138,10 +138,10 @@ def _answer(fit: Fit) -> Record:
     if inference := fit.inference:
         record["inference"] = _of(inference, "method approximate dof t p low high")
     if centred_equation(fit):
-        basis, centred = fit.function.basis, fit.function.centred
+        polynomial, centred = fit.polynomial, fit.polynomial.centred
         record["centred"] = {
-            "x0": basis.centre,
-            "h": basis.width,
+            "x0": polynomial.centre,
+            "h": polynomial.width,
             "intercept": centred[0],
             "coef": centred[1:],
         }

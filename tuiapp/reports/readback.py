@@ -127,7 +127,7 @@ def standards(analysis: Analysis, most: int = MOST_STANDARDS) -> Grid:
     plain = dataset.x_column is not None and dataset.x_column.kind == "number"
     # A share of a date would depend on where the calendar starts.
     shares = [share if plain else None for _, share in found]
-    span = float(analysis.fit.function.basis.width[0])
+    span = float(analysis.fit.ranges[1][0] - analysis.fit.ranges[0][0]) / 2
     return Grid.of(
         [
             ("row", [sample.number(i) for i in shown]),
@@ -165,7 +165,7 @@ def _x(analysis: Analysis, x: float | None, width: float | None) -> Shown | None
         return None
     if column.kind != "number":
         return Shown(x, column.show(x))
-    width = width or float(analysis.fit.function.basis.width[0])
+    width = width or float(analysis.fit.ranges[1][0] - analysis.fit.ranges[0][0]) / 2
     digits = 3 + math.floor(math.log10(max(abs(x) / width, 1)))
     return Shown(x, number(x, min(max(digits, 4), 15)))
 

@@ -27,7 +27,11 @@ def coefficients(step: Step, dataset: Dataset) -> list[tuple[str, float]]:
         return [(f"per {TIME_UNITS[dataset.x_column.kind]}", float(step.coef[0])), (AT_START, start)]
     names = ("slope",) if len(step.terms) == 1 else step.terms
     named = list(zip(names, step.coef.tolist(), strict=True))
-    return [*named, ("intercept", step.intercept)] if step.spec.intercept else named
+    return (
+        [*named, ("intercept", step.intercept)]
+        if step.spec.intercept and step.intercept is not None
+        else named
+    )
 
 
 def equation(step: Step, dataset: Dataset) -> str:

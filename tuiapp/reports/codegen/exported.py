@@ -67,13 +67,13 @@ class Exported:
     @property
     def terms(self) -> list[tuple[int, int]]:
         """Each column's predictor, from 0, and power."""
-        predictor, power, _ = self.fit.function.layout
+        predictor, power, _ = self.fit.polynomial.layout
         return list(zip(predictor.tolist(), power.tolist(), strict=True))
 
     @lazy
     def as_given(self) -> bool:
         """Whether the predictors can go to another tool as they are, without losing digits or changing λ."""
-        fit, centre, width = self.fit, self.fit.function.centre, self.fit.function.width
+        fit, centre, width = self.fit, self.fit.polynomial.centre, self.fit.polynomial.width
         if fit.degree > 1 or fit.lam or centred_equation(fit):
             return False
         return bool(
@@ -83,12 +83,12 @@ class Exported:
     @property
     def own_units(self) -> list[float]:
         """What divides each power of (x − centre)/width to give that power of x − centre."""
-        return [float(self.fit.function.width[j]) ** -power for j, power in self.terms]
+        return [float(self.fit.polynomial.width[j]) ** -power for j, power in self.terms]
 
     @property
     def answer(self) -> Floats:
         """Reweigh's unpenalised coefficients for the columns that the code builds."""
-        function = self.fit.function
+        function = self.fit.polynomial
         coefficients = function.raw if self.as_given else function.centred
         return coefficients if self.fit.spec.intercept else coefficients[1:]
 
@@ -115,7 +115,7 @@ class Exported:
             raise InputError(message, "no_equivalent", tool=tool)
 
     def _has_constant_column(self) -> bool:
-        function = self.fit.function
+        function = self.fit.polynomial
         if not all(function.varies):
             return True
         if not (self.fit.lam and self.fit.spec.standardize):

@@ -46,7 +46,7 @@ def _estimator(exported: Exported) -> tuple[str, list[str], list[str]]:
     fit, family, alpha = exported.fit, exported.family, exported.fit.spec.alpha
     share = f"l1_ratio={alpha!r} / (2 - {alpha!r})"
     if family == "l2":
-        if not fit.lam and not fit.function.ill_conditioned:
+        if not fit.lam and not fit.polynomial.ill_conditioned:
             return "LinearRegression", [], []
         if not fit.lam or alpha == 0:
             return "Ridge", [f"alpha={'len(y) * lam' if fit.lam else 0}", "solver='svd'"], []
@@ -106,7 +106,7 @@ def _rlm(exported: Exported, family: str) -> list[str]:
     assert fit.loss.tuning is not None and fit.delta is not None
     if exported.weighted:
         lines.append("A, y = A * np.sqrt(w)[:, None], y * np.sqrt(w)  # RLM takes no prior weights")
-    tolerance = 1e-12 * fit.delta / (float(fit.function.width.max()) + 1 if exported.as_given else 1)
+    tolerance = 1e-12 * fit.delta / (float(fit.polynomial.width.max()) + 1 if exported.as_given else 1)
     arguments = ["conv='coefs'", f"tol={tolerance:.0e}", "maxiter=5000"]
     if not exported.rescales:
         lines.append("# The scale is held where it gives Reweigh's delta, which needs statsmodels 0.15.")
@@ -147,8 +147,8 @@ def _design(exported: Exported) -> list[str]:
         return ["A = X"]
     fit = exported.fit
     lines = [
-        f"centre = np.array([{literals(fit.function.centre)}])",
-        f"width = np.array([{literals(fit.function.width)}])",
+        f"centre = np.array([{literals(fit.polynomial.centre)}])",
+        f"width = np.array([{literals(fit.polynomial.width)}])",
         "A = (X - centre) / width",
     ]
     if fit.degree > 1:

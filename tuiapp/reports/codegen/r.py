@@ -140,7 +140,10 @@ def _design(exported: Exported) -> list[str]:
     if exported.as_given:
         return ["A <- X"]
     fit = exported.fit
-    lines = [f"centre <- c({literals(fit.function.centre)})", f"width <- c({literals(fit.function.width)})"]
+    lines = [
+        f"centre <- c({literals(fit.polynomial.centre)})",
+        f"width <- c({literals(fit.polynomial.width)})",
+    ]
     lines.append("A <- t((t(X) - centre) / width)")
     if fit.degree > 1:
         lines.append(f"predictor <- c({', '.join(str(j + 1) for j, _ in exported.terms)})")

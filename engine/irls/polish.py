@@ -11,14 +11,17 @@ from engine.solvers.interior import Rows, optimum
 from engine.solvers.squares import inverse, leverages, weighted_gram
 
 
-def newton_finish(state: State) -> State | None:
-    """The fixed point that textbook steps are closing in on, by Newton's method; None if none is near."""
+def newton_finish(state: State, bend: Floats | float = 0.0) -> State | None:
+    """The fixed point that textbook steps are closing in on, by Newton's method; None if none is near.
+
+    `bend` is Σψ·∇²f, the part of the Hessian that comes from a curve's own curvature.
+    """
     problem, penalty, here = state.problem, state.problem.penalty, state
     free = np.flatnonzero(state.theta != 0) if penalty and penalty.sparse else slice(None)
-    A, n = problem.A[:, free], len(state.r)
+    A, n = state.jacobian[:, free], len(state.r)
     for _ in range(6):
         report_progress()
-        H, gradient = weighted_gram(A, here.psi_prime), here.gradient[free]
+        H, gradient = weighted_gram(A, here.psi_prime) - bend, here.gradient[free]
         if penalty:
             H += np.diag(n * penalty.l2[free])
             gradient = gradient - n * (penalty.l2 * here.theta + penalty.l1 / 2 * np.sign(state.theta))[free]
@@ -36,11 +39,13 @@ def newton_finish(state: State) -> State | None:
             step -= drift * (tilt @ step / margin)
         theta = here.theta.copy()
         theta[free] += step
-        if problem.size(theta - state.theta) > 0.05 * state.unit:
+        if state.tangent.size(theta - state.theta) > 0.05 * state.unit:
             return None
         here = state.moved(theta, "exact finish")
+        if not np.isfinite(here.gradient).all():
+            return None
         if here.stride <= here.tolerance:
-            stable = problem.loss.convex or np.linalg.eigvalsh(H)[0] > 0
+            stable = (problem.loss.convex and problem.model.linear) or np.linalg.eigvalsh(H)[0] > 0
             if not stable or not (state.rule.moves or here.improves_on(state)):
                 return None
             here.status = "converged"

@@ -1,11 +1,12 @@
 """The update rules of the IRLS loop: textbook steps, and faster ones to the same place."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Floats
-from engine.irls.loop import iterate, last
+from engine.irls.loop import Update, iterate, last
 from engine.irls.polish import box_finish, newton_finish
 from engine.irls.problem import State
 from engine.irls.screening import guessed_curvature, pays, screened
@@ -66,7 +67,7 @@ class Textbook:
             if not state.rule.moves and loss.box(state.delta):
                 return box_finish(state)
             if state.rule.moves and loss.convex and len(self.path) > 3 * _CRAWL:
-                return _scale_finish(state)
+                return scale_finish(state, Accelerated)
             if size <= _NEAR_FIXED_POINT * state.unit or len(self.path) > _CRAWL:
                 if finished := newton_finish(state):
                     return finished
@@ -172,12 +173,12 @@ class Accelerated:
         return problem.curvature(np.maximum(state.psi_prime, _TRACE * state.weights))
 
 
-def _scale_finish(state: State) -> State:
+def scale_finish(state: State, update: Callable[[], Update]) -> State:
     """For a convex loss: follow the drift of δ, then bisect to the δ whose optimum gives that δ back."""
     problem, rule, here = state.problem, state.rule, state
     low, high, delta = 0.0, np.inf, state.delta
     for _ in range(600):
-        fixed = last(iterate(State(problem, replace(rule, delta=delta), here.theta), Accelerated()))
+        fixed = last(iterate(State(problem, replace(rule, delta=delta), here.theta), update()))
         here = state.moved(fixed.theta, "exact finish")
         if here.scale <= 4 * problem.rounding(here.theta):
             return here  # the loop deals with a collapse

@@ -11,37 +11,56 @@ from engine.arrays import Floats
 from tuiapp.drawing.text import Line, Span
 from tuiapp.plots.axes import Axis
 
-#: The colours of series. Each also gets a character, so that no meaning is in colour alone.
+Function = Callable[[Floats], Floats]
+
+#: The colours of series. Each also gets a name or a letter, so that no meaning is in colour alone.
 SERIES_ROLES = ("accent", "good", "warn", "bad", "", "faint accent")
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
-    """A curve: y as a function of x, or with `level` that contour of a function of x and y."""
+class Segments:
+    """Straight lines from each point to the next. A point that is not finite makes a gap."""
 
-    function: Callable[..., Floats]
+    x: Floats
+    y: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Contours:
+    """Where a function of x and y takes each of these values."""
+
+    function: Callable[[Floats, Floats], Floats]
+    levels: Sequence[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A line, and how it is drawn."""
+
+    shape: Function | Segments | Contours
     role: str
     #: Draw one dot in this many: 1 is a solid line.
     gap: int = 1
-    level: float | None = None
-    #: A character written on the curve, which the legend repeats.
-    tag: str = ""
-    #: How far along the curve it stands, so that those of curves which meet can all be seen.
-    tag_at: float = 0.98
+    #: Drawn twice as thick, which is half a cell, so that it touches any point that lies on it.
+    strong: bool = False
+    #: Drawn with this character in place of dots.
+    glyph: str = ""
+    #: What stands for its dots where there is only ASCII; by default that follows from `gap`.
+    plain: str = ""
+    #: Its name in the legend.
+    name: str = ""
+    #: What the legend says instead when it lies too near the strong line to be drawn.
+    if_hidden: str = ""
+    #: A name or a letter written on the line itself.
+    label: str = ""
 
-    @classmethod
-    def through(cls, x: Floats, y: Floats, on: tuple[Axis, Axis], role: str, gap: int = 1) -> "Trace":
-        """Segments between points that are straight on these axes."""
-        order = np.argsort(x)
-        across, up = on[0].share(x[order]), on[1].share(y[order])
-        known = np.isfinite(across)
 
-        def function(at: Floats) -> Floats:
-            if not known.any():
-                return at * np.nan
-            return on[1].at(np.interp(on[0].share(at), across[known], up[known], np.nan, np.nan))
+def fit_trace(shape: Function | Segments | Contours, name: str = "fit") -> Trace:
+    return Trace(shape, "key", strong=True, name=name)
 
-        return cls(function, role, gap)
+
+def level(height: float) -> Function:
+    return lambda x: np.full(len(x), height)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +73,8 @@ class Dots:
     kinds: NDArray[Any] | None = None
     #: From this kind up, one point is enough to claim a cell that it shares with others.
     urgent: int = 0
+    #: Points above or below the plot are held at its edge, as arrowheads.
+    held: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,16 +82,26 @@ class Chart:
     title: str
     x: Axis
     y: Axis
+    #: Later ones are drawn over earlier ones.
     traces: Sequence[Trace] = ()
     dots: Sequence[Dots] = ()
     #: Vertical lines: the x, a label and a role.
     rules: Sequence[tuple[float, str, str]] = ()
-    #: Entries, most important first; those that do not fit are left out.
+    #: Entries for the dots, most important first. Those of the traces follow from what is drawn.
     legend: Sequence[Line] = ()
     #: The dots that stand for the sample's points, in their order, if any do.
     points: Dots | None = None
     #: A place to highlight when no point is chosen.
     spot: tuple[float, float] | None = None
+
+    @property
+    def hidden(self) -> int:
+        """How many of the sample's points a log axis cannot show."""
+        if self.points is None:
+            return 0
+        x, y = self.points.x, self.points.y
+        lost = (x < 0 if self.x.zero else x <= 0) & self.x.log
+        return int(np.count_nonzero(lost | ((y <= 0) & self.y.log)))
 
 
 def entry(glyph: str, role: str, text: str) -> Line:

@@ -1,27 +1,30 @@
 """The main plot: the points and the fit, in the form that suits the model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Floats
-from engine.losses import Logistic
 from engine.results.step import Step
 from tuiapp.drawing.text import Line
 from tuiapp.plots.axes import Axis
-from tuiapp.plots.chart import SERIES_ROLES, Chart, Dots, Trace, entry
-from tuiapp.plots.scene import MARKS, Scene
+from tuiapp.plots.chart import SERIES_ROLES, Chart, Contours, Dots, Function, Trace, entry, fit_trace, level
+from tuiapp.plots.scene import EXCLUDED, MARKS, Scene
 from tuiapp.tables.weights import RULES, weight_rule
 
-Drawing = tuple[list[Trace], list[Line]]
+#: The marks and names of the rows that are measured but not fitted.
+ROLE_MARKS = {"unknown": ("?", "bold", "unknown"), "qc": ("Q", "warn", "QC"), "blank": ("b", "dim", "blank")}
 
 
 def fit_chart(scene: Scene) -> Chart:
-    step, count = scene.step, scene.sample.X.shape[1]
+    step = scene.step
     if step is not None and step.classes:
-        return _boundary(scene, step) if count == 2 else _scores(scene, step)
-    return _observed(scene, step) if count > 1 and step is not None else _curve(scene)
+        two_columns = scene.x is None and len(step.predictors) == 2
+        return _boundary(scene, step) if two_columns else _scores(scene, step)
+    if scene.x is not None:
+        return _curve(scene, scene.x)
+    return _observed(scene, step) if step is not None else _unfitted(scene)
 
 
 def _title(scene: Scene) -> str:
@@ -29,92 +32,115 @@ def _title(scene: Scene) -> str:
     return f"{scene.sample.dataset.y_name} ~ {names[0] if len(names) == 1 else f'{len(names)} predictors'}"
 
 
-def _curve(scene: Scene) -> Chart:
-    step, sample = scene.step, scene.sample
-    traces = [Trace(ghost.predict, "dim", 4) for ghost in scene.ghosts]
-    legend: list[Line] = []
-    if scene.least_squares and not scene.others:
-        traces.append(Trace(scene.least_squares.predict, "dim", 3))
-        legend.append(entry("┄", "dim", "least squares"))
-    if step is not None and not scene.others:
-        bands, entries = _bands(scene, step)
-        traces, legend = traces + bands, entries + legend
+def _unfitted(scene: Scene) -> Chart:
+    """Several predictors and no fit: y against the first."""
+    sample, (log_x, log_y) = scene.sample, scene.log_axes
+    dots, y = scene.dots(sample.X[:, 0], sample.y), Axis.over(sample.dataset.y_name, sample.y, log=log_y)
+    return Chart(_title(scene), scene.predictor_axis(0, log_x), y, (), [dots], (), scene.legend, dots)
+
+
+def _curve(scene: Scene, x: Floats) -> Chart:
+    step = scene.step
+    traces = [Trace(scene.along(ghost.predict), "dim", 2) for ghost in scene.ghosts]
+    if scene.before is not None:
+        old = scene.along(scene.before.predict)
+        traces.append(Trace(old, "faint accent", name="old line", if_hidden="old line ≈ new"))
+    elif step is not None and not scene.others:
+        if scene.least_squares and not scene.ghosts:
+            plain, name = scene.along(scene.least_squares.predict), "least squares"
+            traces.append(Trace(plain, "dim", 3, name=name, if_hidden=f"{name} ≈ fit"))
+        traces += _bands(scene, step)
     if scene.truth:
-        traces.append(Trace(scene.truth, "good", 2))
-        legend.insert(0, entry("╌", "good", "truth"))
-    others, names = _others(scene, lambda other: Trace(other.predict, ""))
+        traces.append(Trace(scene.truth, "good", 2, name="truth", if_hidden="truth ≈ fit"))
+    traces += _others(scene, lambda other: scene.along(other.predict))
     if step is not None:
-        others.append(Trace(step.predict, "key"))
-        legend.insert(0, entry("─", "key", "fit"))
-    dots = scene.dots(sample.X[:, 0], sample.y)
-    legend = names + scene.legend + legend
-    return Chart(_title(scene), scene.x_axis(), scene.y_axis(), traces + others, [dots], (), legend, dots)
+        traces.append(fit_trace(scene.along(step.predict)))
+    dots = scene.dots(x, scene.sample.y)
+    return Chart(_title(scene), *scene.axes(x, scene.sample.y), traces, [dots], (), scene.legend, dots)
 
 
-def _others(scene: Scene, trace: Callable[[Step], Trace]) -> Drawing:
+def _others(scene: Scene, shape: Callable[[Step], Function | Contours]) -> list[Trace]:
     """The fits kept for comparison, each lettered."""
-    traces, legend = [], []
+    traces = []
     for place, (name, other) in enumerate(scene.others):
         if scene.step and isinstance(other, Step) and bool(other.classes) == bool(scene.step.classes):
-            tag, role = letter(place), SERIES_ROLES[1:][place % (len(SERIES_ROLES) - 1)]
-            traces.append(replace(trace(other), role=role, gap=2, tag=tag, tag_at=0.98 - 0.05 * (place % 8)))
-            legend.append(entry(tag, role, name))
-    return traces, legend
+            role = SERIES_ROLES[1:][place % (len(SERIES_ROLES) - 1)]
+            traces.append(Trace(shape(other), role, 2, name=name, label=letter(place)))
+    return traces[::-1]
 
 
 def letter(place: int) -> str:
     return chr(ord("A") + place % 26)
 
 
-def _bands(scene: Scene, step: Step) -> Drawing:
-    """±δ, or the 95% bands. Both widen as a weight rule says; a weights column has no curve to follow."""
-    rule, fit = scene.sample.dataset.choice.weights, scene.fit
-
-    def prior(x: Floats) -> Floats:
-        return weight_rule(rule, x) if rule in RULES else np.full(len(x), step.design.weight_unit)
-
-    def pair(half: Callable[[Floats], Floats], role: str, gap: int) -> list[Trace]:
-        return [Trace(lambda x, side=side: step.predict(x) + side * half(x), role, gap) for side in (-1, 1)]
-
-    if scene.bands and fit and (inference := fit.inference):
-        traces, legend = pair(inference.half_width, "accent", 2), [entry("╌", "accent", "95% curve")]
-        if inference.sigma is not None:
-            traces = pair(lambda x: inference.half_width(x, prior(x)), "warn", 5) + traces
-            legend.append(entry("┄", "warn", "95% new point"))
-        return traces, legend
-    if not (delta := step.delta):
-        return [], []
-    traces = pair(lambda x: delta * np.sqrt(step.design.weight_unit / prior(x)), "faint accent", 4)
-    return traces, [entry("·", "accent", "±δ")]
+def prior_weights(scene: Scene, step: Step) -> Function | None:
+    """The prior weight at each x, where it follows from x."""
+    rule = scene.sample.dataset.choice.weights
+    if rule in RULES:
+        return lambda x: weight_rule(rule, x)
+    return None if step.weighted else level(1.0)
 
 
-def delta_lines(step: Step, centre: Callable[[Floats], Floats]) -> Drawing:
+def band_widths(scene: Scene, step: Step) -> list[Trace]:
+    """The half-widths of the 95% bands as functions of x, if they are asked for and the fit has them."""
+    fit = scene.fit
+    if not scene.bands or fit is None or fit.inference is None:
+        return []
+    prior = prior_weights(scene, step) or level(step.mean_weight)
+
+    def half(kind: str) -> Function:
+        def width(x: Floats) -> Floats:
+            upper = scene.along(lambda X: fit.band(X, kind, prior(x))[1])
+            return upper(x) - scene.along(fit.predict)(x)
+
+        return width
+
+    traces = [Trace(half("confidence"), "accent", 2, name="95% curve", if_hidden="95% curve ≈ fit")]
+    if fit.inference.sigma is not None:
+        traces.insert(0, Trace(half("prediction"), "warn", 3, name="95% new point"))
+    return traces
+
+
+def either_side(centre: Function, half: Trace) -> list[Trace]:
+    """A trace of a half-width, as two around the centre. The legend names one of them."""
+    width = half.shape
+    assert callable(width)
+    below = replace(half, shape=lambda x: centre(x) - width(x), name="", if_hidden="")
+    return [below, replace(half, shape=lambda x: centre(x) + width(x))]
+
+
+def _bands(scene: Scene, step: Step) -> list[Trace]:
+    """The 95% bands, or else ±δ, which widens as a weight rule says."""
+    halves, prior, delta = band_widths(scene, step), prior_weights(scene, step), step.delta
+    if not halves and delta and prior:
+        halves = [_delta_trace(lambda x: delta * np.sqrt(step.mean_weight / prior(x)))]
+    return [trace for half in halves for trace in either_side(scene.along(step.predict), half)]
+
+
+def _delta_trace(half: Function) -> Trace:
+    return Trace(half, "faint accent", 4, name="±δ")
+
+
+def delta_lines(step: Step, centre: Function) -> list[Trace]:
     """A centre line, and ±δ around it where one δ holds for every point."""
-    traces = [Trace(centre, "key")]
-    if not (delta := step.delta):
-        return traces, []
-    sides = [Trace(lambda x, side=side: centre(x) + side, "faint accent", 4) for side in (-delta, delta)]
-    return sides + traces, [entry("·", "accent", "±δ" if step.design.prior is None else "±δ at mean weight")]
+    sides = either_side(centre, _delta_trace(level(step.delta))) if step.delta and not step.weighted else []
+    return [*sides, fit_trace(centre)]
 
 
 def _observed(scene: Scene, step: Step) -> Chart:
-    y = scene.y_axis()
-    x = Axis.over("fitted", scene.sample.y, log=scene.log[0])
-    if scene.ends:
-        x = Axis.over("fitted", scene.sample.y, *(end.fitted for end in scene.ends), log=scene.log[0])
-    traces, legend = delta_lines(step, lambda at: at)
-    dots = scene.dots(scene.points.fitted, scene.sample.y)
-    return Chart(
-        f"{_title(scene)}: observed against fitted", x, y, traces, [dots], (), scene.legend + legend, dots
-    )
+    sample, (log_x, log_y) = scene.sample, scene.log_axes
+    x = Axis.over("fitted", *(sample.points(end).fitted for end in scene.ends), sample.y, log=log_x)
+    y = Axis.over(sample.dataset.y_name, sample.y, log=log_y)
+    dots, title = scene.dots(scene.points.fitted, sample.y), f"{_title(scene)}: observed against fitted"
+    return Chart(title, x, y, delta_lines(step, lambda at: at), [dots], (), scene.legend, dots)
 
 
 def _class_dots(scene: Scene, step: Step, x: Floats, y: Floats) -> tuple[Dots, list[Line]]:
     """The glyph is the class; the colour and a change of glyph mark a point on the wrong side."""
     assert step.classes is not None
-    high = scene.sample.y == step.design.high
-    kinds = scene.marked(high + 2 * (high != (scene.points.fitted > 0)), 4)
-    marks = (("○", "warn"), ("●", "good"), ("▼", "bad"), ("▲", "bad"), *MARKS[4:])
+    high = scene.sample.y == step.positive
+    kinds = scene.marked(high + 2 * (high != (scene.points.fitted > 0)), EXCLUDED)
+    marks = (("○", "warn"), ("●", "good"), ("▼", "bad"), ("▲", "bad"), *MARKS[EXCLUDED:])
     names = [f"{label:g}" if isinstance(label, float) else str(label) for label in step.classes]
     legend = [entry(*marks[0], names[0]), entry(*marks[1], names[1]), entry("▼▲", "bad", "wrong side")]
     return Dots(x, y, marks, kinds, 2), legend + scene.changes_legend
@@ -122,43 +148,50 @@ def _class_dots(scene: Scene, step: Step, x: Floats, y: Floats) -> tuple[Dots, l
 
 def _scores(scene: Scene, step: Step) -> Chart:
     """The probability or the margin's score, against the one predictor or else against the score."""
-    single, chance = scene.sample.X.shape[1] == 1, isinstance(step.loss, Logistic)
-    high = scene.sample.y == step.design.high
+    chance = step.loss.probability(np.zeros(1)) is not None
+    high = scene.sample.y == step.positive
 
-    def shown(score: Floats) -> Floats:
-        return Logistic.probability(score) if chance else score
+    def shown(scores: Function) -> Function:
+        def function(x: Floats) -> Floats:
+            chances = step.loss.probability(score := scores(x))
+            return score if chances is None else chances
 
-    across = scene.sample.X[:, 0] if single else scene.points.fitted
-    dots, legend = _class_dots(scene, step, across, high * 1.0 if chance else high * 2.0 - 1)
-    x = scene.x_axis() if single else Axis.over("score", *(end.fitted for end in scene.ends or [step]))
+        return function
+
     y = Axis("probability", -0.08, 1.08) if chance else Axis("score", -2.2, 2.2)
-    traces = [Trace(lambda at: shown(at * 0), "dim", 5)]
-    if single:
-        others, names = _others(scene, lambda other: Trace(lambda at: shown(other.predict(at)), ""))
-        traces, legend = traces + others, legend + names
+    traces = [Trace(shown(level(0)), "dim", 5)]
+    if scene.x is None:
+        across, x = scene.points.fitted, Axis.over("score", *(end.fitted for end in scene.ends or [step]))
+        traces.append(fit_trace(shown(lambda score: score)))
+    else:
+        across, x = scene.x, scene.axes(scene.x, np.ones(len(high)))[0]
+        traces += _others(scene, lambda other: shown(scene.along(other.predict)))
         if scene.bands and (fit := scene.fit) and fit.inference:
-            traces += [Trace(lambda at, i=i: shown(fit.band(at)[i]), "accent", 2) for i in (0, 1)]
-    traces.append(Trace(lambda at: shown(step.predict(at) if single else at), "key"))
+            traces.append(Trace(shown(scene.along(lambda X: fit.band(X)[0])), "accent", 2))
+            traces.append(Trace(shown(scene.along(lambda X: fit.band(X)[1])), "accent", 2, name="95% curve"))
+        traces.append(fit_trace(shown(scene.along(step.predict))))
+    dots, legend = _class_dots(scene, step, across, np.where(high, 1.0, 0.0 if chance else -1.0))
     return Chart(_title(scene), x, y, traces, [dots], (), legend, dots)
 
 
 def _boundary(scene: Scene, step: Step) -> Chart:
-    def contour(of: Step, level: float = 0, role: str = "key", gap: int = 1) -> Trace:
-        return Trace(lambda x, y: of.predict(np.column_stack([x, y])), role, gap, level)
+    def scores(of: Step, levels: Sequence[float] = (0,)) -> Contours:
+        return Contours(lambda x, y: of.predict(np.column_stack([x, y])), levels)
 
-    X = scene.sample.X
+    X, (log_x, log_y) = scene.sample.X, scene.log_axes
     dots, legend = _class_dots(scene, step, X[:, 0], X[:, 1])
-    others, names = _others(scene, contour)
-    traces = [*(contour(step, level, "faint accent", 4) for level in (-1, 1)), *others, contour(step)]
-    legend = [*legend, *names, entry("─", "key", "boundary"), entry("·", "accent", "score ±1")]
-    y = Axis.over(scene.sample.dataset.names[1], X[:, 1], log=scene.log[1])
-    return Chart(_title(scene), scene.x_axis(), y, traces, [dots], (), legend, dots)
+    margins = Trace(scores(step, (-1, 1)), "faint accent", 3, name="score ±1")
+    traces = [margins, *_others(scene, scores), fit_trace(scores(step), "boundary")]
+    y = Axis.over(scene.sample.dataset.names[1], X[:, 1], log=log_y)
+    return Chart(_title(scene), scene.predictor_axis(0, log_x), y, traces, [dots], (), legend, dots)
 
 
-def with_readings(chart: Chart, readings: Sequence[tuple[float, float]]) -> Chart:
-    """The unknowns, placed where they meet the curve."""
-    if not readings:
-        return chart
-    x, y = np.array(readings).T
-    dots = [*chart.dots, Dots(x, y, [("?", "key")])]
-    return replace(chart, dots=dots, legend=[entry("?", "key", "unknown"), *chart.legend])
+def with_roles(chart: Chart, places: Mapping[str, tuple[Floats, Floats]]) -> Chart:
+    """The chart with the unknowns, the QCs and the blanks, each at its x and y."""
+    dots, legend = list(chart.dots), []
+    for role, (x, y) in places.items():
+        if len(x):
+            glyph, style, name = ROLE_MARKS[role]
+            dots.append(Dots(x, y, [(glyph, style)]))
+            legend.append(entry(glyph, style, name))
+    return replace(chart, dots=dots, legend=[*legend, *chart.legend])

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from engine.arrays import Floats
 from engine.caching import lazy
-from engine.models.function import FittedFunction
+from engine.models.model import FittedFunction
 from engine.results.fit import Fit
 from engine.results.step import Points, Step
 from tuiapp.drawing.text import Line
-from tuiapp.plots.axes import Axis
-from tuiapp.plots.chart import Dots, entry
+from tuiapp.plots.axes import Axis, both_axes
+from tuiapp.plots.chart import Dots, Function, entry
 from tuiapp.workspace.sample import Sample
 
 #: Full weight, then below 0.9, 0.5 and 0.1; then an excluded point and an edited one.
@@ -37,7 +37,23 @@ class Scene:
     truth: Callable[[Floats], Floats] | None = None
     #: Draw the 95% bands in place of ±δ, where the step is an answer that has them.
     bands: bool = False
-    log: tuple[bool, bool] = (False, False)
+    #: Log x and log y, or None for what suits the data.
+    log: tuple[bool, bool] | None = None
+    #: Half-way through a step: the step before, whose weights the points still have.
+    before: Step | None = None
+
+    @lazy
+    def log_axes(self) -> tuple[bool, bool]:
+        return self.log or (False, False)
+
+    @lazy
+    def x(self) -> Floats | None:
+        """Each point in the units of the one column that the predictors come from, if there is one."""
+        return self.sample.X[:, 0] if self.sample.X.shape[1] == 1 else None
+
+    def along(self, predict: Function) -> Function:
+        """A function of the predictors, as one of `x`."""
+        return predict
 
     @property
     def fit(self) -> Fit | None:
@@ -54,8 +70,9 @@ class Scene:
     def kinds(self) -> NDArray[Any]:
         """Each point's place in MARKS."""
         kinds = np.zeros(len(self.sample), dtype=np.int8)
+        points = self.points if self.before is None else self.sample.points(self.before)
         for limit in _STEPS:
-            kinds += self.points.relative < limit
+            kinds += points.relative < limit
         return self.marked(kinds, EXCLUDED)
 
     def marked(self, kinds: NDArray[Any], first: int) -> NDArray[Any]:
@@ -66,28 +83,32 @@ class Scene:
             kinds[~self.sample.included] = first
         return kinds
 
-    def dots(self, x: Floats, y: Floats) -> Dots:
-        return Dots(x, y, MARKS, self.kinds, len(_STEPS))
+    def dots(self, x: Floats, y: Floats, held: bool = False) -> Dots:
+        return Dots(x, y, MARKS, self.kinds, len(_STEPS), held)
 
     @property
     def legend(self) -> list[Line]:
-        weights = [("weight 1 ", "dim"), *MARKS[:4], (" 0", "dim")]
-        return [*[weights] * (self.step is not None), *self.changes_legend]
+        if self.step is None or self.step.loss.family == "l2":
+            return self.changes_legend
+        return [[("weight 1 ", "dim"), *MARKS[:EXCLUDED], (" 0", "dim")], *self.changes_legend]
 
     @property
     def changes_legend(self) -> list[Line]:
-        excluded, edited = entry(*MARKS[EXCLUDED], "excluded"), entry(*MARKS[EDITED], "edited")
-        return [excluded] * (not self.sample.whole) + [edited] * self.sample.is_edited
+        legend = []
+        if not self.sample.whole:
+            legend.append(entry(*MARKS[EXCLUDED], "excluded"))
+        if self.sample.is_edited:
+            legend.append(entry(*MARKS[EDITED], "edited"))
+        return legend
 
-    def x_axis(self, j: int = 0) -> Axis:
+    def axes(self, x: Floats, y: Floats) -> tuple[Axis, Axis]:
+        """For values of the one x column and of y."""
         dataset = self.sample.dataset
-        axis = Axis.over(dataset.names[j], self.sample.X[:, j], log=self.log[0])
+        across, up = both_axes((dataset.names[0], dataset.y_name), x, y, self.log_axes)
         column = dataset.x_column
-        return (
-            replace(axis, show=column.show, dated=column.kind == "date")
-            if column and column.kind != "number"
-            else axis
-        )
+        if column and column.kind != "number":
+            across = replace(across, show=column.show, dated=column.kind == "date")
+        return across, up
 
-    def y_axis(self) -> Axis:
-        return Axis.over(self.sample.dataset.y_name, self.sample.y, log=self.log[1])
+    def predictor_axis(self, j: int, log: bool) -> Axis:
+        return Axis.with_zero(self.sample.dataset.names[j], self.sample.X[:, j], log=log)

@@ -2,37 +2,36 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
 from engine.analysis.simulation import Breakdown, Decomposition
 from engine.arrays import Floats
+from engine.digits import counted
 from engine.selection.sweep import Sweep, Trial
 from tuiapp.plots.axes import Axis
-from tuiapp.plots.chart import SERIES_ROLES, Chart, Dots, Trace, entry
+from tuiapp.plots.chart import SERIES_ROLES, Chart, Segments, Trace
 from tuiapp.reports.sweeps import SYMBOLS
 
-#: The most coefficient paths drawn: those that grow largest.
-MOST_PATHS = 30
+#: The most coefficient paths drawn, and the most that are named: those that matter most.
+MOST_PATHS, NAMED_PATHS = 30, len(SERIES_ROLES)
+#: What tells the series apart where there is only ASCII.
+_PLAIN = "*o+x#~"
 
 
 def series_chart(
     title: str, x: Axis, at: Floats, name: str, series: Mapping[str, Floats], log: bool = False
 ) -> Chart:
-    """Each series has a colour, and a character of its own at its points or at its end."""
+    """Each series has a colour, and its name on its line."""
     series = {label: values for label, values in series.items() if np.isfinite(values).any()}
     y = Axis.over(name, *series.values(), log=log, margin=0.08)
-    traces, dots, legend, used = [], [], [], {" "}
-    for place, (label, values) in enumerate(series.items()):
-        role = SERIES_ROLES[place % len(SERIES_ROLES)]
-        tag = next((c for c in label + label.upper() if c.isascii() and c.isalnum() and c not in used), "+")
-        tag = label[1] if label in ("l1", "l2") else tag
-        used.add(tag)
-        trace = Trace.through(at, values, (x, y), role)
-        traces.append(replace(trace, tag=tag * (len(at) > 20), tag_at=0.02 + 0.12 * (place % 8)))
-        dots += [Dots(at, values, [(tag, role)])] * (len(at) <= 20)
-        legend.append(entry(tag, role, label))
-    return Chart(title, x, y, traces[::-1], dots[::-1], (), legend)
+    styles = zip(series.items(), cycle(SERIES_ROLES), cycle(_PLAIN))
+    traces = [
+        Trace(Segments(np.r_[at[0], at], np.r_[values[0], values]), role, plain=plain, label=label)
+        for (label, values), role, plain in styles
+    ]
+    return Chart(title, x, y, traces[::-1])
 
 
 def setting_axis(over: str, values: Floats) -> Axis:
@@ -56,11 +55,10 @@ def sweep_charts(sweep: Sweep) -> list[Chart]:
         errors["held-out"] = plain["held-out"]
     score = series_chart("Error", x, at, "score", errors, log=True)
     sides = [
-        Trace.through(at, held_out + side, (x, score.y), "faint accent", 4) for side in (-spread, spread)
+        Trace(Segments(at, held_out - spread), "faint accent", 4),
+        Trace(Segments(at, held_out + spread), "faint accent", 4, name="cv ± its standard error"),
     ]
-    charts = [
-        replace(score, traces=[*sides, *score.traces], legend=[*score.legend, entry("·", "accent", "±se")])
-    ]
+    charts = [replace(score, traces=[*sides, *score.traces])]
     if tested and sweep.spec.loss != "l2":
         charts.append(series_chart("Test error", x, at, measured, plain, log=True))
     charts.append(_paths(sweep, x, at))
@@ -81,8 +79,10 @@ def sweep_charts(sweep: Sweep) -> list[Chart]:
             series_chart("Objective", x, at, "part", split),
         ]
     else:
-        capacity = {"an order of magnitude, no guarantee": each(lambda trial: trial.capacity)}
-        charts.append(series_chart("Capacity", x, at, "√(d·(ln(n/d) + 1)/n)", capacity))
+        capacity = {"a rough guide": each(lambda trial: trial.capacity)}
+        charts.append(
+            series_chart("Capacity: an order of magnitude", x, at, "√(d·(ln(n/d) + 1)/n)", capacity)
+        )
     return [replace(chart, rules=_rules(sweep)) for chart in charts]
 
 
@@ -91,7 +91,8 @@ def _rules(sweep: Sweep) -> Sequence[tuple[float, str, str]]:
     if sweep.best and sweep.one_se:
         same = sweep.best is sweep.one_se
         rules = [(sweep.best.value, "min, 1se" if same else "min", "dim")]
-        rules += [(sweep.one_se.value, "1se", "dim")] * (not same)
+        if not same:
+            rules.append((sweep.one_se.value, "1se", "dim"))
     if (auto := sweep.references.get("auto")) and auto.delta:
         rules += [(auto.delta, "auto", "warn"), (sweep.noise, "noise", "warn")]
     return rules
@@ -102,14 +103,21 @@ def _paths(sweep: Sweep, x: Axis, at: Floats) -> Chart:
     terms = list(dict.fromkeys(term for trial in sweep for term in trial.fit.terms))
     single = len(terms) == 1
     found = [
-        dict(zip(t.fit.terms, t.coef if single else t.fit.function.centred[1:], strict=True)) for t in sweep
+        dict(zip(t.fit.terms, t.coef if single else t.fit.polynomial.centred[1:], strict=True)) for t in sweep
     ]
     paths = {term: np.array([each.get(term, 0.0) for each in found]) for term in terms}
-    largest = sorted(paths, key=lambda term: -np.abs(paths[term]).max())[:MOST_PATHS]
-    shown = {"slope": paths[terms[0]]} if single else {term: paths[term] for term in largest}
-    if single and sweep.references:
-        shown |= {name: at * 0 + sweep.references[name].coef[0] for name in ("l1", "l2")}
-    return series_chart("Coefficients", x, at, "coefficient" if single else "effect", shown)
+    if single:
+        ends = {name: sweep.references[name].coef[0] for name in ("l1", "l2") if name in sweep.references}
+        shown = {"slope": paths[terms[0]]} | {name: np.full(len(at), slope) for name, slope in ends.items()}
+        return series_chart("Coefficients", x, at, "coefficient", shown)
+    ranked = sorted(paths, key=lambda term: -np.abs(paths[term]).sum())[:MOST_PATHS]
+    chart = series_chart(
+        "Coefficients", x, at, "effect", {term: paths[term] for term in ranked[:NAMED_PATHS]}
+    )
+    rest = [Trace(Segments(at, paths[term]), "dim", 3, plain=".") for term in ranked[NAMED_PATHS:]]
+    y = Axis.over("effect", np.zeros(1), *(paths[term] for term in ranked))
+    legend = [[(counted(len(terms) - NAMED_PATHS, "smaller term") + " dotted", "dim")]] if rest else []
+    return replace(chart, y=y, traces=[*rest, *chart.traces], legend=legend)
 
 
 def decomposition_chart(found: Decomposition) -> Chart:
@@ -118,7 +126,7 @@ def decomposition_chart(found: Decomposition) -> Chart:
     parts = {"test error": found.test_mse, "bias²": found.bias2.clip(floor, None), "variance": found.variance}
     x = setting_axis(found.over, at)
     return series_chart(
-        "Bias and variance", x, at, "error", parts | {"noise": at * 0 + found.noise}, log=True
+        "Bias and variance", x, at, "error", parts | {"noise": np.full(len(at), found.noise)}, log=True
     )
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from engine.progress import Progress
 from engine.results.fit import Fit
 from engine.results.summary import settings
 from tuiapp.board.board import Board, View
 from tuiapp.plots.chart import Chart
-from tuiapp.plots.fits import fit_chart, letter, with_readings
+from tuiapp.plots.fits import fit_chart, letter, with_roles
 from tuiapp.plots.scene import Scene
 from tuiapp.reports import readback
 from tuiapp.reports.analysis import Analysis
@@ -82,7 +84,8 @@ def _read_back(board: Board, run: Run) -> Study | None:
 
 def _read_back_chart(board: Board, scene: Scene) -> Chart:
     chart = fit_chart(replace(scene, bands=True, least_squares=None))
-    return with_readings(chart, board.studies.result.value if board.studies.result else ())
+    x, y = np.array(board.studies.result.value if board.studies.result else ()).reshape(-1, 2).T
+    return with_roles(chart, {"unknown": (x, y)})
 
 
 def _groups(_: Board, run: Run) -> Study:

@@ -7,7 +7,7 @@ from engine.errors import InputError
 from engine.progress import Progress
 from engine.results.step import Step
 from tuiapp.board.board import Board, View
-from tuiapp.plots import diagnostics
+from tuiapp.plots import diagnostics, residuals
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.fits import fit_chart
@@ -39,7 +39,7 @@ def _summary(board: Board) -> str:
 
 @_of_step
 def _residuals(_: Board, scene: Scene, step: Step) -> Chart:
-    return diagnostics.against_fitted(scene, step)
+    return residuals.against_fitted(scene, step)
 
 
 def _distances(_: Board, run: Run) -> Study | None:
@@ -54,8 +54,8 @@ def _leverage(board: Board, scene: Scene, step: Step) -> Chart | None:
     if board.studies.result is None:
         return None
     values = board.studies.result[board.page]
-    x = Axis.over(_DISTANCES[board.page], values, log=scene.log[0])
-    return diagnostics.residual_chart(scene, step, x, values)
+    x = Axis.over(_DISTANCES[board.page], values, log=scene.log_axes[0])
+    return residuals.residual_chart(scene, step, x, values)
 
 
 def _predictors(board: Board) -> int:
@@ -64,7 +64,7 @@ def _predictors(board: Board) -> int:
 
 @_of_step
 def _partial(board: Board, scene: Scene, step: Step) -> Chart:
-    return diagnostics.partial_chart(scene, step, board.page % _predictors(board))
+    return residuals.partial_chart(scene, step, board.page % _predictors(board))
 
 
 @_of_step

@@ -28,7 +28,7 @@ def _framed(
         return pen.frame(waiting(board, width - 2) if name == "plot" else [], width, height, title, focused)
     drawn = board.memo(name, (chart, width, height), lambda: draw(chart, pen, width - 2, height - 2))
     legend: Line = []
-    for entry in chart.legend:
+    for entry in drawn.legend:
         if pen.width(legend) + pen.width(entry) + 7 <= width:
             legend += [("  " * bool(legend), ""), *entry]
     return pen.frame(

@@ -59,8 +59,8 @@ def columns():
 @pytest.fixture
 def model(analysed):
     def model(flags, messy):
-        mess = MESS[:4] if "kind" in flags else MESS
-        return analysed(columns(), "-y", "y", f"-x={NASTY}", "-x", "b", *flags.split(), *mess * messy)
+        y, mess = ([], MESS[:4]) if "-y kind" in flags else (["-y", "y"], MESS)
+        return analysed(columns(), *y, f"-x={NASTY}", "-x", "b", *flags.split(), *(mess if messy else []))
 
     return model
 

@@ -11,7 +11,7 @@ from engine.selection.cross_validation import CrossValidation, Refitter
 
 
 def compare_losses(fit: Fit, data: Data, progress: Progress | None = None) -> dict[str, Fit | InputError]:
-    """The fit's model under each loss of its kind, or that loss's refusal. `data` is what it was fitted to."""
+    """The fit's model under each loss of its kind, or that loss's refusal. `data` is the fit's own."""
     names = [name for name, loss in LOSSES.items() if loss.classifies == fit.loss.classifies]
     found: dict[str, Fit | InputError] = {}
     for name in names:
@@ -22,7 +22,7 @@ def compare_losses(fit: Fit, data: Data, progress: Progress | None = None) -> di
 
 
 def under_loss(loss: str, fit: Fit, data: Data, progress: Progress | None = None) -> Fit | InputError:
-    """The loss takes its own automatic δ and start, since neither means the same from one loss to the next."""
+    """The loss takes its own automatic δ and start, since neither means the same under another."""
     try:
         spec = fit.spec.replace(loss=loss, delta="auto", start=None)
         return Job(data, spec, without_shares(progress), fit.design).fit()

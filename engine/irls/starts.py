@@ -8,9 +8,9 @@ import numpy as np
 from engine.arrays import Floats
 from engine.irls.fast_s import SEED, search
 from engine.irls.loop import iterate, last
+from engine.irls.methods import Method
 from engine.irls.problem import Problem, State
 from engine.irls.scale import S_TUNING, ScaleRule, m_scale
-from engine.irls.updates import Accelerated, Textbook
 from engine.losses import Tukey
 from engine.progress import report_progress
 from engine.solvers.anderson import Anderson
@@ -27,18 +27,19 @@ class _ScaleSquared(Tukey):
         return weights
 
 
-def s_estimate(problem: Problem) -> State:
-    n, k = problem.A.shape
+def s_estimate(problem: Problem, method: Method) -> State:
+    n, k = len(problem.y), problem.model.size
     if problem.penalty is not None:
         return _penalised(replace(problem, loss=_ScaleSquared()))
     problem = replace(problem, loss=Tukey())
     if n == k:
-        return last(iterate(State(problem, ScaleRule(), problem.least_squares(), "start"), Textbook(0)))
+        start = State(problem, ScaleRule(), method.least_squares(problem), "start")
+        return last(iterate(start, method.textbook(0)))
     ends = []
-    for theta in search(problem):
+    for theta in method.robust_candidates(problem):
         measure = partial(m_scale, total=(n - k) / 2, rounding=16 * problem.rounding(theta))
         ends.append(
-            last(iterate(State(problem, ScaleRule(measure, S_TUNING), theta, "start"), Accelerated()))
+            last(iterate(State(problem, ScaleRule(measure, S_TUNING), theta, "start"), method.accelerated()))
         )
     return min(ends, key=_score)
 

@@ -10,10 +10,11 @@ import numpy as np
 from engine.arrays import Floats, thinned
 from engine.errors import InputError
 from engine.irls.loop import iterate, last
+from engine.irls.methods import method_of
 from engine.irls.problem import Problem, State
 from engine.irls.scale import ScaleRule
 from engine.irls.starts import s_estimate
-from engine.irls.updates import Accelerated, Textbook
+from engine.irls.updates import Accelerated
 from engine.losses import MM, Logistic
 from engine.models.design import Design
 from engine.penalties import Penalty
@@ -35,23 +36,23 @@ def pose(design: Design, spec: Spec) -> Problem:
 def textbook_run(problem: Problem, spec: Spec) -> Iterator[State]:
     if problem.loss.classifies:
         _refuse_separable(problem)
-    start = _start(problem, spec)
-    if problem.loss.kinked:
-        return _checked(iterate(start, Textbook(patience=_KINKED_STEPS)))
-    return _checked(
-        iterate(start, Textbook(patience=_CONVEX_STEPS if _one_optimum(problem, spec) else TEXTBOOK_STEPS))
-    )
+    patience = _CONVEX_STEPS if _one_optimum(problem, spec) else TEXTBOOK_STEPS
+    if problem.loss.kinked and problem.model.linear:
+        patience = _KINKED_STEPS
+    return _checked(iterate(_start(problem, spec), method_of(problem).textbook(patience)))
 
 
 def accelerated_run(problem: Problem, spec: Spec, warm: Floats | None = None) -> Iterator[State]:
     """`warm` is a start from a neighbouring problem, used where the start cannot change the answer."""
     if problem.loss.classifies and problem.loss.kinked:
         _refuse_separable(problem)
-    if not problem.loss.convex or (spec.start == "robust" and not _one_optimum(problem, spec)):
-        return _checked(iterate(_start(problem, spec), Accelerated()))
-    rule = _rule(problem, spec)
+    update = method_of(problem).accelerated()
+    start_matters = not problem.loss.convex or (spec.start == "robust" and not _one_optimum(problem, spec))
+    if start_matters or (warm is None and not problem.model.linear):
+        return _checked(iterate(_start(problem, spec), update))
+    rule = scale_rule(problem, spec)
     start = _rough(problem, rule) if warm is None else State(problem, rule, warm, "start")
-    return iterate(start, Accelerated())
+    return iterate(start, update)
 
 
 def answer(problem: Problem, spec: Spec, warm: Floats | None = None) -> State:
@@ -64,7 +65,7 @@ def answer(problem: Problem, spec: Spec, warm: Floats | None = None) -> State:
 def null_fit(problem: Problem, spec: Spec) -> State:
     """The state with every penalised term at zero, where a path over λ begins."""
     free = problem.design.linear_model.spread == 0
-    state = State(problem, _rule(problem, spec), np.zeros(len(free)))
+    state = State(problem, scale_rule(problem, spec), np.zeros(len(free)))
     if not free.any():
         return state
     model = problem.matrix_model.only(free)
@@ -80,7 +81,7 @@ def _one_optimum(problem: Problem, spec: Spec) -> bool:
     return problem.model.linear and problem.loss.convex and not moving_delta
 
 
-def _rule(problem: Problem, spec: Spec) -> ScaleRule:
+def scale_rule(problem: Problem, spec: Spec) -> ScaleRule:
     loss = problem.loss
     if loss.family == "l2":
         return ScaleRule(partial(_deviation, k=1 if problem.penalty else problem.model.size), delta=np.inf)
@@ -94,11 +95,12 @@ def _deviation(r: Floats, k: int) -> float:
 
 
 def _start(problem: Problem, spec: Spec) -> State:
-    loss, rule = problem.loss, _rule(problem, spec)
+    loss, rule, method = problem.loss, scale_rule(problem, spec), method_of(problem)
     robust = spec.start == "robust" if spec.start else not loss.convex
     if not robust and not loss.holds_scale:
-        return State(problem, rule, problem.least_squares(problem.row_weights), "start")
-    s = _remembered(problem, ("s", spec.lam, spec.alpha), partial(s_estimate, problem))
+        first = method.guess if loss.family == "l2" else method.least_squares
+        return State(problem, rule, first(problem), "start")
+    s = _remembered(problem, ("s", spec.lam, spec.alpha), partial(s_estimate, problem, method))
     if s.status == "exact_fit":
         # With no scale to hold, the moving rule finds the same collapse and ends the run there.
         return State(problem, s.rule if loss.holds_scale else rule, s.theta, "start")
@@ -109,7 +111,7 @@ def _start(problem: Problem, spec: Spec) -> State:
         mm = _remembered(problem, key, partial(_mm_estimate, replace(problem, loss=MM()), s))
         held, theta = mm.rule, s.theta if loss.holds_scale else mm.theta
     if loss.holds_scale:
-        return State(problem, held, theta if robust else problem.least_squares(), "start")
+        return State(problem, held, theta if robust else method.least_squares(problem), "start")
     return State(problem, replace(rule, floor=s.rule.floor if rule.moves else 0), theta, "start")
 
 
@@ -135,8 +137,9 @@ def _keeps_half(problem: Problem, s: State) -> bool:
 def _mm_estimate(problem: Problem, s: State) -> State:
     """A penalised S-estimate can overfit to a scale so small that, at that scale, the penalty outweighs
     the data and the fit slides off every row. The scale is then doubled until half the rows stay."""
+    method = method_of(problem)
     for doublings in range(200):
-        update = Textbook(patience=3) if len(problem.y) <= SMALL else Accelerated()
+        update = method.textbook(3) if len(problem.y) <= SMALL else method.accelerated()
         mm = last(iterate(State(problem, _holding(s, 2**doublings), s.theta), update))
         if 2 * np.count_nonzero(mm.weights) >= len(problem.y):
             break

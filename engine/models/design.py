@@ -7,6 +7,8 @@ import numpy as np
 
 from engine.arrays import Data
 from engine.losses import LOSSES
+from engine.models.curve import CurveModel
+from engine.models.curve_formula import Formula
 from engine.models.linear import LinearModel
 from engine.models.model import Model
 from engine.models.observations import Observations
@@ -24,7 +26,11 @@ class Design:
         counted = given.counted()
         with np.errstate(all="ignore"):
             self.observations = Observations(given, counted, spec.loss, spec.linear and spec.intercept)
-            self.model: Model = LinearModel(given, counted, self.observations, spec)
+            self.model: Model
+            if spec.linear:
+                self.model = LinearModel(given, counted, self.observations, spec)
+            else:
+                self.model = CurveModel(given, counted, self.observations, Formula(spec, given.names))
 
     def serves(self, spec: Spec) -> bool:
         """Whether a fit with these other options would build the same design."""

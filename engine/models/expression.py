@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from engine.caching import lazy
 from engine.errors import InputError
 from engine.models.expression_parser import refusal, tree_of
 from engine.models.expression_text import quoted, written
@@ -28,8 +28,9 @@ class Expression:
 
     text: str
     root: Node = field(compare=False, repr=False)
+    _programs: dict[tuple[str, ...], Program] = field(default_factory=dict, compare=False, repr=False)
 
-    @cached_property
+    @lazy
     def names(self) -> tuple[str, ...]:
         """Each name once, in order of appearance."""
         return tuple(dict.fromkeys(node.name for node in postorder([self.root]) if node.name))
@@ -51,11 +52,13 @@ class Expression:
         """Whether these names, taken together, enter linearly."""
         return is_affine(self.root, names)
 
-    def program(self, inputs: Sequence[str], by: Sequence[str] = ()) -> Program:
-        """A function from `inputs` to the value and then its derivative `by` each name, for repeated use."""
-        from engine.models.expression_program import Program
+    def program(self, by: tuple[str, ...] = ()) -> Program:
+        """The function from the values of `names` to the value, then its derivative `by` each of these."""
+        if by not in self._programs:
+            from engine.models.expression_program import Program
 
-        return Program([self.root, *derivatives(self.root, by)], inputs)
+            self._programs[by] = Program([self.root, *derivatives(self.root, by)], self.names)
+        return self._programs[by]
 
     def evaluate(self, values: Mapping[str, Any]) -> Floats:
         """The value, with the arrays broadcast together. Where it is undefined it is inf or NaN."""
@@ -68,8 +71,12 @@ class Expression:
         for name in self.names:
             if name not in values:
                 raise self.refusal(name, f"{name} has no value")
-        found = self.program(self.names, by)(*(np.asarray(values[name], float) for name in self.names))
+        found = self.program(tuple(by))(*(np.asarray(values[name], float) for name in self.names))
         return [np.array(np.broadcast_to(each, np.shape(found[0]))) for each in found]
+
+    def spelled(self, spell: Callable[[str], str]) -> str:
+        """The formula again, with each name replaced by the text that `spell` gives for it."""
+        return written(self.root, "formula", spell)
 
     def python(self, spell: Callable[[str], str]) -> str:
         """Python, with numpy as `np`. `spell` gives the code for each name, such as a variable or d["a"]."""

@@ -53,6 +53,11 @@ class FittedFunction(ABC):
         """Which of `raw` have their intervals made on the log scale."""
         return np.zeros(len(self.raw), dtype=bool)
 
+    @property
+    def limits(self) -> tuple[Floats, Floats]:
+        """The least and the greatest value that each of `raw` may take."""
+        return np.full(len(self.raw), -np.inf), np.full(len(self.raw), np.inf)
+
     @abstractmethod
     def raw_changes(self, steps: Floats) -> Floats:
         """The change in `raw`, to first order, from each column of changes in θ: (k, m) → (len(raw), m)."""
@@ -64,10 +69,6 @@ class FittedFunction(ABC):
     @abstractmethod
     def jacobian(self, X: Floats) -> Floats:
         """Its (n, k) derivatives with respect to θ there."""
-
-    @abstractmethod
-    def solve(self, y: float, rounding: float) -> Floats:
-        """With one predictor, every x at which the function is y. Changes below `rounding` are none."""
 
     def columns(self, X: Any) -> Floats:
         """X as an (n, p) array in the fit's column order. A frame is matched by its column names."""

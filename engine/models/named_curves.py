@@ -7,6 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from engine.caching import lazy
+from engine.models.expression import Expression, parse
+
 #: Where to look for a parameter's start: among these values, or on one of the scales of x.
 #: A "dose" is a positive x, a "position" any x, a "width" a part of x's range, and a "rate" one over a width.
 Hint = tuple[float, ...] | Literal["dose", "position", "width", "rate"]
@@ -18,6 +21,14 @@ class Mirror:
 
     when: str
     other: Mapping[str, str]
+
+    @lazy
+    def condition(self) -> Expression:
+        return parse(self.when)
+
+    @lazy
+    def images(self) -> dict[str, Expression]:
+        return {name: parse(text) for name, text in self.other.items()}
 
 
 @dataclass(frozen=True)
@@ -37,8 +48,18 @@ class NamedCurve:
     logarithmic: tuple[str, ...] = ()
     #: x may not be negative.
     doses: bool = False
+    #: The curve that is this one's match where x is already a logarithm.
+    on_log_x: str | None = None
     #: How many of the best starts are followed downhill: more than one where there are rival minima.
     rivals: int = 1
+
+    @lazy
+    def expression(self) -> Expression:
+        return parse(self.formula)
+
+    @lazy
+    def quantities(self) -> dict[str, Expression]:
+        return {name: parse(text) for name, text in self.derived.items()}
 
 
 _HILL = (0.5, 1.0, 2.0, 4.0, -0.5, -1.0, -2.0, -4.0)
@@ -53,6 +74,7 @@ _ROWS = (
         positive=("ec50",),
         logarithmic=("ec50",),
         doses=True,
+        on_log_x="sigmoid",
     ),
     NamedCurve(
         "5pl",
@@ -63,6 +85,7 @@ _ROWS = (
         positive=("c", "asymmetry"),
         logarithmic=("c", "ec50"),
         doses=True,
+        on_log_x="sigmoid",
         rivals=12,
     ),
     NamedCurve(

@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from engine.arrays import thinned
 from engine.digits import number
+from engine.models.curve import Curve
+from engine.models.expression import quoted
 from engine.results.step import Step
 
 #: Raw coefficients that need more digits than this are also given in centred form.
@@ -19,8 +22,11 @@ def digits_needed(step: Step) -> int:
     return _digits(step, size)
 
 
-def _digits(step: Step, size: float) -> int:
-    variation = float(np.abs(step.polynomial.centred[1:]).sum()) or step.observations.y_size or 1.0
+def _digits(step: Step, size: float, variation: float | None = None) -> int:
+    """For terms that add up to `size`. The fitted function varies by `variation`, or as its powers say."""
+    if variation is None:
+        variation = float(np.abs(step.polynomial.centred[1:]).sum())
+    variation = variation or step.observations.y_size or 1.0
     allowed = min(max(0.25 * (step.scale or np.inf), 1e-5 * variation), 0.01 * variation)
     needed = np.log10(5 * size / allowed + 1)
     return max(4, int(np.ceil(needed))) if np.isfinite(needed) else 99
@@ -65,6 +71,27 @@ def centred_equation(step: Step) -> str | None:
     )
 
 
+def curve_equation(step: Step, curve: Curve) -> str:
+    """The formula with its parameters' values, each to as many digits as the noise calls for."""
+    formula, model = curve.formula, step.problem.model
+    rows = thinned(step.n, 64)
+    slopes = (model if isinstance(rows, slice) else model.take(rows)).jacobian(curve.theta)
+    with np.errstate(all="ignore"):
+        size = float((np.abs(slopes) @ np.where(formula.logged, 1, np.abs(curve.theta))).max())
+    digits = min(_digits(step, size, float(np.ptp(step.observations.y[rows]))), 17)
+
+    def spell(name: str) -> str:
+        if name in formula.variables:
+            return quoted(curve.names[formula.variables[name]])
+        value = float(curve.raw[curve.places[name]])
+        text = f"{value:.15g}" if name in formula.fixed else number(value, digits)
+        return f"({text})" if value < 0 else text
+
+    return f"{step.y_name} = {formula.expression.spelled(spell)}"
+
+
 def equation(step: Step) -> str:
-    """The more readable of the two forms."""
+    """For a linear model, the more readable of the two forms."""
+    if isinstance(step.function, Curve):
+        return curve_equation(step, step.function)
     return centred_equation(step) or raw_equation(step)

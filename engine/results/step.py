@@ -39,7 +39,7 @@ class Step:
         self.function = problem.model.function(frozen(state.theta))
         self.observations = design.observations
         self.iteration: int = state.iteration
-        #: start, textbook, damped, accelerated or exact finish.
+        #: start, textbook, damped, accelerated or exact finish; for a curve also restart.
         self.kind: str = state.kind
         #: The root mean square change of the fitted values since the step before.
         self.change: float | None = state.change

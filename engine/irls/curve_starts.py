@@ -1,0 +1,112 @@
+"""Where a run for a curve begins: the guess, the least-squares curve, or the S-estimate's candidates."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import LARGEST, Floats, Ints, thinned
+from engine.errors import InputError
+from engine.irls.curve_search import Sample, named_start, searched
+from engine.irls.curve_steps import curve_of
+from engine.irls.curve_update import GaussNewton
+from engine.irls.loop import iterate, last
+from engine.irls.problem import Problem, State
+from engine.irls.scale import ScaleRule
+from engine.losses import L2
+
+#: The search sees about this many rows, and the most extreme readings, which may be a narrow peak.
+_SEARCH_ROWS, _EXTREMES = 300, 3
+#: A rival's objective must be lower by this share, or it is the same limit approached from elsewhere.
+_RIVAL_GAIN = 1e-4
+#: Gauss–Newton steps that usually reach the least-squares curve, sooner than a finish would.
+_LEAST_SQUARES_STEPS = 8
+
+
+def search_rows(problem: Problem) -> Ints | slice:
+    rows = thinned(len(problem.y), max(_SEARCH_ROWS, 10 * problem.model.size))
+    if isinstance(rows, slice):
+        return rows
+    order = np.argpartition(problem.y, [_EXTREMES, -_EXTREMES])
+    return np.union1d(rows, np.r_[order[:_EXTREMES], order[-_EXTREMES:]])
+
+
+def sample_of(problem: Problem, weights: Floats | None = None) -> Sample:
+    """The problem's rows, or enough of them, with any further `weights`."""
+    model, rows = curve_of(problem), search_rows(problem)
+    factor = 1.0 if model.factor is None else model.factor[rows]
+    y = problem.y[rows] / factor
+    if weights is not None:
+        factor = factor * np.sqrt(weights[rows])
+    return Sample(model.formula, [column[rows] for column in model.x], y, factor, model.formula.guess)
+
+
+def guessed(problem: Problem) -> Floats:
+    """The user's guesses, and for the other parameters, the best values that a search finds."""
+    sample = sample_of(problem)
+    formula = sample.formula
+    if len(formula.guess.keys() & formula.free) == len(formula.free):
+        thetas = formula.conventional(formula.theta_of(formula.guess))[None]
+    else:
+        thetas = named_start(sample)[None] if formula.named else searched(sample, 4)
+    theta: Floats = _finite(problem, thetas)[0]
+    return theta
+
+
+def least_squares(problem: Problem) -> Floats:
+    def find() -> Floats:
+        rule = ScaleRule(delta=np.inf)
+        start = State(replace(problem, loss=L2()), rule, guessed(problem), "start")
+        return last(iterate(start, GaussNewton(_LEAST_SQUARES_STEPS, rival))).theta
+
+    return (
+        problem.design.remembered("least squares", find)
+        if problem.y is problem.observations.target
+        else find()
+    )
+
+
+def robust_candidates(problem: Problem) -> Floats:
+    """The few θ that are most likely to lead to the S-estimate, best first."""
+    sample = replace(sample_of(problem), robust=True)
+    thetas = _finite(problem, searched(sample, 6))
+    with np.errstate(all="ignore"):
+        residuals = sample.residuals(thetas)
+        scores = sample.scores(residuals)
+    kept = [0]
+    for i in range(1, len(thetas)):
+        # Those that are heading for the same minimum need only one finish.
+        apart = np.abs(residuals[kept] - residuals[i]).max(axis=1).min() > 0.2 * scores[0]
+        if apart and scores[i] <= 1.02 * scores[0]:
+            kept.append(i)
+    return thetas[kept[:3]]
+
+
+def rival(state: State) -> State | None:
+    """A better curve than this one, from a search that ignores the guesses, if there is one."""
+    problem = state.problem
+    weights = None if problem.loss.kinked else state.weights
+    sample = replace(sample_of(problem, weights), guess={})
+    thetas = list(searched(sample))
+    if problem.loss.family != "l2":
+        thetas += list(searched(replace(sample_of(problem), guess={}, robust=True)))
+    others = [state.moved(theta, "restart") for theta in thetas]
+    risks = np.nan_to_num([problem.risk(other.r, state.delta) for other in others], nan=np.inf)
+    best = int(risks.argmin())
+    finite = np.abs(others[best].r).max() <= LARGEST
+    return others[best] if finite and risks[best] < (1 - _RIVAL_GAIN) * state.objective else None
+
+
+@np.errstate(all="ignore")
+def _finite(problem: Problem, thetas: Floats) -> Floats:
+    """Those at which the curve is finite on every row; a refusal if there are none."""
+    usable = np.array([np.abs(problem.residuals(theta)) <= 1e20 * LARGEST for theta in thetas])
+    if usable.all(axis=1).any():
+        return thetas[usable.all(axis=1)]
+    model = curve_of(problem)
+    row, function = int(usable[0].argmin()), model.function(thetas[0])
+    where = ", ".join(
+        f"{function.names[j]} = {model.predictors()[row, j]:g}"
+        for j in sorted({*model.formula.variables.values()})
+    )
+    tried = "with the guesses given" if model.formula.guess else "for any parameters that were tried"
+    raise InputError(f"the model is not finite at {where} {tried}", "no_start", option="guess")

@@ -1,0 +1,136 @@
+"""CurveModel: a formula on the rows that are fitted. Curve: the same formula at one θ."""
+
+from copy import copy
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import EPS, SMALLEST, Bools, Data, Floats, Ints, frozen, thinned
+from engine.caching import lazy
+from engine.errors import InputError
+from engine.models.curve_formula import Formula
+from engine.models.model import FittedFunction, Model
+from engine.models.observations import TYPICAL_ROWS, Observations
+
+#: Derivatives are cut off here, so that sums of their squares cannot overflow.
+_STEEPEST = 1e145
+
+
+@dataclass(frozen=True, eq=False)
+class Curve(FittedFunction):
+    formula: Formula
+    theta: Floats
+    predictors: tuple[str, ...]
+    by_name: bool
+    #: What is taken off each predictor: the first reading's time for a date, and otherwise zero.
+    origin: Floats
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.predictors
+
+    @property
+    def named(self) -> bool:
+        return self.by_name
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return self.formula.names
+
+    @property
+    def coef(self) -> Floats:
+        return self.raw[: len(self.terms)]
+
+    @lazy
+    def raw(self) -> Floats:
+        return frozen(self.formula.quantities(self.theta))
+
+    @lazy
+    def places(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(self.formula.reported)}
+
+    @property
+    def logarithmic(self) -> Bools:
+        return self.formula.logarithmic
+
+    @property
+    def limits(self) -> tuple[Floats, Floats]:
+        ends = np.array([self.formula.limits(name) for name in self.places])
+        return ends[:, 0], ends[:, 1]
+
+    def raw_changes(self, steps: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return self.formula.quantity_slopes(self.theta) @ steps
+
+    def evaluate(self, X: Floats) -> Floats:
+        return self.formula.predict(self.theta, list((X - self.origin).T))
+
+    def jacobian(self, X: Floats) -> Floats:
+        return self.formula.linearised(self.theta, list((X - self.origin).T))[1].T
+
+
+class CurveModel(Model):
+    linear = False
+
+    def __init__(self, given: Data, counted: Data, observations: Observations, formula: Formula) -> None:
+        given.refuse_unusable()
+        self.formula, self.size, self.factor = formula, len(formula.low), observations.factor
+        self._names, self._by_name = counted.names, counted.named
+        self._X = frozen(np.array(counted.X, order="F"))
+        self._ranges = self._X.min(axis=0), self._X.max(axis=0)
+        self._origin = np.where([name in counted.dated for name in counted.names], self._ranges[0], 0.0)
+        self.x = list((self._X - self._origin).T)
+        # A curve can span decades, so that the typical y says little of the rounding in the larger ones.
+        sizes = np.sort(np.abs(observations.target[thinned(observations.n, TYPICAL_ROWS)]))
+        self._rounding = 4 * EPS * float(sizes[len(sizes) // 2] + sizes[len(sizes) * 3 // 4]) + 1e-290
+        self._refuse_rows(observations)
+
+    def _refuse_rows(self, observations: Observations) -> None:
+        n, needed, named = observations.n, max(2, self.size), self.formula.named
+        if n < needed:
+            message = f"too few rows: {n}, where this model needs at least {needed}"
+            raise InputError(message, "too_few_rows", rows=n, needed=needed)
+        low, high = self._ranges
+        spans = [high[j] - low[j] for j in self.formula.variables.values()]
+        if max(spans) == 0:
+            name = self._names[min(self.formula.variables.values())]
+            raise InputError(
+                f"{name} has one value, and a curve needs several", "constant_predictor", column=name
+            )
+        if max(spans) < SMALLEST or 0 < np.abs(observations.y).max() < SMALLEST:
+            raise InputError(f"the data vary by less than the limit of {SMALLEST:g}: rescale them")
+        if named and named.doses and low[0] < self._origin[0]:
+            message = f"{named.name} takes no negative x, but {self._names[0]} holds {low[0]:g}"
+            if named.on_log_x is None:
+                raise InputError(message, "negative_x", column=self._names[0])
+            message += f": if that is a logarithm, use the model {named.on_log_x}"
+            raise InputError(message, "negative_x", column=self._names[0], remedy={"model": named.on_log_x})
+
+    def predict(self, theta: Floats) -> Floats:
+        fitted = self.formula.predict(theta, self.x)
+        return fitted if self.factor is None else fitted * self.factor
+
+    def jacobian(self, theta: Floats) -> Floats:
+        slopes = self.formula.linearised(theta, self.x)[1]
+        if self.factor is not None:
+            slopes *= self.factor
+        return slopes.clip(-_STEEPEST, _STEEPEST, out=slopes).mT
+
+    def take(self, rows: Ints) -> "CurveModel":
+        part = copy(self)
+        part._X, part.x = self._X[rows], [column[rows] for column in self.x]
+        part.factor = None if self.factor is None else self.factor[rows]
+        return part
+
+    def rounding(self, theta: Floats) -> float:
+        return self._rounding
+
+    def function(self, theta: Floats) -> Curve:
+        return Curve(self.formula, theta, self._names, self._by_name, self._origin)
+
+    def predictors(self) -> Floats:
+        return self._X
+
+    @property
+    def ranges(self) -> tuple[Floats, Floats]:
+        return self._ranges

@@ -1,0 +1,234 @@
+"""Formula: a named curve or a typed formula as a function of θ, with its fixed values and bounds.
+
+θ holds the parameters that are not fixed, and for one that is above zero by convention, its logarithm.
+θ has shape (…, k) and each column of x has shape (…, n), so many curves are computed at once.
+"""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from math import inf, log
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.caching import lazy
+from engine.errors import InputError
+from engine.models.expression import Expression, parse
+from engine.models.expression_parser import FUNCTIONS
+from engine.models.named_curves import CURVES, NamedCurve
+from engine.spec import Spec
+
+MAX_PARAMETERS = 30
+#: The limit on a logarithm in θ, which keeps the parameter and its square within floating point.
+_LARGEST_LOG = 300.0
+
+Columns = Sequence[Floats]
+
+
+class Formula:
+    def __init__(self, spec: Spec, predictors: Sequence[str]) -> None:
+        self.named: NamedCurve | None = CURVES.get(spec.model.lower())
+        self.expression = self.named.expression if self.named else _typed(spec.model, predictors)
+        #: For each name that is a variable, its column.
+        self.variables = _variables(self.expression, self.named, predictors)
+        #: All parameters, the fixed ones too.
+        self.names = tuple(name for name in self.expression.names if name not in self.variables)
+        self.fixed, self.guess, self.bounds = dict(spec.fix), dict(spec.guess), dict(spec.bounds)
+        self.free = tuple(name for name in self.names if name not in self.fixed)
+        self.positive = self.named.positive if self.named else ()
+        self._refuse_options()
+        self.derived = self.named.quantities if self.named else {}
+        self.reported = (*self.names, *self.derived)
+        ends = [self._ends(name) for name in self.free]
+        #: The least and the greatest θ.
+        self.low, self.high = np.array(ends).T
+        mirror = self.named.mirror if self.named else None
+        held = self.fixed.keys() | self.bounds.keys()
+        self.mirror = mirror if mirror and held.isdisjoint(mirror.other) else None
+
+    def _refuse_options(self) -> None:
+        for option, given in (("guess", self.guess), ("fix", self.fixed), ("bounds", self.bounds)):
+            for name in given:
+                if name not in self.names:
+                    raise unknown_parameter(option, name, self.names)
+        for option, given in (("guess", self.guess), ("fix", self.fixed)):
+            for name, value in given.items():
+                low, high = self.bounds.get(name, (None, None))
+                if (low is not None and value < low) or (high is not None and value > high):
+                    message = f"{option} has {name} = {value:g}, which is outside its bounds"
+                    raise InputError(message, "conflict", option=option, other="bounds")
+                if name in self.positive and value <= 0:
+                    raise InputError(
+                        f"{name} must be above zero, not {value:g}", "option", option=option, value=value
+                    )
+        if not self.free:
+            cause = "every parameter is fixed" if self.names else f"{self.expression.text} has no parameter"
+            raise InputError(
+                f"there is nothing to fit: {cause}", "no_parameters", option="fix" if self.names else "model"
+            )
+        if len(self.free) > MAX_PARAMETERS:
+            reason = f"a formula may have at most {MAX_PARAMETERS} parameters"
+            raise self.expression.refusal(self.free[MAX_PARAMETERS], reason)
+
+    def _ends(self, name: str) -> tuple[float, float]:
+        low, high = self.limits(name)
+        if name not in self.positive:
+            return low, high
+        if high <= 0:
+            raise InputError(
+                f"{name} is above zero, so it cannot end at {high:g}", "option", option="bounds", value=high
+            )
+        return log(low) if low else -_LARGEST_LOG, min(log(high), _LARGEST_LOG)
+
+    def limits(self, name: str) -> tuple[float, float]:
+        """The least and the greatest value that a parameter may take."""
+        low, high = self.bounds.get(name, (None, None))
+        least = 0.0 if name in self.positive else -inf
+        return least if low is None else max(low, least), inf if high is None else high
+
+    @lazy
+    def linear(self) -> list[int]:
+        """The places in θ of parameters that together enter linearly, so that least squares gives them."""
+        found: list[str] = []
+        for name in self.free:
+            if name not in self.positive and self.expression.is_affine([*found, name]):
+                found.append(name)
+        return [self.free.index(name) for name in found]
+
+    @lazy
+    def nonlinear(self) -> list[int]:
+        return [j for j in range(len(self.low)) if j not in self.linear]
+
+    @lazy
+    def logged(self) -> Bools:
+        """Which of θ are logarithms."""
+        return np.array([name in self.positive for name in self.free])
+
+    @lazy
+    def logarithmic(self) -> Bools:
+        """Which of `reported` have their intervals made on the log scale."""
+        return np.array([self.named is not None and name in self.named.logarithmic for name in self.reported])
+
+    @lazy
+    def has_offset(self) -> bool:
+        """Whether the linear parameters alone can make the curve any constant, whatever the others are."""
+        rng = np.random.default_rng(0)
+        x = [rng.uniform(1, 2, 2 * MAX_PARAMETERS) for _ in range(max(self.variables.values()) + 1)]
+        rest, columns = self.linearised(
+            np.where(np.isin(range(len(self.free)), self.linear), 0, 0.7), x, True
+        )
+        if not self.linear or not np.isfinite(rest).all():
+            return False
+        target = 1 - rest
+        return bool(np.abs(np.linalg.lstsq(columns.T, target)[0] @ columns - target).max() < 1e-9)
+
+    def clipped(self, theta: Floats) -> Floats:
+        within: Floats = np.minimum(np.maximum(theta, self.low), self.high)
+        return within
+
+    def parameters(self, theta: Floats) -> dict[str, Any]:
+        """Each parameter in the user's units, with shape (…, 1) unless it is fixed."""
+        values: dict[str, Any] = dict(self.fixed)
+        for j, name in enumerate(self.free):
+            values[name] = np.exp(theta[..., j, None]) if name in self.positive else theta[..., j, None]
+        return values
+
+    def theta_of(self, values: Mapping[str, float]) -> Floats:
+        return np.array([log(values[name]) if name in self.positive else values[name] for name in self.free])
+
+    def quantities(self, theta: Floats) -> Floats:
+        """The value of each of `reported`, along the last axis."""
+        values = self.parameters(theta)
+        columns = [values[name] for name in self.names] + [
+            _value(each, values) for each in self.derived.values()
+        ]
+        return np.concatenate(np.broadcast_arrays(*columns), axis=-1)
+
+    def quantity_slopes(self, theta: Floats) -> Floats:
+        """The derivatives of the `quantities` by one θ: a row for each."""
+        values = self.parameters(theta)
+        slopes = [[float(name == other) for other in self.free] for name in self.names]
+        for each in self.derived.values():
+            slopes.append([slope.item() for slope in each.with_derivatives(values, self.free)[1:]])
+        chain: Floats = np.array(slopes) * [
+            values[name].item() if name in self.positive else 1 for name in self.free
+        ]
+        return chain
+
+    def _computed(self, values: dict[str, Any], x: Columns, by: tuple[str, ...]) -> list[Floats]:
+        for name, column in self.variables.items():
+            values[name] = x[column]
+        return self.expression.program(by)(*[values[name] for name in self.expression.names])
+
+    def predict(self, theta: Floats, x: Columns) -> Floats:
+        """Shape (…, n)."""
+        return self._computed(self.parameters(theta), x, ())[0]
+
+    def linearised(self, theta: Floats, x: Columns, linear_only: bool = False) -> tuple[Floats, Floats]:
+        """The curve, and its derivatives by θ, or only by its `linear` part, with shape (…, k, n)."""
+        values = self.parameters(theta)
+        by = tuple(self.free[j] for j in self.linear) if linear_only else self.free
+        fitted, *slopes = self._computed(values, x, by)
+        jacobian = np.empty((*fitted.shape[:-1], len(by), fitted.shape[-1]))
+        for j, name in enumerate(by):
+            jacobian[..., j, :] = slopes[j] * values[name] if name in self.positive else slopes[j]
+        return fitted, jacobian
+
+    def mirrored(self, theta: Floats) -> Floats:
+        """The other θ that draws the same curve."""
+        assert self.mirror is not None
+        values, image = self.parameters(theta), theta.copy()
+        for name, formula in self.mirror.images.items():
+            image[..., self.free.index(name), None] = _value(formula, values)
+        return image
+
+    def conventional(self, theta: Floats) -> Floats:
+        """θ, or its mirror image where the curve's convention asks for that."""
+        if (
+            self.mirror is None
+            or not (flipped := _value(self.mirror.condition, self.parameters(theta)) < 0).any()
+        ):
+            return theta
+        return np.where(flipped, self.mirrored(theta), theta)
+
+
+def _value(expression: Expression, values: Mapping[str, Any]) -> Floats:
+    return expression.program()(*[values[name] for name in expression.names])[0]
+
+
+def unknown_parameter(option: str, name: str, known: Sequence[str]) -> InputError:
+    message = f"{option} names {name!r}, but the parameters are {', '.join(known)}"
+    return InputError(message, "unknown_parameter", option=option, name=name, parameters=tuple(known))
+
+
+def _typed(text: str, predictors: Sequence[str]) -> Expression:
+    if text.isalnum() and text not in (*predictors, "x"):
+        close = difflib.get_close_matches(text.lower(), CURVES, 1)
+        hint = f"did you mean {close[0]}? " if close else ""
+        message = f"there is no curve called {text!r}; {hint}The named curves are {', '.join(CURVES)}"
+        raise InputError(message, "option", option="model", value=text)
+    return parse(text)
+
+
+def _variables(expression: Expression, named: NamedCurve | None, predictors: Sequence[str]) -> dict[str, int]:
+    if named:
+        if len(predictors) != 1:
+            message = f"{named.name} takes one predictor, not {len(predictors)}: {', '.join(predictors[:5])}"
+            raise InputError(message, "one_predictor", option="model", predictors=tuple(predictors))
+        return {"x": 0}
+    variables = {name: predictors.index(name) for name in expression.names if name in predictors}
+    if "x" in expression.names and "x" not in variables:
+        if len(predictors) > 1:
+            raise expression.refusal(
+                "x", f"x could be any of {', '.join(predictors[:5])}: use the column's name"
+            )
+        variables["x"] = 0
+    if not variables:
+        known = ", ".join(dict.fromkeys([*predictors[:5], "x"] if len(predictors) == 1 else predictors[:5]))
+        message = f"the model {expression.text!r} uses no predictor; it may use {known}"
+        raise InputError(message, "no_predictor", option="model", predictors=tuple(predictors))
+    for name in expression.names:
+        if name in FUNCTIONS and name not in variables:
+            raise expression.refusal(name, f"{name} needs its argument in brackets")
+    return variables

@@ -9,11 +9,12 @@ from engine.irls.strategy import accelerated_run, answer, textbook_run
 from engine.losses import LOSSES
 from engine.models.design import Design
 from engine.models.model import FittedFunction
-from engine.progress import Progress, each_watched, watched
+from engine.progress import Progress, each_watched, watched, without_shares
 from engine.results.fit import Fit
 from engine.results.step import Step
 from engine.selection.cross_validation import Refitter
 from engine.selection.tuning import settle
+from engine.selection.weighting import settle_weights
 from engine.spec import Spec
 
 
@@ -25,20 +26,27 @@ class Job:
     ) -> None:
         """`design` is one that an earlier job made from the same data; it is used again if it serves."""
         self.data, self.asked, self.progress = data, spec, progress
-        whole = Refitter(lambda: data, design=design)
+        if spec.weights or (design and design.spec.weights):
+            design = None  # a rule's weights depend on the other options
+        weighted, self.weighting = watched(without_shares(progress), lambda: settle_weights(data, spec, _fit))
+        #: The data with the prior weights that are fitted.
+        self.weighted = weighted
+        whole = Refitter(lambda: weighted, design=design)
         self.spec = watched(progress, lambda: settle(whole, spec))
         self.problem = watched(progress, lambda: whole.problem(self.spec))
         self.design = self.problem.design
 
     def fit(self) -> Fit:
-        return Fit(self.spec, watched(self.progress, lambda: answer(self.problem, self.spec)), self.asked)
+        state = watched(self.progress, lambda: answer(self.problem, self.spec))
+        return Fit(self.spec, state, self.asked, self.weighting)
 
     def least_squares(self) -> FittedFunction | None:
         """The plain least-squares fit of the same model, or None where there is none."""
         if self.problem.loss.classifies:
             return None
         if not self.problem.model.linear:
-            return Job(self.data, self.spec.replace(loss="l2", start=None), design=self.design).fit().function
+            plain = self.spec.replace(loss="l2", start=None, weights=None)
+            return Job(self.weighted, plain, design=self.design).fit().function
         if self.problem.gram is None:
             return None
         return self.problem.model.function(replace(self.problem, penalty=None).least_squares())
@@ -47,6 +55,10 @@ class Job:
         strategy = accelerated_run if accelerated else textbook_run
         run = watched(self.progress, lambda: strategy(self.problem, self.spec))
         return (Step(self.spec, state).summarised(state) for state in each_watched(self.progress, run))
+
+
+def _fit(data: Data, spec: Spec) -> Fit:
+    return Job(data, spec).fit()
 
 
 def _job(X: Any, y: Any, weights: Any, options: dict[str, Any]) -> Job:

@@ -1,12 +1,10 @@
-"""Each row's leverage, its distance from the others, and whether it is an outlier."""
-
-from statistics import NormalDist
+"""A fit's degrees of freedom and R², and each row's leverage."""
 
 import numpy as np
 
 from engine.arrays import Bools, Floats
 from engine.irls.problem import State
-from engine.irls.scale import mad
+from engine.losses import Loss
 from engine.solvers.squares import leverages, pseudo_inverse, weighted_gram
 
 
@@ -22,32 +20,9 @@ def parameters(state: State) -> float:
     return float((pseudo_inverse(gram + np.diag(len(state.r) * penalty.l2[used])) * gram).sum())
 
 
-def outlier_cut(n: int, k: float) -> float:
-    """The multiple of σ that the largest of n normal residuals passes about once in a hundred samples."""
-    z = NormalDist().inv_cdf(1 - 0.005 / n)
-    return z * (1 + (z * z + 1) / (4 * max(n - k, 4)))
-
-
-def noise_level(state: State) -> float:
-    """σ of the rows that are not outliers: steadier in small samples than the MAD that it starts from."""
-    n, k = len(state.r), min(parameters(state), len(state.r) - 1)
-    size = np.abs(state.r)
-    sigma = max(mad(size) * np.sqrt(n / (n - k)), state.rule.floor)
-    cut = min(outlier_cut(n, k), 4.0)
-    for _ in range(3):
-        inside = size[size <= cut * sigma]
-        if len(inside) <= k:
-            break
-        sigma = max(float(np.sqrt(inside @ inside / (len(inside) - k))), state.rule.floor)
-    return float(sigma)
-
-
-def outliers(state: State) -> Bools:
-    """Rows further from the fit than noise explains. Being down-weighted is not enough."""
-    if state.problem.loss.classifies:
-        return np.zeros(len(state.r), dtype=bool)
-    cut = outlier_cut(len(state.r), parameters(state)) * noise_level(state)
-    return np.abs(state.r) > max(cut, 1000 * state.problem.rounding(state.theta))
+def central(loss: Loss) -> bool:
+    """Whether the fit is a centre from which the noise can be measured."""
+    return not loss.classifies and loss.tau == 0.5
 
 
 def r_squared(state: State, rows: Bools) -> float | None:

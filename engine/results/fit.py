@@ -1,5 +1,6 @@
 """Fit: the last step of a run, with all that can be said about it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,15 +8,19 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, frozen
 from engine.caching import lazy
-from engine.errors import InputError
+from engine.errors import InputError, Notice
 from engine.irls.loop import MAX_ITERATIONS
 from engine.irls.problem import State
 from engine.results import diagnostics
-from engine.results.inference import ENOUGH_ROWS, Inference, infer
+from engine.results.inference import Inference, infer
+from engine.results.noise import Noise, Residuals, estimate_noise
 from engine.results.step import Points, Step
-from engine.results.summary import summary, warnings_of
+from engine.results.summary import describe_noise, inference_note, summary, warnings_of
 from engine.solvers.distances import robust_distance
-from engine.spec import TUNABLE, Spec
+from engine.spec import Spec
+
+#: The prior weights of rows at an (n, p) array of predictors, given those that they came with, if any.
+Weighting = Callable[[Floats, Floats | None], Floats]
 
 
 @dataclass(frozen=True)
@@ -33,10 +38,12 @@ class Fit(Step):
 
     status: str
 
-    def __init__(self, spec: Spec, state: State, asked: Spec) -> None:
+    def __init__(self, spec: Spec, state: State, asked: Spec, weighting: Weighting | None = None) -> None:
         super().__init__(spec, state)
         #: The options as they were given, `cv` included.
         self.asked = asked
+        #: The rule that `spec.weights` was settled into.
+        self.weighting = weighting
         self.floor, self.raised = state.rule.floor, state.rule.raised
         if self.status == "converged" and not self.loss.classifies and not state.rule.moves:
             rounding = self.problem.rounding(state.theta)
@@ -63,27 +70,30 @@ class Fit(Step):
         return self._points
 
     @lazy
-    def _inferred(self) -> Inference | str:
-        return infer(self)
+    def noise_estimate(self) -> Noise:
+        return estimate_noise(Residuals.of(self.state()))
+
+    @lazy
+    def noise_model(self) -> Notice | None:
+        """What the noise was found to be: `even`, `uneven`, `serial` or `rounded`. None for two classes."""
+        return None if self.loss.classifies else describe_noise(self.noise_estimate, self.predictors, self.weighted)
+
+    @lazy
+    def _inferred(self) -> Inference | Notice:
+        return infer(self, lambda: self.noise_estimate)
 
     @property
     def inference(self) -> Inference | None:
         """Standard errors, t, p and intervals; None where none are valid."""
-        return None if isinstance(self._inferred, str) else self._inferred
+        return None if isinstance(self._inferred, Notice) else self._inferred
 
     @property
-    def inference_note(self) -> str:
+    def inference_note(self) -> Notice:
         """Where the intervals come from, or why there are none."""
         found = self._inferred
-        if isinstance(found, str):
-            return f"No intervals: {found}."
-        note = f"95% intervals from the {found.method} covariance"
-        if found.approximate:
-            note += f"; approximate, with under {ENOUGH_ROWS} rows per parameter"
-            note += " or few beyond the quantile" * self.loss.uses_tau
-        if any(getattr(self.asked, name) != getattr(self.spec, name) for name in TUNABLE):
-            note += "; they do not allow for the choice by cross-validation"
-        return note + "."
+        if isinstance(found, Notice):
+            return Notice(f"No intervals: {found}.", found.kind)
+        return inference_note(self, found)
 
     @property
     def stderr(self) -> Floats | None:
@@ -101,28 +111,87 @@ class Fit(Step):
             for name, i in self.function.places.items()
         }
 
-    def band(self, X: Any, kind: str = "confidence", weights: Any = None) -> tuple[Floats, Floats]:
-        """The 95% band at X: `confidence` for the curve, `prediction` for new readings of these weights."""
+    @property
+    def predicts_readings(self) -> bool:
+        """Whether there is a band for new readings, as well as one for the curve."""
+        return self.inference is not None and diagnostics.central(self.loss)
+
+    def half_width(self, X: Any, readings: Any = 0, weights: Any = None, level: float = 0.95) -> Floats:
+        """Half the band at X: of the curve, or of the mean of so many new `readings` of these weights."""
         if self.inference is None:
-            raise InputError(self.inference_note)
+            raise InputError(self.inference_note, "no_intervals")
+        if not 0.5 < level < 1:
+            raise InputError(f"level must be between 0.5 and 1, not {level!r}")
+        if np.min(readings) < 0:
+            raise InputError("the number of readings must not be negative")
+        columns = self.function.columns(X)
+        with np.errstate(all="ignore"):
+            gradients = self.function.jacobian(columns)
+            if not np.any(readings):
+                return self.inference.spread(gradients, level=level)
+            if not self.predicts_readings:
+                raise InputError(f"{self.spec.loss} gives no prediction band here", "no_intervals")
+            variance = np.where(readings, self._variance(columns, weights) / readings, 0)
+            return self.inference.spread(gradients, variance, level)
+
+    def band(
+        self, X: Any, kind: str = "confidence", weights: Any = None, readings: Any = 1, level: float = 0.95
+    ) -> tuple[Floats, Floats]:
+        """The band at X: `confidence` for the curve, `prediction` for the mean of new readings."""
         if kind not in ("confidence", "prediction"):
             raise InputError(f"kind must be confidence or prediction, not {kind!r}")
-        if kind == "prediction" and self.inference.sigma is None:
-            raise InputError(f"{self.spec.loss} gives no prediction band here")
-        weights = self.observations.weight_unit if weights is None else weights
-        half = self.inference.half_width(X, weights if kind == "prediction" else None)
+        half = self.half_width(X, readings if kind == "prediction" else 0, weights, level)
         centre = self.predict(X)
         return centre - half, centre + half
 
-    @lazy
+    def sigma_at(self, X: Any, weights: Any = None) -> Floats:
+        """σ of one new reading at X. Its prior weight defaults to the rule's, or else to the mean."""
+        if self.loss.classifies:
+            raise InputError(f"{self.spec.loss} takes y as two classes, which have no noise", "no_intervals")
+        with np.errstate(all="ignore"):
+            return np.sqrt(self._variance(self.function.columns(X), weights))
+
+    def _variance(self, X: Floats, weights: Any) -> Floats:
+        if weights is not None:
+            weights = np.broadcast_to(np.asarray(weights, dtype=float), len(X))
+            if (weights <= 0).any():
+                raise InputError("a new reading's weight must be above zero", "weight")
+        if self.weighting is not None:
+            weights = self.weighting(X, weights)
+        relative = np.ones(len(X)) if weights is None else weights / self.mean_weight
+        noise, adapts = self.noise_estimate, self.spec.intervals != "classical"
+        if adapts and noise.uneven:
+            variance = noise.law.at(self.function, X, relative)
+        elif self.loss.covariance == "classical" and not self.problem.penalty:
+            variance = (self.scale or 0.0) ** 2 / relative
+        else:
+            variance = noise.level**2 / relative
+        return variance * noise.serial.scale if adapts and noise.serial else variance
+
+    def inverse_variance(self) -> Weighting | None:
+        """The prior weights that would even out this fit's noise, or None if it is even already."""
+        noise, function, unit = self.noise_estimate, self.function, self.mean_weight
+        if not noise.uneven:
+            return None
+        law, level = noise.law, noise.level
+        return lambda X, given: level**2 / law.at(function, X, np.ones(len(X)) if given is None else given / unit)
+
+    @property
     def noise(self) -> float:
-        """σ of the rows that are not outliers."""
-        return diagnostics.noise_level(self.state())
+        """σ of the rows that are not outliers; its root mean square, if it varies. NaN for two classes."""
+        return np.nan if self.loss.classifies else self.noise_estimate.level
+
+    @lazy
+    def standardized(self) -> Floats:
+        """Each row's distance from the fit to the ordinary rows, in its own σ."""
+        z = np.zeros(self.n) if self.loss.classifies else self.noise_estimate.z
+        return frozen(self.observations.scatter(z, np.nan))
 
     @lazy
     def outliers(self) -> Bools:
-        """Rows further from the fit than noise explains."""
-        return frozen(self.observations.scatter(diagnostics.outliers(self.state()) * 1.0, 0) > 0)
+        """Rows further from the others than noise explains. Being down-weighted is not enough."""
+        flags = np.zeros(self.n) if self.loss.classifies else self.noise_estimate.outliers * 1.0
+        return frozen(self.observations.scatter(flags, 0) > 0)
 
     @lazy
     def r2(self) -> float | None:
@@ -158,7 +227,7 @@ class Fit(Step):
         return frozen(self.observations.scatter(robust_distance(self.problem.model.predictors()), np.nan))
 
     @lazy
-    def warnings(self) -> tuple[str, ...]:
+    def warnings(self) -> tuple[Notice, ...]:
         return tuple(warnings_of(self, MAX_ITERATIONS))
 
     def __repr__(self) -> str:

@@ -1,118 +1,82 @@
-"""Standard errors, intervals and bands, each from the covariance that suits the estimator."""
+"""Standard errors, intervals and bands, from the covariance that suits the estimator and the noise."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats, frozen
 from engine.caching import lazy
+from engine.errors import NOT_CONVERGED, Notice
 from engine.irls.problem import State
-from engine.losses import Tukey
-from engine.results.diagnostics import noise_level
+from engine.models.model import FittedFunction
+from engine.results.bootstrap import bootstrap_covariance
+from engine.results.covariance import COVARIANCES
+from engine.results.diagnostics import central
+from engine.results.linear_part import LinearPart
+from engine.results.noise import Noise
 from engine.results.step import Step
-from engine.solvers.squares import inverse, leverages, pseudo_inverse, weighted_gram
 
-#: With fewer rows per parameter than this, robust intervals are called approximate.
+#: With fewer rows per parameter than this, the textbook intervals of a robust fit are called approximate.
 ENOUGH_ROWS = 20
-
-
-def _classical(state: State) -> Floats | None:
-    assert state.tangent.gram is not None
-    return state.scale**2 * pseudo_inverse(state.tangent.gram)
-
-
-def _h1(state: State) -> Floats | None:
-    """Huber's first estimate, with his small-sample factor K (Huber 1981, section 7.6)."""
-    assert state.tangent.gram is not None
-    n, k = state.jacobian.shape
-    mean = float(state.psi_prime.mean())
-    if mean * n <= k:  # the rows inside δ do no more than pin the fit
-        return None
-    K = 1 + k / n * float(state.psi_prime.var()) / mean**2
-    covariance: Floats = (
-        (K / mean) ** 2 * float(state.psi @ state.psi) / (n - k) * pseudo_inverse(state.tangent.gram)
-    )
-    return covariance
-
-
-def _sandwich(A: Floats, slopes: Floats, variances: Floats) -> Floats | None:
-    bread = inverse(weighted_gram(A, slopes), worst=1e13)
-    return None if bread is None else bread @ weighted_gram(A, variances) @ bread
-
-
-def _mm(state: State) -> Floats | None:
-    """A sandwich in which each row's psi is enlarged for what its own leverage took from it."""
-    A = state.jacobian
-    own = state.weights * leverages(A, weighted_gram(A, state.weights))
-    # Rows past the peak of ψ count as flat: their negative slope makes small-sample errors erratic.
-    slopes = state.psi_prime.clip(0, None)
-    slopes *= max(0.0, float(state.psi_prime.sum())) / slopes.sum()
-    return _sandwich(A, slopes, (state.psi / (1 - own.clip(None, 0.9))) ** 2)
-
-
-def _kernel(state: State) -> Floats | None:
-    """A sandwich of each row's density at the fit.
-
-    The common level comes from the spacing of residual quantiles, which is steady in small samples, and
-    the differences between rows from Powell's kernel. The window is 0.8 of Hall and Sheather's.
-    """
-    A, tau, normal = state.jacobian, state.problem.loss.tau, NormalDist()
-    n, k = A.shape
-    # k residuals are zero by construction and say nothing about the density.
-    others = np.delete(state.r, np.argpartition(np.abs(state.r), k - 1)[:k])
-    z, edge = normal.inv_cdf(tau), 1 / (len(others) + 1)
-    reach = 0.8 * (1.96**2 * 1.5 * normal.pdf(z) ** 2 / (2 * z * z + 1) / n) ** (1 / 3)
-    low, high = max(tau - reach, edge), min(tau + reach, 1 - edge)
-    width = float(np.ptp(np.quantile(others, [low, high], method="weibull"))) if low < high else 0.0
-    if width <= 1e3 * state.problem.rounding(state.theta):
-        return None
-    common = normal.pdf(z) * (normal.inv_cdf(high) - normal.inv_cdf(low)) / width
-    own = np.exp(-8 * Tukey.reach(state.r, 1.5 * width))
-    # Few rows lie near the fit in a small sample, so their densities are shrunk towards the common one.
-    near = own.sum() ** 2 / (own @ own)
-    trust = near / (near + 10 * k)
-    return _sandwich(A, common * (trust * own / own.mean() + 1 - trust), np.full(n, tau * (1 - tau)))
-
-
-def _fisher(state: State) -> Floats | None:
-    """The inverse information; with prior weights, which are not counts, a sandwich."""
-    variances = state.psi_prime / 2 if state.problem.row_weights is None else state.psi**2
-    return _sandwich(state.jacobian, state.psi_prime, variances)
-
-
-COVARIANCES: dict[str, Callable[[State], Floats | None]] = {
-    "classical": _classical,
-    "H1": _h1,
-    "sandwich": _mm,
-    "kernel sandwich": _kernel,
-    "Fisher": _fisher,
-}
+#: The degrees of freedom over which the small-sample interval, which takes the ordinary rows to be normal,
+#: gives way to the large-sample one, which does not. Under uneven noise a few rows decide, so it is later.
+_EVEN_FADE, _UNEVEN_FADE = (20, 100), (300, 600)
 
 
 @dataclass(frozen=True, eq=False)
 class Inference:
-    """Arrays have the intercept first, and NaN for a term that was not estimated."""
+    """Arrays follow `function.raw`, the intercept first, with NaN for a term that was not estimated."""
 
-    step: Step
+    function: FittedFunction
     method: str
     #: A factor of the covariance of θ: root·rootᵀ.
     root: Floats
     #: Degrees of freedom of the t distribution; infinite where the normal one applies.
     dof: float
-    approximate: bool
+    approximate: bool = False
+    #: A known part of θ's error, for which every interval is widened.
+    offset: Floats | None = None
+
+    def critical_at(self, level: float) -> float:
+        """The multiple of a standard error that gives this level of confidence."""
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self.dof, (1 + level) / 2))
+
+    @lazy
+    def critical(self) -> float:
+        return self.critical_at(0.95)
+
+    def reach(self, error: Floats, offset: Floats | None, level: float = 0.95) -> Floats:
+        """The h with P(|offset + error·t| < h) = level, to about 1%."""
+        both = self.critical if level == 0.95 else self.critical_at(level)
+        if offset is None:
+            return both * error
+        # A large offset leaves only one tail to cover. The other fades as the offset grows.
+        one, size = self.critical_at(2 * level - 1), np.abs(offset)
+        other = (both - one) * error + 1e-300
+        reach: Floats = size + one * error + other * np.exp(-size / other)
+        return reach
+
+    def spread(self, gradients: Floats, variance: Floats | float = 0.0, level: float = 0.95) -> Floats:
+        """Half the interval of each quantity with these (m, k) derivatives, plus independent noise."""
+        error = np.sqrt(((gradients @ self.root) ** 2).sum(axis=1) + variance)
+        return self.reach(error, None if self.offset is None else gradients @ self.offset, level)
 
     @lazy
     def stderr(self) -> Floats:
+        """Each 95% interval's half-width over `critical`."""
         with np.errstate(all="ignore"):
-            size = np.hypot.reduce(self.step.function.raw_changes(self.root), axis=1, initial=0)
-        return frozen(np.where(size > 0, size, np.nan))
+            size = np.hypot.reduce(self.function.raw_changes(self.root), axis=1, initial=0)
+            size = np.where(size > 0, size, np.nan)
+            if self.offset is not None:
+                size = self.reach(size, self.function.raw_changes(self.offset[:, None])[:, 0]) / self.critical
+        return frozen(size)
 
     @property
     def t(self) -> Floats:
-        return self.step.function.raw / self.stderr
+        return self.function.raw / self.stderr
 
     @property
     def p(self) -> Floats:
@@ -120,13 +84,6 @@ class Inference:
 
         p: Floats = 2 * stdtr(self.dof, -np.abs(self.t))
         return p
-
-    @lazy
-    def critical(self) -> float:
-        """The multiple of a standard error that gives 95%."""
-        from scipy.special import stdtrit
-
-        return float(stdtrit(self.dof, 0.975))
 
     @property
     def low(self) -> Floats:
@@ -137,49 +94,107 @@ class Inference:
         return self._end(self.critical)
 
     def _end(self, multiple: float) -> Floats:
-        raw, reach = self.step.function.raw, multiple * self.stderr
+        raw, reach = self.function.raw, multiple * self.stderr
         with np.errstate(all="ignore"):
-            return np.where(self.step.function.logarithmic, raw * np.exp(reach / raw), raw + reach)
-
-    @lazy
-    def sigma(self) -> float | None:
-        """σ of one new reading of mean weight, where the fit is a centre to measure it from."""
-        step = self.step
-        if step.loss.classifies or (step.loss.uses_tau and step.spec.tau != 0.5):
-            return None
-        return step.scale if self.method == "classical" else noise_level(step.state())
-
-    def half_width(self, X: Any, weights: Any = None) -> Floats:
-        """Half the 95% band at X: of the curve itself, or with prior `weights` of one new reading."""
-        curve = self.step.function
-        variance = ((curve.jacobian(curve.columns(X)) @ self.root) ** 2).sum(axis=1)
-        if weights is not None:
-            assert self.sigma is not None
-            variance = variance + self.sigma**2 * self.step.mean_weight / np.asarray(weights)
-        half: Floats = self.critical * np.sqrt(variance)
-        return half
+            return np.where(self.function.logarithmic, raw * np.exp(reach / raw), raw + reach)
 
 
-def infer(step: Step) -> Inference | str:
-    """The inference, or the reason that there is none."""
-    n, k = step.n, step.problem.model.size
-    method = step.loss.covariance
+def infer(step: Step, noise: Callable[[], Noise]) -> Inference | Notice:
+    """The inference, or the reason that there is none. `noise` is called only if the method needs it."""
+    asked = step.spec.intervals
     if step.status == "not_converged":
-        return "the fit did not converge"
-    if step.problem.penalty:
+        return Notice(NOT_CONVERGED, "not_converged")
+    if step.problem.penalty and asked != "bootstrap":
+        reason = "ridge shrinks the coefficients, so intervals around them would miss the truth"
         if step.problem.penalty.sparse:
-            return "the lasso chose the terms from these same data, so ordinary intervals would be too narrow"
-        return "ridge shrinks the coefficients, so intervals around them would miss the truth"
-    if method is None:
-        return f"{step.spec.loss} is not a probability model"
-    if step.status == "exact_fit" or n <= k:
-        return "an exact fit leaves no noise to measure"
-    covariance = COVARIANCES[method](step.state())
-    if covariance is None or not covariance.diagonal().min() > 0:
-        return "too few distinct residuals lie near the fit to measure its precision"
-    size = np.sqrt(covariance.diagonal())
+            reason = "the lasso chose the terms from these same data, so ordinary intervals would be too narrow"
+        return Notice(reason, "penalised")
+    if step.loss.covariance is None and asked != "bootstrap":
+        return Notice(f"{step.spec.loss} is not a probability model", "no_model")
+    exact = Notice("an exact fit leaves no noise to measure", "exact")
+    if step.n <= step.problem.model.size and not step.problem.penalty:
+        return exact
+    if step.status == "exact_fit" and (asked == "classical" or not scattered(noise())):
+        return exact
+    if asked == "bootstrap":
+        found = _bootstrap(step, None if step.loss.classifies else noise())
+    elif asked == "classical" or step.loss.classifies:
+        found = _textbook(step, step.state(), step.loss.covariance)
+    else:
+        found = _adapted(step, step.state(), noise())
+    return found or Notice("too few distinct residuals lie near the fit to measure its precision", "degenerate")
+
+
+def scattered(noise: Noise) -> bool:
+    """Whether a fit that is exact for most rows is so only because the readings are rounded."""
+    return noise.step > 0 and np.count_nonzero(noise.ordinary & (np.abs(noise.z) > 2)) >= 2
+
+
+def _inference(step: Step, method: str, covariance: Floats, dof: float, **rest: Floats | bool) -> Inference:
+    size = np.sqrt(covariance.diagonal().clip(0, None)) + 1e-300
     values, vectors = np.linalg.eigh(covariance / size / size[:, None])
     root = size[:, None] * vectors * np.sqrt(values.clip(0, None))
-    dof = np.inf if step.loss.classifies else float(n - k)
-    thin = step.loss.uses_tau and n * min(step.loss.tau, 1 - step.loss.tau) < 1.99 * k
-    return Inference(step, method, root, dof, method != "classical" and (n < ENOUGH_ROWS * k or thin))
+    return Inference(step.function, method, root, dof, **rest)  # type: ignore[arg-type]
+
+
+def _large_sample(state: State, method: str | None) -> Floats | None:
+    covariance = None if method is None or state.status == "exact_fit" else COVARIANCES[method](state)
+    return covariance if covariance is not None and covariance.diagonal().min() > 0 else None
+
+
+def _approximate(step: Step, method: str) -> bool:
+    n, k, loss = step.n, step.problem.model.size, step.loss
+    thin = loss.uses_tau and n * min(loss.tau, 1 - loss.tau) < 1.99 * k
+    return method != "classical" and (n < ENOUGH_ROWS * k or thin)
+
+
+def _textbook(step: Step, state: State, method: str | None) -> Inference | None:
+    if method is None or (covariance := _large_sample(state, method)) is None:
+        return None
+    dof = np.inf if step.loss.classifies else float(step.n - step.problem.model.size)
+    return _inference(step, method, covariance, dof, approximate=_approximate(step, method))
+
+
+def _adapted(step: Step, state: State, noise: Noise) -> Inference | None:
+    state.status, method = step.status, step.loss.covariance
+    assert method is not None
+    if noise.uneven and method in ("classical", "H1"):
+        method = "sandwich"
+    small = _small_sample_share(step, noise, method)
+    large = None if small == 1 else _large_sample(state, method)
+    if large is None:
+        if not central(step.loss):
+            return None
+        small = 1.0
+    if not small and not noise.serial:
+        assert large is not None
+        dof = float(step.n - step.problem.model.size)
+        return _inference(step, method, large, dof, approximate=_approximate(step, method))
+    linear = LinearPart(state, noise)
+    covariance = independent = linear.covariance()
+    if large is not None:
+        covariance = small * independent + (1 - small) * large
+    dof = noise.dof
+    if noise.serial:
+        covariance = covariance + linear.serial_covariance() - independent
+        dof = min(dof, noise.serial.dof)
+    name = "AR(1) sandwich" if noise.serial else "small-sample"
+    return _inference(step, name, covariance, dof, offset=linear.offset * np.sqrt(small))
+
+
+def _small_sample_share(step: Step, noise: Noise, method: str) -> float:
+    """How far the interval rests on the linearised estimator rather than on the textbook covariance."""
+    if method == "classical" or not central(step.loss):
+        return 0.0
+    if noise.step:  # a robust fit leans toward the commonest reading, however many rows there are
+        return 1.0
+    start, end = _UNEVEN_FADE if noise.uneven else _EVEN_FADE
+    return min(1.0, max(0.0, (end - noise.dof) / (end - start)))
+
+
+def _bootstrap(step: Step, noise: Noise | None) -> Inference | None:
+    covariance = bootstrap_covariance(step, noise)
+    if covariance is None:
+        return None
+    dof = np.inf if noise is None else min(noise.dof, noise.serial.dof if noise.serial else np.inf)
+    return _inference(step, "bootstrap", covariance, dof)

@@ -7,58 +7,119 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.digits import aligned, brief, counted, number
+from engine.errors import Notice
+from engine.losses import LOSS_OPTIONS
+from engine.options import as_text
 from engine.results.equations import centred_equation, raw_equation
+from engine.results.inference import ENOUGH_ROWS, Inference
+from engine.results.noise import Noise
+from engine.results.variance import FITTED
+from engine.spec import OPTIONS, TUNABLE
 
 if TYPE_CHECKING:
     from engine.results.fit import Fit
 
 
-def warnings_of(fit: "Fit", limit: int) -> Iterator[str]:
-    basis = fit.polynomial.basis
+def warnings_of(fit: "Fit", limit: int) -> Iterator[Notice]:
     if fit.status == "not_converged":
-        yield f"The fit did not converge (the limit is {limit:,} steps), so this is not an answer."
+        text = f"The fit did not converge (the limit is {limit:,} steps), so this is not an answer."
+        yield Notice(text, "not_converged", limit=limit)
     if fit.status == "exact_fit":
-        off = int(np.count_nonzero(fit.outliers))
+        off = int(np.count_nonzero(np.abs(fit.state().r) > 1000 * fit.problem.rounding(fit.function.theta)))
         rows = f"{fit.n - off:,} of {fit.n:,} rows lie" if off else "every row lies"
-        yield f"The fit is exact: {rows} on it, so the scale is zero."
+        yield Notice(f"The fit is exact: {rows} on it, so the scale is zero.", "exact_fit", off=off)
     if fit.floor:
-        yield (
+        step = fit.floor * 12**0.5
+        text = (
             f"The scale was floored at {brief(fit.floor)}, from the resolution of the readings "
-            f"({brief(fit.floor * 12**0.5)}): most rows share one value."
+            f"({brief(step)}): most rows share one value."
         )
+        yield Notice(text, "floored", floor=fit.floor, step=step)
     if fit.raised > 1:
-        yield f"The start overfits at this λ, so its scale was multiplied by {fit.raised:g}: try a larger λ."
-    for name, varies in zip(basis.names, basis.varies, strict=True):
-        if not varies:
-            yield f"{name} is constant, so it explains nothing and its coefficient is set to 0."
-    for name, default in (("delta", "auto"), ("tau", 0.5), ("l1_ratio", 0.5)):
-        if not fit.spec.uses(name) and getattr(fit.asked, name) != default:
-            yield f"{name} has no effect with loss {fit.spec.loss} and penalty {fit.spec.penalty}."
+        text = f"The start overfits at this λ, so its scale was multiplied by {fit.raised:g}: try a larger λ."
+        yield Notice(text, "scale_raised", factor=fit.raised)
+    if fit.spec.linear:
+        for name, varies in zip(fit.predictors, fit.polynomial.varies, strict=True):
+            if not varies:
+                text = f"{name} is constant, so it explains nothing and its coefficient is set to 0."
+                yield Notice(text, "constant", column=name)
+    for name in ("delta", *LOSS_OPTIONS, "l1_ratio"):
+        if not fit.spec.uses(name) and fit.asked.value(name) != OPTIONS[name].default:
+            text = f"{name} has no effect with loss {fit.spec.loss} and penalty {fit.spec.penalty}."
+            yield Notice(text, "no_effect", option=name)
+
+
+def describe_noise(noise: Noise, predictors: tuple[str, ...], weighted: bool) -> Notice:
+    """The noise as a phrase, with its kind and numbers."""
+    laws, ratio = noise.law.laws, float(noise.sigma.max() / noise.sigma.min())
+    parts, column = [], None
+    if noise.uneven:
+        column = "fitted" if laws.column[0] == FITTED else predictors[laws.column[0]]
+        subject = "the fitted value" if laws.column[0] == FITTED else column
+        fold = f"{float(f'{ratio:.2g}'):,g}-fold"
+        parts.append(f"is {fold} out of step with the weights" if weighted else f"varies {fold} with {subject}")
+    if noise.serial:
+        parts.append(f"carries over from row to row (correlation {noise.serial.rho:.2f})")
+    if noise.step:
+        parts.append(f"is finer than the readings' steps of {brief(noise.step)}")
+    text = "even noise" + (" after weighting" if weighted else "")
+    if parts:
+        text = "noise that " + " and ".join(parts)
+    rho = noise.serial.rho if noise.serial else None
+    return Notice(text, noise.kind, varies_with=column, ratio=ratio, rho=rho, step=noise.step or None)
+
+
+def inference_note(fit: "Fit", inference: Inference) -> Notice:
+    note = f"95% intervals from the {inference.method} covariance"
+    if fit.spec.intervals != "classical" and fit.noise_model is not None:
+        note += f", for {fit.noise_model}"
+    if fit.problem.penalty:
+        note += "; they show the spread of a biased estimate, and need not cover the truth"
+    if inference.approximate:
+        note += f"; approximate, with under {ENOUGH_ROWS} rows per parameter"
+        if fit.loss.uses_tau:
+            note += " or few beyond the quantile"
+    if any(getattr(fit.asked, name) != getattr(fit.spec, name) for name in TUNABLE):
+        note += "; they do not allow for the choice by cross-validation"
+    return Notice(note + ".", "intervals", method=inference.method)
 
 
 def settings(fit: "Fit") -> str:
-    """The options in gradient, as `huber, δ 0.586 (auto), ridge, λ 0.1 (cv)`."""
+    """The options in force, as `huber, δ 0.586 (auto), ridge, λ 0.1 (cv)`."""
     spec = fit.spec
 
     def chosen(name: str) -> str:
         how = getattr(fit.asked, name)
         return f" ({how})" if isinstance(how, str) else ""
 
-    parts = [spec.loss]
+    parts = [spec.loss] if spec.linear else [spec.model, spec.loss]
     if fit.delta is not None:
         parts.append(f"δ {brief(fit.delta)}{chosen('delta') if spec.uses('delta') else ''}")
-    if spec.uses("tau"):
-        parts.append(f"τ {spec.tau:g}")
+    parts += [f"{option.symbol or option.name} {as_text(spec.value(option.name))}" for option in fit.loss.options]
     if spec.penalty != "none":
         parts.append(f"{spec.penalty}, λ {brief(fit.lam)}{chosen('lam')}")
     if spec.uses("l1_ratio"):
         parts.append(f"α {spec.l1_ratio:g}")
     if fit.degree > 1 or chosen("degree"):
         parts.append(f"degree {fit.degree}{chosen('degree')}")
-    parts += [f"{spec.start} start"] * bool(spec.start)
-    parts += ["no intercept"] * (not spec.intercept)
-    parts += ["not standardised"] * (spec.uses("standardize") and not spec.standardize)
-    return ", ".join(parts + ["prior weights"] * (fit.weighted))
+    if spec.start:
+        parts.append(f"{spec.start} start")
+    if not spec.intercept:
+        parts.append("no intercept")
+    if spec.uses("standardize") and not spec.standardize:
+        parts.append("not standardised")
+    if spec.weights:
+        parts.append(f"weights {spec.weights}" if fit.weighting else f"weights {spec.weights} (no change)")
+    elif fit.weighted:
+        parts.append("prior weights")
+    return ", ".join(parts)
+
+
+def status_line(fit: "Fit") -> str:
+    """The settings, the number of rows and how the run ended."""
+    word = "accelerated iteration" if fit.kind == "accelerated" else "iteration"
+    ending = f"{fit.status.replace('_', ' ')} after {counted(fit.iterations, word)}"
+    return f"{settings(fit)}; {counted(fit.n, 'row')}; {ending}"
 
 
 def coefficient_rows(fit: "Fit") -> list[list[str]]:
@@ -72,7 +133,7 @@ def coefficient_rows(fit: "Fit") -> list[list[str]]:
     def written(values: Floats, fewer: int = 0) -> list[str]:
         return [number(value, each - fewer) for value, each in zip(values, digits.tolist(), strict=True)]
 
-    columns = [["term", "intercept", *fit.terms], ["estimate", *written(raw)]]
+    columns = [["estimate", *written(raw)]]
     if inference:
         columns += [
             ["std err", *(number(x, 3) for x in inference.stderr)],
@@ -81,8 +142,8 @@ def coefficient_rows(fit: "Fit") -> list[list[str]]:
             ["95% low", *written(inference.low, 1)],
             ["95% high", *written(inference.high, 1)],
         ]
-    rows = [list(row) for row in zip(*columns, strict=True)]
-    return rows if fit.spec.intercept else [rows[0], *rows[2:]]
+    heading, *rows = zip(*columns, strict=True)
+    return [["term", *heading], *([name, *rows[place]] for name, place in fit.function.places.items())]
 
 
 def figures(fit: "Fit") -> list[tuple[str, str]]:
@@ -101,9 +162,7 @@ def equations(fit: "Fit") -> list[str]:
 def summary(fit: "Fit") -> str:
     names = fit.predictors
     predictors = " + ".join(names) if len(names) <= 12 else f"{len(names):,} predictors"
-    word = "accelerated iteration" if fit.kind == "accelerated" else "iteration"
-    ending = f"{fit.status.replace('_', ' ')} after {counted(fit.iterations, word)}"
-    lines = [f"{fit.y_name} ~ {predictors}", f"{settings(fit)}; {counted(fit.n, 'row')}; {ending}", ""]
+    lines = [f"{fit.y_name} ~ {predictors}", status_line(fit), ""]
     if fit.status != "not_converged":
         if shown := equations(fit):
             lines += [*shown, ""]

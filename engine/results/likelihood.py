@@ -1,0 +1,180 @@
+"""Which rows are outliers and which variance law holds, decided together by restricted likelihood.
+
+An ordinary row is normal about the model, with the variance that a law gives it. An outlier may be off by
+any amount. Each law refits the ordinary rows by weighted least squares, through the Jacobian, so nothing
+here depends on the loss that left the residuals.
+"""
+
+from math import lgamma, log, pi
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.caching import lazy
+from engine.progress import report_progress
+
+#: An outlier's density is this over its distance from the model. The value sets how often a clean sample
+#: has a row flagged: about 3 in 100 at five rows, and 1 in 100 from fifteen.
+_OUTLIER_DENSITY = 0.035
+#: Within this many standard errors the outliers' density is flat, so that being close is no sign of one.
+_NEAR = 3.0
+#: A rounded reading this many steps from the model is ordinary, however rare.
+_ORDINARY_STEPS = 1.5
+#: A row is only judged against others that leave this many degrees of freedom.
+LEAST_DOF = 2
+_MOST_MOVES = 12
+
+
+class Rows:
+    """Residuals `r` and Jacobian `J` of a fit, both times √weight, and each law's `variances` (laws, rows).
+
+    `step` is each row's resolution, and `rounding` the size of residual that floats explain.
+    """
+
+    def __init__(
+        self, r: Floats, J: Floats, variances: Floats, prior: Floats, step: Floats, rounding: float
+    ) -> None:
+        self.r, self.J, self.variances, self.step = r, J, variances, step
+        self.log_variances, self.log_prior = np.log(variances), np.log(prior)
+        self.floor = step * step / 12 + rounding * rounding
+        self.most_outliers = max(0, (len(r) - J.shape[1] - 1) // 2)
+
+    def refit(self, weights: Floats) -> tuple[Floats, Floats]:
+        """For each row of `weights`, the inverse of JᵀWJ and the least-squares change of the parameters."""
+        report_progress()
+        grams = (self.J.T * weights[:, None, :]) @ self.J
+        diagonal = np.einsum("lii->li", grams)
+        diagonal += 1e-14 * diagonal + 1e-100  # a parameter that no row holds stays put
+        inverses: Floats = np.linalg.inv(grams)
+        return inverses, (inverses @ ((weights * self.r) @ self.J)[:, :, None])[:, :, 0]
+
+
+class Split:
+    """One division of the rows into ordinary ones and outliers, with every law fitted to the ordinary."""
+
+    def __init__(self, rows: Rows, ordinary: Bools) -> None:
+        self.rows, self.ordinary = rows, ordinary
+        self.outliers = len(ordinary) - int(np.count_nonzero(ordinary))
+        self.dof = dof = len(ordinary) - self.outliers - rows.J.shape[1]
+        self.weights = ordinary / rows.variances
+        self.inverses, self.shifts = rows.refit(self.weights)
+        self.residuals = rows.r - self.shifts @ rows.J.T
+        self.bare_squares: Floats = np.vecdot(self.weights, self.residuals**2)
+        # Rounded readings can lie on the model by luck, so the variance of rounding is counted as well.
+        self.least_scales: Floats = self.weights @ rows.floor / (len(ordinary) - self.outliers)
+        self.squares = self.bare_squares + self.weights @ rows.floor
+        volume = np.linalg.slogdet(self.inverses)[1] - rows.log_variances @ ordinary
+        #: For each law, the log of its prior times the restricted likelihood of the ordinary rows.
+        self.scores: Floats = rows.log_prior + (volume - dof * np.log(pi * self.squares)) / 2 + lgamma(dof / 2)
+
+    @lazy
+    def leverages(self) -> Floats:
+        """(laws, rows): the variance of the refitted value over the row's own."""
+        J = self.rows.J
+        leverages: Floats = np.abs(np.einsum("lkn,kn->ln", self.inverses @ J.T, J.T)) / self.rows.variances
+        return leverages
+
+    @lazy
+    def _predictions(self) -> tuple[Floats, Floats]:
+        """(laws, rows): each row's t against the other ordinary rows, and the standard error in it."""
+        rows, inside = self.rows, self.ordinary
+        spread = np.where(inside, (1 - self.leverages).clip(1e-9, None), 1 + self.leverages)
+        miss = np.abs(np.where(inside, self.residuals / spread, self.residuals))
+        others = self.squares[:, None] - self.weights * (self.residuals**2 / spread + rows.floor)
+        others = np.maximum(others, 1e-14 * self.squares[:, None]) / np.maximum(self.dof - inside, 1)
+        error = np.sqrt(others * rows.variances * np.where(inside, 1 / spread, spread))
+        return np.where(miss > _ORDINARY_STEPS * rows.step, miss / error, 0), error
+
+    @lazy
+    def _joint(self) -> Floats:
+        """`scores`, with the outliers' own density and the prior of there being so many."""
+        if not self.outliers:
+            return self.scores
+        t, error = (part[:, ~self.ordinary] for part in self._predictions)
+        n, count = len(self.ordinary), self.outliers
+        ways = lgamma(n + 1) - lgamma(count + 1) - lgamma(n - count + 1)
+        joint: Floats = self.scores + np.log(_OUTLIER_DENSITY / (t.clip(_NEAR, None) * error)).sum(axis=1)
+        return joint - ways
+
+    @lazy
+    def score(self) -> float:
+        """The log probability of this split, over all laws. Splits of the same rows can be compared by it."""
+        return float(np.logaddexp.reduce(self._joint))
+
+    @property
+    def best(self) -> int:
+        return int(self._joint.argmax())
+
+    @lazy
+    def better(self) -> Bools | None:
+        """The ordinary rows after the changes that each raise the score, or None if there are none."""
+        t, inside, n = self._predictions[0], self.ordinary, len(self.ordinary)
+        # The log odds that a row is ordinary, under each law.
+        own, other = max(self.dof - 1, 1), self.dof
+        dof = np.where(inside, own, other)
+        level = np.where(
+            inside,
+            _t_level(own) + log((n - self.outliers) / (self.outliers + 1)),
+            _t_level(other) + log((n - self.outliers + 1) / max(self.outliers, 1)),
+        )
+        odds = level - (dof + 1) / 2 * np.log1p(t * t / dof) + np.log(t.clip(_NEAR, None) / _OUTLIER_DENSITY)
+        exponents = (self._joint - self.score)[:, None] + np.where(inside, -odds, odds)
+        gains = np.exp(exponents.clip(-700, 700)).sum(axis=0)
+        if (back := ~inside & (gains > 1)).any():
+            return inside | back
+        room = min(self.rows.most_outliers - self.outliers, max(1, self.dof // 8))
+        worst = np.argsort(-gains * inside)[: min(room, np.count_nonzero(inside & (gains > 1)))]
+        if not len(worst):
+            return None
+        fewer = inside.copy()
+        fewer[worst] = False
+        return fewer
+
+
+def _t_level(dof: int) -> float:
+    """The log density of Student's t at zero."""
+    return lgamma((dof + 1) / 2) - lgamma(dof / 2) - log(pi * dof) / 2
+
+
+def most_probable(rows: Rows, starts: list[Bools] | None = None) -> Split:
+    """The best split that is reached from `starts`; or else from all rows, and from their tightest half."""
+    seen: dict[bytes, Split] = {}
+
+    def climb(ordinary: Bools | None) -> Split:
+        assert ordinary is not None
+        for _ in range(_MOST_MOVES):
+            key = ordinary.tobytes()
+            if key not in seen:
+                seen[key] = Split(rows, ordinary)
+            split = seen[key]
+            if (ordinary := split.better) is None:
+                break
+        return split
+
+    if starts is not None:
+        return max(map(climb, starts), key=lambda split: split.score)
+    first = climb(np.ones(len(rows.r), dtype=bool))
+    if rows.most_outliers < 2:  # leaving each row out has tried every split
+        return first
+    others = [start for start in _concentrated(rows, first) if np.count_nonzero(start != first.ordinary) > 1]
+    return max([first, *map(climb, others)], key=lambda split: split.score)
+
+
+def _concentrated(rows: Rows, first: Split) -> list[Bools]:
+    """The rows near a least-trimmed-squares fit, which outliers that hide each other cannot move.
+
+    It starts from the fit's own residuals, under even noise and under the best law so far.
+    """
+    n = len(rows.r)
+    laws = sorted({0, first.best})
+    precision, kept = 1 / rows.variances[laws], n - rows.most_outliers
+    squares = precision * np.vstack([rows.r, first.residuals[first.best]])[: len(laws)] ** 2
+    for _ in range(3):
+        edge = np.partition(squares, kept - 1, axis=1)[:, kept - 1 : kept]
+        squares = precision * (rows.r - rows.refit(precision * (squares <= edge))[1] @ rows.J.T) ** 2
+    edge = np.partition(squares, kept - 1, axis=1)[:, kept - 1 : kept]
+    return list(squares <= _WIDENING**2 * edge)
+
+
+#: The tightest half of normal residuals ends near 0.7 σ, so this many times its edge is about 3 σ.
+_WIDENING = 4.0

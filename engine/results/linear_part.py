@@ -1,0 +1,50 @@
+"""A fit's error under a known noise, as that of the linear estimator nearest to it plus a known offset.
+
+By Stein's lemma ψ(e) = Eψ′·e + a remainder that is uncorrelated with e. So a fit is weighted least squares
+with the weights Eψ′, whose covariance is exact in any sample, plus a difference that can be read off the
+residuals. An interval that allows for both holds where sandwiches do not: with few rows, with noise far
+above δ in some of them, and with outliers that still pull on the fit.
+"""
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.irls.problem import State
+from engine.results.noise import Noise
+from engine.solvers.squares import pseudo_inverse, weighted_gram
+
+#: Sizes of normal noise to average over. They are geometric, as only the smallest matter where σ ≫ δ.
+_Z = np.geomspace(1e-4, 6, 64)
+_Z_SHARES = _Z * np.exp(-_Z * _Z / 2)
+_SIGMAS = 24
+
+
+class LinearPart:
+    def __init__(self, state: State, noise: Noise) -> None:
+        self.J, self.noise = state.jacobian, noise
+        self.weights = noise.ordinary * (_mean_slopes(state, noise.sigma) if noise.uneven else 1.0)
+        self.bread = pseudo_inverse(weighted_gram(self.J, self.weights))
+        #: The fit's θ less the linear estimator's.
+        self.offset: Floats = -self.bread @ ((self.weights * state.r) @ self.J)
+
+    def covariance(self) -> Floats:
+        """The linear estimator's, were the rows independent."""
+        return self.bread @ weighted_gram(self.J, (self.weights * self.noise.sigma) ** 2) @ self.bread
+
+    def serial_covariance(self) -> Floats:
+        assert self.noise.serial is not None
+        pulls = self.noise.serial.filtered(self.J * (self.weights * self.noise.sigma)[:, None], 0.5)
+        covariance: Floats = self.bread @ (pulls.T @ pulls) @ self.bread
+        return covariance
+
+
+def _mean_slopes(state: State, sigma: Floats) -> Floats:
+    """Eψ′ under normal noise of each σ, up to a common factor. It is E[z·ψ(σz)]/σ, so ψ may have jumps."""
+    if state.status == "exact_fit":
+        return (sigma.min() / sigma) ** 2
+    logs = np.linspace(np.log(sigma.min()), np.log(sigma.max()), _SIGMAS)
+    r, loss = np.exp(logs)[:, None] * _Z, state.problem.loss
+    odd = (loss.psi(r.ravel(), state.delta) - loss.psi(-r.ravel(), state.delta)).reshape(r.shape)
+    slopes = np.log((odd @ (_Z * _Z_SHARES)).clip(1e-300, None)) - logs
+    relative: Floats = np.exp(np.interp(np.log(sigma), logs, slopes - slopes.max()))
+    return relative

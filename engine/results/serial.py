@@ -1,0 +1,91 @@
+"""Serial correlation: noise that carries over from one row to the next.
+
+The model is an AR(1) process plus independent noise. The cosine transform makes its terms all but
+independent, with the spectrum as their variances, so restricted likelihood is a weighted least squares.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+
+#: In fewer rows than this, correlation cannot be told from a curve or from chance.
+_LEAST_ROWS = 16
+#: The lag-one correlation must be this many of its standard errors above what independent noise gives.
+_SIGNIFICANT = 2.2
+#: A lesser correlation changes an interval by under 3%.
+_NEGLIGIBLE = 0.03
+#: Shares of the variance that may be independent noise, and how likely each is beforehand.
+_WHITE, _WHITE_PRIOR = np.array([0, 0.2, 0.5, 0.8]), np.array([0.85, 0.05, 0.05, 0.05])
+#: The slowest frequencies are all used; the others in bands, since the spectrum is smooth there.
+_BANDS = 200
+
+
+@dataclass(frozen=True)
+class Serial:
+    """Standardised noise with autocovariance scale·(1 − white)·decay^lag, and `scale` at lag zero."""
+
+    decay: float
+    white: float
+    scale: float
+    #: How well the variance of a slow trend is known, as degrees of freedom.
+    dof: float
+    #: The lag-one correlation of the residuals, in its standard errors under independence.
+    evidence: float
+
+    @property
+    def rho(self) -> float:
+        """The correlation of neighbouring rows."""
+        return self.decay * (1 - self.white)
+
+    def spectrum(self, n: int) -> Floats:
+        return self.scale * _spectrum(self.decay, self.white, np.pi * np.arange(n) / n)
+
+    def filtered(self, columns: Floats, power: float) -> Floats:
+        """The covariance matrix to this power, times `columns`: ½ correlates them and −½ whitens them."""
+        from scipy.fft import dct, idct
+
+        terms = dct(columns.T, norm="ortho") * self.spectrum(len(columns)) ** power
+        result: Floats = idct(terms, norm="ortho").T
+        return result
+
+
+def _spectrum(decay: Floats | float, white: Floats | float, frequency: Floats) -> Floats:
+    spectrum: Floats = white + (1 - white) * (1 - decay**2) / (1 - 2 * decay * np.cos(frequency) + decay**2)
+    return spectrum
+
+
+def serial_correlation(z: Floats, J: Floats, sigma: Floats, rows: Bools) -> Serial | None:
+    """The correlation among these `rows`, in their order, of a fit with Jacobian J and residuals z·σ."""
+    z = z[rows]
+    n, k = len(z), J.shape[1]
+    if n - k < _LEAST_ROWS or (lag_one := float(z[1:] @ z[:-1] / (z @ z + 1e-300))) < _NEGLIGIBLE:
+        return None
+    J = J[rows] / sigma[rows, None]
+    # Fitting smooth columns takes up to k/n from the correlation, and fitting rough ones takes nothing.
+    smoothness = float((np.einsum("ij,ij->j", J[1:], J[:-1]) / (np.einsum("ij,ij->j", J, J) + 1e-300)).sum())
+    evidence = (lag_one + smoothness / (n - k)) * n**0.5
+    if evidence < _SIGNIFICANT:
+        return None
+    from scipy.fft import dct
+
+    terms = dct(np.vstack([J.T, z]), norm="ortho")
+    edges = np.unique(np.geomspace(1, n + 1, _BANDS).round().astype(np.intp)) - 1
+    products = np.array([band @ band.T for band in np.split(terms, edges[1:-1], axis=1)])
+    # Equal steps of atanh(decay), up to a memory of about a quarter of the rows.
+    decays = np.tanh(np.linspace(0.02, np.log(n / 2) / 2, 60))
+    decay, white = np.tile(decays, len(_WHITE)), np.repeat(_WHITE, len(decays))
+    spectra = _spectrum(decay[:, None], white[:, None], np.pi * (edges[:-1] + edges[1:] - 1) / (2 * n))
+    sums = np.tensordot(1 / spectra, products, axes=1)
+    np.einsum("lii->li", sums)[:] *= 1 + 1e-12
+    np.einsum("lii->li", sums)[:] += 1e-100
+    # The last pivot of Cholesky's factor is the residual sum of squares; the others give log det JᵀWJ.
+    pivots = np.einsum("lii->li", np.linalg.cholesky(sums)) ** 2
+    misfit = np.log(spectra) @ np.diff(edges) + np.log(pivots[:, :-1]).sum(axis=1)
+    scores = np.log(np.repeat(_WHITE_PRIOR, len(decays))) - (misfit + (n - k) * np.log(pivots[:, -1])) / 2
+    belief, best = np.exp(scores - scores.max()), int(scores.argmax())
+    scales = pivots[:, -1] / (n - k)
+    slow = np.log(scales * spectra[:, 1]) - np.log(scales[best] * spectra[best, 1])
+    doubt = float(belief @ slow**2 / belief.sum()) + 2 / (n - k)
+    return Serial(float(decay[best]), float(white[best]), float(scales[best]), max(2 / doubt, 3.0), evidence)

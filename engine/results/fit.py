@@ -1,7 +1,7 @@
 """Fit: the last step of a run, with all that can be said about it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, frozen
 from engine.caching import lazy
 from engine.errors import InputError, Notice
+from engine.irls.curve_profile import Undetermined, undetermined
 from engine.irls.loop import MAX_ITERATIONS
 from engine.irls.problem import State
 from engine.results import diagnostics
@@ -76,11 +77,25 @@ class Fit(Step):
     @lazy
     def noise_model(self) -> Notice | None:
         """What the noise was found to be: `even`, `uneven`, `serial` or `rounded`. None for two classes."""
-        return None if self.loss.classifies else describe_noise(self.noise_estimate, self.predictors, self.weighted)
+        return (
+            None
+            if self.loss.classifies
+            else describe_noise(self.noise_estimate, self.predictors, self.weighted)
+        )
 
     @lazy
     def _inferred(self) -> Inference | Notice:
-        return infer(self, lambda: self.noise_estimate)
+        found = infer(self, lambda: self.noise_estimate)
+        if isinstance(found, Notice) or self.spec.linear:
+            return found
+        return replace(found, unbounded=(*self.undetermined.names, *self.undetermined.at_bounds))
+
+    @lazy
+    def undetermined(self) -> Undetermined:
+        """Which of a curve's parameters the data do not determine."""
+        if self.spec.linear or self.status == "not_converged":
+            return Undetermined()
+        return undetermined(self.state(), self.noise_estimate.sigma)
 
     @property
     def inference(self) -> Inference | None:
@@ -174,7 +189,9 @@ class Fit(Step):
         if not noise.uneven:
             return None
         law, level = noise.law, noise.level
-        return lambda X, given: level**2 / law.at(function, X, np.ones(len(X)) if given is None else given / unit)
+        return lambda X, given: (
+            level**2 / law.at(function, X, np.ones(len(X)) if given is None else given / unit)
+        )
 
     @property
     def noise(self) -> float:

@@ -37,6 +37,9 @@ class Inference:
     approximate: bool = False
     #: A known part of θ's error, for which every interval is widened.
     offset: Floats | None = None
+    #: The quantities whose intervals have no ends that the data could give.
+    unbounded: tuple[str, ...] = ()
+    sigma = 1.0
 
     def critical_at(self, level: float) -> float:
         """The multiple of a standard error that gives this level of confidence."""
@@ -96,7 +99,9 @@ class Inference:
     def _end(self, multiple: float) -> Floats:
         raw, reach = self.function.raw, multiple * self.stderr
         with np.errstate(all="ignore"):
-            return np.where(self.function.logarithmic, raw * np.exp(reach / raw), raw + reach)
+            ends = np.where(self.function.logarithmic, raw * np.exp(reach / raw), raw + reach)
+        ends[[self.function.places[name] for name in self.unbounded]] = np.nan
+        return ends.clip(*self.function.limits)
 
 
 def infer(step: Step, noise: Callable[[], Noise]) -> Inference | Notice:
@@ -107,7 +112,7 @@ def infer(step: Step, noise: Callable[[], Noise]) -> Inference | Notice:
     if step.problem.penalty and asked != "bootstrap":
         reason = "ridge shrinks the coefficients, so intervals around them would miss the truth"
         if step.problem.penalty.sparse:
-            reason = "the lasso chose the terms from these same data, so ordinary intervals would be too narrow"
+            reason = "the lasso chose the terms from these data, so ordinary intervals would be too narrow"
         return Notice(reason, "penalised")
     if step.loss.covariance is None and asked != "bootstrap":
         return Notice(f"{step.spec.loss} is not a probability model", "no_model")
@@ -122,12 +127,14 @@ def infer(step: Step, noise: Callable[[], Noise]) -> Inference | Notice:
         found = _textbook(step, step.state(), step.loss.covariance)
     else:
         found = _adapted(step, step.state(), noise())
-    return found or Notice("too few distinct residuals lie near the fit to measure its precision", "degenerate")
+    return found or Notice(
+        "too few distinct residuals lie near the fit to measure its precision", "degenerate"
+    )
 
 
 def scattered(noise: Noise) -> bool:
     """Whether a fit that is exact for most rows is so only because the readings are rounded."""
-    return noise.step > 0 and np.count_nonzero(noise.ordinary & (np.abs(noise.z) > 2)) >= 2
+    return bool(noise.step and np.count_nonzero(noise.ordinary & (np.abs(noise.z) > 1)) >= 2)
 
 
 def _inference(step: Step, method: str, covariance: Floats, dof: float, **rest: Floats | bool) -> Inference:

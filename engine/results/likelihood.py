@@ -65,7 +65,9 @@ class Split:
         self.squares = self.bare_squares + self.weights @ rows.floor
         volume = np.linalg.slogdet(self.inverses)[1] - rows.log_variances @ ordinary
         #: For each law, the log of its prior times the restricted likelihood of the ordinary rows.
-        self.scores: Floats = rows.log_prior + (volume - dof * np.log(pi * self.squares)) / 2 + lgamma(dof / 2)
+        self.scores: Floats = (
+            rows.log_prior + (volume - dof * np.log(pi * self.squares)) / 2 + lgamma(dof / 2)
+        )
 
     @lazy
     def leverages(self) -> Floats:
@@ -121,7 +123,8 @@ class Split:
         exponents = (self._joint - self.score)[:, None] + np.where(inside, -odds, odds)
         gains = np.exp(exponents.clip(-700, 700)).sum(axis=0)
         if (back := ~inside & (gains > 1)).any():
-            return inside | back
+            more: Bools = inside | back
+            return more
         room = min(self.rows.most_outliers - self.outliers, max(1, self.dof // 8))
         worst = np.argsort(-gains * inside)[: min(room, np.count_nonzero(inside & (gains > 1)))]
         if not len(worst):

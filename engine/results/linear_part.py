@@ -41,7 +41,8 @@ class LinearPart:
 def _mean_slopes(state: State, sigma: Floats) -> Floats:
     """Eψ′ under normal noise of each σ, up to a common factor. It is E[z·ψ(σz)]/σ, so ψ may have jumps."""
     if state.status == "exact_fit":
-        return (sigma.min() / sigma) ** 2
+        precisions: Floats = (sigma.min() / sigma) ** 2
+        return precisions
     logs = np.linspace(np.log(sigma.min()), np.log(sigma.max()), _SIGMAS)
     r, loss = np.exp(logs)[:, None] * _Z, state.problem.loss
     odd = (loss.psi(r.ravel(), state.delta) - loss.psi(-r.ravel(), state.delta)).reshape(r.shape)

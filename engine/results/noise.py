@@ -54,7 +54,9 @@ class Residuals:
         model, observations = problem.model, problem.observations
         n, k, r = len(state.r), model.size, state.r
         centred = observations.y - observations.unweighted(r)
-        whole = not problem.penalty and k < n and k <= (MOST_TERMS if n <= SAMPLE_ROWS else _MOST_TERMS_SAMPLED)
+        whole = (
+            not problem.penalty and k < n and k <= (MOST_TERMS if n <= SAMPLE_ROWS else _MOST_TERMS_SAMPLED)
+        )
         if whole:
             J = state.jacobian
         else:
@@ -63,7 +65,16 @@ class Residuals:
             r = r * np.sqrt(max(1, (n - J.shape[1]) / max(n - parameters(state), 1)))
         rounding, X = problem.rounding(state.theta), model.in_units(model.predictors())
         step = resolution(observations.y, r, rounding)
-        return cls(r, J, X, centred + observations.offset, observations.prior, step, max(16 * rounding, 1e-140), whole)
+        return cls(
+            r,
+            J,
+            X,
+            centred + observations.offset,
+            observations.prior,
+            step,
+            max(16 * rounding, 1e-140),
+            whole,
+        )
 
     def take(self, rows: Ints | Bools | slice) -> "Residuals":
         weights = None if self.weights is None else self.weights[rows]
@@ -92,7 +103,7 @@ class Law:
 
     def variance(self, X: Floats, fitted: Floats, weights: Floats | None) -> Floats:
         variances = self.scales[:, None] * self.laws.variances(X, fitted, weights)
-        mean: Floats = (self.shares @ variances**TUNE["power"]) ** (1 / TUNE["power"])
+        mean: Floats = (self.shares @ variances ** TUNE["power"]) ** (1 / TUNE["power"])
         return mean
 
     def at(self, function: FittedFunction, X: Floats, weights: Floats) -> Floats:

@@ -10,7 +10,7 @@ from engine.digits import aligned, brief, counted, number
 from engine.errors import Notice
 from engine.losses import LOSS_OPTIONS
 from engine.options import as_text
-from engine.results.equations import centred_equation, raw_equation
+from engine.results.equations import centred_equation, equation
 from engine.results.inference import ENOUGH_ROWS, Inference
 from engine.results.noise import Noise
 from engine.results.variance import FITTED
@@ -43,6 +43,10 @@ def warnings_of(fit: "Fit", limit: int) -> Iterator[Notice]:
             if not varies:
                 text = f"{name} is constant, so it explains nothing and its coefficient is set to 0."
                 yield Notice(text, "constant", column=name)
+    for name in fit.undetermined.at_bounds:
+        yield Notice(
+            f"{name} is held at its bound, and the data would take it further.", "at_bound", name=name
+        )
     for name in ("delta", *LOSS_OPTIONS, "l1_ratio"):
         if not fit.spec.uses(name) and fit.asked.value(name) != OPTIONS[name].default:
             text = f"{name} has no effect with loss {fit.spec.loss} and penalty {fit.spec.penalty}."
@@ -57,7 +61,9 @@ def describe_noise(noise: Noise, predictors: tuple[str, ...], weighted: bool) ->
         column = "fitted" if laws.column[0] == FITTED else predictors[laws.column[0]]
         subject = "the fitted value" if laws.column[0] == FITTED else column
         fold = f"{float(f'{ratio:.2g}'):,g}-fold"
-        parts.append(f"is {fold} out of step with the weights" if weighted else f"varies {fold} with {subject}")
+        parts.append(
+            f"is {fold} out of step with the weights" if weighted else f"varies {fold} with {subject}"
+        )
     if noise.serial:
         parts.append(f"carries over from row to row (correlation {noise.serial.rho:.2f})")
     if noise.step:
@@ -95,7 +101,9 @@ def settings(fit: "Fit") -> str:
     parts = [spec.loss] if spec.linear else [spec.model, spec.loss]
     if fit.delta is not None:
         parts.append(f"δ {brief(fit.delta)}{chosen('delta') if spec.uses('delta') else ''}")
-    parts += [f"{option.symbol or option.name} {as_text(spec.value(option.name))}" for option in fit.loss.options]
+    parts += [
+        f"{option.symbol or option.name} {as_text(spec.value(option.name))}" for option in fit.loss.options
+    ]
     if spec.penalty != "none":
         parts.append(f"{spec.penalty}, λ {brief(fit.lam)}{chosen('lam')}")
     if spec.uses("l1_ratio"):
@@ -135,15 +143,19 @@ def coefficient_rows(fit: "Fit") -> list[list[str]]:
 
     columns = [["estimate", *written(raw)]]
     if inference:
-        columns += [
-            ["std err", *(number(x, 3) for x in inference.stderr)],
-            ["z" if fit.loss.classifies else "t", *(number(x, 3) for x in inference.t)],
-            ["p", *("<1e-99" if x < 1e-99 else number(x, 2) for x in inference.p)],
-            ["95% low", *written(inference.low, 1)],
-            ["95% high", *written(inference.high, 1)],
-        ]
+        errors = [number(x, 3) for x in inference.stderr]
+        for name in dict(fit.spec.fix):
+            errors[fit.function.places[name]] = "fixed"
+        columns.append(["std err", *errors])
+        if fit.spec.linear:  # that a curve's parameter is zero is seldom a question
+            columns.append(["z" if fit.loss.classifies else "t", *(number(x, 3) for x in inference.t)])
+            columns.append(["p", *("<1e-99" if x < 1e-99 else number(x, 2) for x in inference.p)])
+        columns += [["95% low", *written(inference.low, 1)], ["95% high", *written(inference.high, 1)]]
     heading, *rows = zip(*columns, strict=True)
-    return [["term", *heading], *([name, *rows[place]] for name, place in fit.function.places.items())]
+    return [
+        ["term" if fit.spec.linear else "parameter", *heading],
+        *([name, *rows[place]] for name, place in fit.function.places.items()),
+    ]
 
 
 def figures(fit: "Fit") -> list[tuple[str, str]]:
@@ -155,7 +167,9 @@ def figures(fit: "Fit") -> list[tuple[str, str]]:
 
 def equations(fit: "Fit") -> list[str]:
     """The equation, and its centred form where that is needed. With many terms the table says it better."""
-    shown = [raw_equation(fit)] if np.count_nonzero(fit.coef) <= 10 else []
+    if not fit.spec.linear:
+        return [equation(fit)]
+    shown = [equation(fit)] if np.count_nonzero(fit.coef) <= 10 else []
     return shown + ([centred] if (centred := centred_equation(fit)) else [])
 
 

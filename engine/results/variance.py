@@ -1,4 +1,4 @@
-"""Variance laws: the ways in which the noise may change from row to row, and how likely each is beforehand."""
+"""Variance laws: how the noise may change from row to row, and how likely each way is beforehand."""
 
 from dataclasses import dataclass, fields
 

@@ -25,8 +25,8 @@ def plain(seed):
 def test_units_and_origin_do_not_matter(seed, loss, x_power, y_power, shift):
     X, y = plain(seed)
     a, b = 10.0**x_power, 10.0**y_power
-    moved = engine.fit((X + shift) * a, (y - shift) * b, loss=loss, tau=0.3)
-    fit = engine.fit(X, y, loss=loss, tau=0.3)
+    options = {"loss": loss, "tau": 0.3, "intervals": "classical"}  # a law of the signal depends on its zero
+    moved, fit = engine.fit((X + shift) * a, (y - shift) * b, **options), engine.fit(X, y, **options)
     assert moved.coef * a / b == pytest.approx(fit.coef, abs=1e-7)
     assert moved.stderr[1:] * a / b == pytest.approx(fit.stderr[1:], rel=1e-5)
 

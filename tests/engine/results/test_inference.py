@@ -9,7 +9,10 @@ from tests.problems import labelled, problem
 def test_least_squares_matches_statsmodels():
     X, y = problem(0, n=30, p=2)
     w = np.linspace(1, 9, 30)
-    fit, peer = engine.fit(X, y, loss="l2", weights=w), sm.WLS(y, sm.add_constant(X), w).fit()
+    fit, peer = (
+        engine.fit(X, y, loss="l2", weights=w, intervals="classical"),
+        sm.WLS(y, sm.add_constant(X), w).fit(),
+    )
     assert fit.inference.p == pytest.approx(peer.pvalues)
     assert np.c_[fit.inference.low, fit.inference.high] == pytest.approx(peer.conf_int())
     assert fit.r2 == pytest.approx(peer.rsquared)
@@ -55,7 +58,7 @@ def test_sandwiches_allow_for_uneven_noise(loss):
 
 def test_small_samples_are_labelled_and_penalised_fits_say_why_they_have_none():
     X, y = problem(0, n=30, p=2)
-    assert "approximate" in engine.fit(X, y).inference_note
+    assert "approximate" in engine.fit(X, y, intervals="classical").inference_note
     assert "approximate" not in engine.fit(X, y, loss="l2").inference_note
     fit = engine.fit(X, y, penalty="lasso", lam=0.1)
     assert fit.stderr is None and "lasso" in fit.inference_note

@@ -14,3 +14,4 @@ from .selection.cross_validation import folds as folds
 from .selection.sweep import Sweep as Sweep
 from .selection.sweep import sweep as sweep
 from .spec import Spec as Spec
+from .selection.groups import fit_groups as fit_groups

@@ -13,6 +13,9 @@ from engine.options import Option
 if TYPE_CHECKING:
     from engine.arrays import Floats
 
+    #: One δ, or one for each of a stack of problems.
+    Delta = float | Floats
+
 LOSSES: dict[str, type[Loss]] = {}
 #: The parameters that losses declare for themselves, by name.
 LOSS_OPTIONS: dict[str, Option] = {}
@@ -71,20 +74,20 @@ class Loss:
     def uses_delta(cls) -> bool:
         return cls.tuning is not None and not cls.holds_scale
 
-    def rho(self, r: Floats, delta: float) -> Floats:
+    def rho(self, r: Floats, delta: Delta) -> Floats:
         raise NotImplementedError
 
-    def weight(self, r: Floats, delta: float) -> Floats:
+    def weight(self, r: Floats, delta: Delta) -> Floats:
         """The weight that IRLS solves with: ψ(r)/r for a regression loss."""
         raise NotImplementedError
 
-    def psi_prime(self, r: Floats, delta: float) -> Floats:
+    def psi_prime(self, r: Floats, delta: Delta) -> Floats:
         """ψ′, by a central difference unless the loss has a formula for it."""
         h = 1e-6 * (abs(r) + (abs(r).mean() or 1.0))
         slopes: Floats = (self.psi(r + h, delta) - self.psi(r - h, delta)) / (2 * h)
         return slopes
 
-    def psi(self, r: Floats, delta: float) -> Floats:
+    def psi(self, r: Floats, delta: Delta) -> Floats:
         """ψ = ρ′/2: how hard a row pulls on the fit. It is r itself for least squares."""
         return r * self.weight(r, delta)
 
@@ -125,15 +128,15 @@ class L2(Loss):
     scores_itself = True
     covariance = "classical"
 
-    def rho(self, r: Floats, delta: float) -> Floats:
+    def rho(self, r: Floats, delta: Delta) -> Floats:
         return r * r
 
-    def weight(self, r: Floats, delta: float) -> Floats:
+    def weight(self, r: Floats, delta: Delta) -> Floats:
         return r * 0 + 1
 
     psi_prime = weight
 
-    def psi(self, r: Floats, delta: float) -> Floats:
+    def psi(self, r: Floats, delta: Delta) -> Floats:
         return r
 
     def weight_formula(self, r: float, delta: float) -> str:
@@ -153,14 +156,14 @@ class Kinked(Loss):
         low, high, _ = self.box(0)
         return (r >= 0) * (high - low) + low
 
-    def rho(self, r: Floats, delta: float) -> Floats:
+    def rho(self, r: Floats, delta: Delta) -> Floats:
         return r * self.slope(r)
 
-    def weight(self, r: Floats, delta: float) -> Floats:
+    def weight(self, r: Floats, delta: Delta) -> Floats:
         weights: Floats = abs(self.slope(r)) / (2 * abs(r).clip(delta, None))
         return weights
 
-    def psi_prime(self, r: Floats, delta: float) -> Floats:
+    def psi_prime(self, r: Floats, delta: Delta) -> Floats:
         return r * 0
 
     @staticmethod
@@ -190,18 +193,18 @@ class Huber(Loss):
     family = "huber"
     tuning = 1.345
 
-    def rho(self, r: Floats, delta: float) -> Floats:
+    def rho(self, r: Floats, delta: Delta) -> Floats:
         psi = self.psi(r, delta)
         return psi * (2 * r - psi)
 
-    def weight(self, r: Floats, delta: float) -> Floats:
+    def weight(self, r: Floats, delta: Delta) -> Floats:
         weights: Floats = delta / abs(r).clip(delta, None)
         return weights
 
-    def psi_prime(self, r: Floats, delta: float) -> Floats:
+    def psi_prime(self, r: Floats, delta: Delta) -> Floats:
         return (abs(r) <= delta) * 1.0
 
-    def psi(self, r: Floats, delta: float) -> Floats:
+    def psi(self, r: Floats, delta: Delta) -> Floats:
         return r.clip(-delta, delta)
 
     def box(self, delta: float) -> tuple[float, float, float]:
@@ -222,7 +225,7 @@ class Tukey(Loss):
     convex = False
 
     @staticmethod
-    def reach(r: Floats, delta: float | Floats) -> Floats:
+    def reach(r: Floats, delta: Delta) -> Floats:
         """(r/δ)², and 1 beyond δ."""
         u = r.clip(-delta, delta)
         u /= delta
@@ -240,15 +243,15 @@ class Tukey(Loss):
         first, second, third = float(v.sum()), float(v.dot(v)), float(v.dot(v * v))
         return 3 * (first - second) + third, 6 * (first - 2 * second + third)
 
-    def rho(self, r: Floats, delta: float) -> Floats:
+    def rho(self, r: Floats, delta: Delta) -> Floats:
         return self.share(self.reach(r, delta)) * (delta * delta / 3)
 
-    def weight(self, r: Floats, delta: float | Floats) -> Floats:
+    def weight(self, r: Floats, delta: Delta) -> Floats:
         weights = 1 - self.reach(r, delta)
         weights *= weights
         return weights
 
-    def psi_prime(self, r: Floats, delta: float) -> Floats:
+    def psi_prime(self, r: Floats, delta: Delta) -> Floats:
         v = self.reach(r, delta)
         return (1 - v) * (1 - 5 * v)
 
@@ -266,17 +269,17 @@ class Hampel(Loss):
     tuning = 2.0
     convex = False
 
-    def rho(self, r: Floats, delta: float) -> Floats:
+    def rho(self, r: Floats, delta: Delta) -> Floats:
         past = (abs(r) - 2 * delta).clip(0, 2 * delta)
         rho: Floats = Huber().rho(r.clip(-2 * delta, 2 * delta), delta) + past * (2 * delta - past / 2)
         return rho
 
-    def weight(self, r: Floats, delta: float) -> Floats:
+    def weight(self, r: Floats, delta: Delta) -> Floats:
         size = abs(r).clip(delta, None)
         weights: Floats = (2 * delta - size / 2).clip(0, delta) / size
         return weights
 
-    def psi_prime(self, r: Floats, delta: float) -> Floats:
+    def psi_prime(self, r: Floats, delta: Delta) -> Floats:
         size = abs(r)
         return (size <= delta) - 0.5 * ((size > 2 * delta) & (size <= 4 * delta))
 
@@ -333,16 +336,16 @@ class Logistic(Loss):
         p: Floats = 1 / (1 + exp(-score.clip(-700, None)))
         return p
 
-    def rho(self, r: Floats, delta: float) -> Floats:
+    def rho(self, r: Floats, delta: Delta) -> Floats:
         from numpy import exp, log1p
 
         rho: Floats = (r - 1).clip(0, None) + log1p(exp(-abs(r - 1)))
         return rho
 
-    def psi(self, r: Floats, delta: float) -> Floats:
+    def psi(self, r: Floats, delta: Delta) -> Floats:
         return self.probability(r - 1) / 2
 
-    def weight(self, r: Floats, delta: float) -> Floats:
+    def weight(self, r: Floats, delta: Delta) -> Floats:
         p = self.probability(-abs(r - 1))
         return p * (1 - p) / 2
 
@@ -366,12 +369,12 @@ class Hinge(Kinked):
     def box(self, delta: float) -> tuple[float, float, float]:
         return 0.0, 1.0, 0.0
 
-    def weight(self, r: Floats, delta: float) -> Floats:
+    def weight(self, r: Floats, delta: Delta) -> Floats:
         """The curvature of the parabola that touches ρ at ±r, so that safe rows still hold the fit."""
         weights: Floats = 0.25 / abs(r).clip(delta, None)
         return weights
 
-    def psi(self, r: Floats, delta: float) -> Floats:
+    def psi(self, r: Floats, delta: Delta) -> Floats:
         return 0.25 + r * self.weight(r, delta)
 
     def weight_formula(self, r: float, delta: float) -> str:

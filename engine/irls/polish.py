@@ -10,6 +10,28 @@ from engine.progress import report_progress
 from engine.solvers.interior import Rows, optimum
 from engine.solvers.squares import inverse, leverages, weighted_gram
 
+#: A finish gets this many of Newton's steps, and may go this share of a typical residual: any further, and
+#: it could be at a fixed point that textbook steps would not reach.
+NEWTON_STEPS, REACH = 6, 0.05
+
+
+def with_moving_delta(
+    step: Floats, H_inverse: Floats, A: Floats, r: Floats, psi: Floats, psi_prime: Floats
+) -> Floats:
+    """Newton's step where δ follows the middle residuals, which adds a term of rank one to the Jacobian.
+
+    It is NaN at a fixed point that textbook steps move away from. The arrays may be stacks.
+    """
+    size, half = abs(r), r.shape[-1] // 2
+    ordered = np.sort(size)
+    low, high = ordered[..., ~half, None], ordered[..., half, None]
+    middle = (size == low) | (size == high)
+    tilt = np.vecmat(np.sign(r) * middle, A) / (size * middle).sum(axis=-1, keepdims=True)
+    drift = np.matvec(H_inverse, np.vecmat(psi - r * psi_prime, A))
+    margin = 1 + np.vecdot(tilt, drift)
+    corrected: Floats = step - drift * (np.vecdot(tilt, step) / np.where(margin > 0, margin, np.nan))[..., None]
+    return corrected
+
 
 def newton_finish(state: State, bend: Floats | float = 0.0) -> State | None:
     """The fixed point that textbook steps are closing in on, by Newton's method; None if none is near.
@@ -19,7 +41,7 @@ def newton_finish(state: State, bend: Floats | float = 0.0) -> State | None:
     problem, penalty, here = state.problem, state.problem.penalty, state
     free = np.flatnonzero(state.theta != 0) if penalty and penalty.sparse else slice(None)
     A, n = state.jacobian[:, free], len(state.r)
-    for _ in range(6):
+    for _ in range(NEWTON_STEPS):
         report_progress()
         H, gradient = weighted_gram(A, here.psi_prime) - bend, here.gradient[free]
         if penalty:
@@ -29,17 +51,10 @@ def newton_finish(state: State, bend: Floats | float = 0.0) -> State | None:
             return None
         step = H_inverse @ gradient
         if here.rule.moves and here.rule.measure is mad and here.scale > here.rule.floor:
-            # δ follows the one or two middle residuals, which adds a term of rank one to the Jacobian.
-            places = [(n - 1) // 2, n // 2]
-            middle = abs(here.r).argpartition(places)[places]
-            tilt = np.sign(here.r[middle]) @ A[middle] / (2 * QUARTILE * here.scale)
-            drift = H_inverse @ ((here.psi - here.r * here.psi_prime) @ A)
-            if (margin := 1 + tilt @ drift) <= 0:
-                return None  # a fixed point that textbook steps move away from
-            step -= drift * (tilt @ step / margin)
+            step = with_moving_delta(step, H_inverse, A, here.r, here.psi, here.psi_prime)
         theta = here.theta.copy()
         theta[free] += step
-        if state.tangent.size(theta - state.theta) > 0.05 * state.unit:
+        if not state.tangent.size(theta - state.theta) <= REACH * state.unit:
             return None
         here = state.moved(theta, "exact finish")
         if not np.isfinite(here.gradient).all():

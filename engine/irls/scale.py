@@ -31,6 +31,12 @@ def mad(r: Floats) -> float:
     return middle(abs(r)) / QUARTILE
 
 
+def mads(r: Floats) -> Floats:
+    """The `mad` of each row."""
+    size, half = np.sort(abs(r), axis=1), r.shape[1] // 2
+    return (size[:, half] + size[:, ~half]) / 2 / QUARTILE
+
+
 def m_scale(r: Floats, total: float, rounding: float = 0.0) -> float:
     """The s with Σχ(r/s) = total, where χ is Tukey's ρ scaled to [0, 1]; Newton's method on log s.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from engine.solvers.squares import Curvature
 
 # Sizes of steps are shares of a typical residual.
 #: Steps this small have settled which rows lie on the kink, or which fixed point is near.
-_NEAR_KINK, _NEAR_FIXED_POINT = 1e-4, 1e-3
+_NEAR_KINK, NEAR_FIXED_POINT = 1e-4, 1e-3
 #: Halvings of a step that raises the objective. A kinked loss soon does better with its exact finish.
 _HALVINGS, _KINKED_HALVINGS = 50, 6
 
@@ -25,7 +26,7 @@ WINDOW, _STILL_LARGE, _NOWHERE = 10, 0.5, 0.4
 _LEAST_DAMPING = 1 / 64
 
 #: After this many steps, steps that keep their direction (a cosine) and their length are a crawl.
-_CRAWL, _SAME_DIRECTION, _SAME_LENGTH = 100, 0.99, 0.9
+CRAWL, _SAME_DIRECTION, _SAME_LENGTH = 100, 0.99, 0.9
 #: A leap goes no further than this, so that it cannot reach another fixed point's basin.
 _LONGEST_LEAP = 0.25
 
@@ -42,6 +43,16 @@ _SCREEN_BELOW, _SCREEN_ABOVE = 0.02, 1e3
 _GUESS_ROWS = 2000
 #: A trace of the textbook weights keeps the Hessian regular when few rows are inside δ.
 _TRACE = 1e-5
+
+
+def is_cycling(before: Any, recent: Any, travelled: Any) -> Any:
+    """From the lengths of two windows of steps, and how far the second led: numbers, or arrays of them."""
+    return (recent > _STILL_LARGE * before) & (travelled < _NOWHERE * recent)
+
+
+def next_finish(steps: Any) -> Any:
+    """When to try again after a finish has failed at this step: ever more seldom, as each try costs."""
+    return steps + 3 + steps // 8
 
 
 class Textbook:
@@ -66,12 +77,12 @@ class Textbook:
         if len(self.path) > self.next_finish:
             if not state.rule.moves and loss.box(state.delta):
                 return box_finish(state)
-            if state.rule.moves and loss.convex and len(self.path) > 3 * _CRAWL:
+            if state.rule.moves and loss.convex and len(self.path) > 3 * CRAWL:
                 return scale_finish(state, Accelerated)
-            if size <= _NEAR_FIXED_POINT * state.unit or len(self.path) > _CRAWL:
+            if size <= NEAR_FIXED_POINT * state.unit or len(self.path) > CRAWL:
                 if finished := newton_finish(state):
                     return finished
-                self.next_finish = len(self.path) + 3 + len(self.path) // 8
+                self.next_finish = next_finish(len(self.path))
         if leap := self._leaped(state, step, size):
             return leap
         if state.rule.moves:
@@ -94,12 +105,12 @@ class Textbook:
             sum(size for *_, size in part) for part in (self.path[-2 * WINDOW : -WINDOW], self.path[-WINDOW:])
         )
         travelled = state.problem.size(state.theta - self.path[-WINDOW - 1][0])
-        if recent > _STILL_LARGE * before and travelled < _NOWHERE * recent * self.damping:
+        if is_cycling(before, recent, travelled / self.damping):
             self.damping = max(self.damping / 2, _LEAST_DAMPING)
 
     def _leaped(self, state: State, step: Floats, size: float) -> State | None:
         """Every fourth step of a crawl along one line, go several steps' worth at once."""
-        if len(self.path) < _CRAWL or len(self.path) % 4:
+        if len(self.path) < CRAWL or len(self.path) % 4:
             return None
         _, previous, previous_size = self.path[-2]
         turned = state.problem.inner(step, previous) < _SAME_DIRECTION * size * previous_size

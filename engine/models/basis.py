@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Bools, Data, Floats, Ints, thinned
 from engine.caching import lazy
+from engine.models.observations import TYPICAL_ROWS
 from engine.progress import report_progress
 
 #: The most rows and numbers worked on at a time, so that they stay in cache between operations.
@@ -34,18 +35,18 @@ class Basis:
         """Centre on the median, which far-out rows cannot drag; `on_mean` where a penalty defines it so."""
         X = data.X
         n, p = X.shape
-        sample = np.sort(X[thinned(n, 255)], axis=0)
-        low, high = sample[0], sample[-1]
-        centre = sample[len(sample) // 2].copy()
+        sample = np.sort(X[thinned(n, TYPICAL_ROWS)], axis=0)
+        low, high = sample[0].copy(), sample[-1].copy()
         varies = [True] * p
         for j in _same(low, high).nonzero()[0]:
             low[j], high[j] = X[:, j].min(), X[:, j].max()
             varies[j] = not _same(low[j], high[j]) or (not intercept and high[j] != 0)
+        given = None
         if not intercept:
-            centre[:] = 0
+            given = np.zeros(p)
         elif on_mean:
-            centre = np.average(X, axis=0, weights=data.weights)
-        width = np.maximum(high - centre, centre - low)
+            given = np.average(X, axis=0, weights=data.weights)
+        centre, width = centre_and_width(sample, given, (low, high))
         width[width == 0] = 1
         powers = np.full(p, degree)
         if degree > 1 and p > 1:
@@ -105,7 +106,7 @@ class Basis:
     def centred(self, theta: Floats) -> Floats:
         """The constant, then each term's coefficient as a power of (x − centre)/width. θ may be (k, m)."""
         plain = self.unrotated(theta)
-        out = np.zeros((1 + len(self.terms), *plain.shape[1:]))
+        out = np.zeros((1 + sum(self.powers.tolist()), *plain.shape[1:]))
         out[0] = plain[0] if self.intercept else 0
         out[slice(1, None) if self.is_linear else 1 + self.layout[2]] = plain[int(self.intercept) :]
         return out
@@ -134,6 +135,16 @@ class Basis:
         return out.T
 
 
+def centre_and_width(
+    ordered: Floats, centre: Floats | None = None, ends: tuple[Floats, Floats] | None = None
+) -> tuple[Floats, Floats]:
+    """The median of values sorted along the first axis, unless given, and its distance to the further end."""
+    low, high = ends or (ordered[0], ordered[-1])
+    if centre is None:
+        centre = ordered[len(ordered) // 2].copy()
+    return centre, np.maximum(high - centre, centre - low)
+
+
 def _same(low: Floats, high: Floats) -> Bools:
     """Whether two values differ by no more than rounding, as 0.1 + 0.2 and 0.3 do."""
     return high - low <= 4e-16 * abs(high)
@@ -141,5 +152,5 @@ def _same(low: Floats, high: Floats) -> Bools:
 
 def distinct(column: Floats, enough: int) -> int:
     """The number of distinct values, counted no further than `enough`."""
-    found = len(np.unique(column[thinned(len(column), 255)]))
+    found = len(np.unique(column[thinned(len(column), TYPICAL_ROWS)]))
     return min(enough, found if found >= enough else len(np.unique(column)))

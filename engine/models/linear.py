@@ -17,6 +17,8 @@ from engine.spec import Spec
 
 MAX_TERMS = 10_000
 MAX_CELLS = 1_000_000_000
+#: Past this variance inflation the normal equations lose digits that matter.
+WORST_INFLATION = 1e5
 
 
 class LinearModel(MatrixModel):
@@ -92,7 +94,7 @@ class LinearModel(MatrixModel):
         first = int(self.basis.intercept)
         if not self.penalised:
             assert self.gram is not None
-            if inverse(self.gram, worst=1e5) is None:
+            if inverse(self.gram, WORST_INFLATION) is None:
                 self._rotate(self._orthogonal())
         elif self.gram is None and self.spec.alpha == 0 and self.n > first and self.spread[first:].all():
             # Ridge keeps b in the span of the rows, so n columns do for any number of predictors.

@@ -29,6 +29,20 @@ def inverse(gram: Floats, worst: float = 1e10) -> Floats | None:
     return result
 
 
+def inverses(grams: Floats, worst: float = 1e10) -> Floats:
+    """The `inverse` of each of a stack, with NaN in place of None."""
+    if grams.shape[1] == 2:  # LAPACK's cost for each call would be most of a line's step
+        a, b, d = grams[:, 0, 0], grams[:, 0, 1], grams[:, 1, 1]
+        results = (np.array([[d, -b], [-b, a]]) / (a * d - b * b)).T
+    else:
+        # A hair on the diagonal keeps one singular matrix from raising for the whole stack.
+        results = np.linalg.inv(grams + np.eye(grams.shape[1]) * (1e-15 * abs(grams) + 1e-200))
+    inflation = np.einsum("mii,mii->mi", grams, results)
+    sound = ((inflation > 0) & (inflation < worst)).all(axis=1)
+    results[~sound] = np.nan
+    return results
+
+
 def pseudo_inverse(gram: Floats) -> Floats:
     """An inverse that leaves out the directions which the matrix cannot tell apart."""
     if (result := inverse(gram)) is not None:

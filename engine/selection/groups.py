@@ -1,0 +1,79 @@
+"""The same options fitted to each of many groups, such as each plate."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Data, as_labels, refuse_misaligned
+from engine.errors import InputError
+from engine.fitting import Job
+from engine.irls import refits
+from engine.irls.strategy import pose
+from engine.models.design import Design
+from engine.progress import Progress, report_progress, watched, without_shares
+from engine.results.fit import Fit
+from engine.selection.stacked_lines import stacked_lines
+from engine.spec import TUNABLE, Spec
+
+
+def fit_groups(
+    X: Any, y: Any, groups: Any, *, weights: Any = None, **options: Any
+) -> dict[Hashable, Fit | InputError]:
+    """Each label of `groups`, in order of appearance, with the Fit to its rows or else their refusal."""
+    refuse_misaligned(X=X, y=y, groups=groups)
+    spec = Spec(**options, weights=weights if isinstance(weights, str) else None)
+    data = Data.of(X, y, None if spec.weights else weights, spec.make_loss().classifies)
+    labels = as_labels(groups, "groups")
+    if labels.shape != data.y.shape:
+        raise InputError(f"X has {len(data.y)} rows, but groups has shape {labels.shape}", "shape")
+    codes: dict[Hashable, int] = {}
+    names = list(labels) if labels.dtype.kind in "mM" else labels.tolist()
+    places = np.array([codes.setdefault(name, len(codes)) for name in names], dtype=np.intp)
+    data, ends = data.take(np.argsort(places, kind="stable")), np.bincount(places).cumsum().tolist()
+    parts = [data.take(slice(start, end)) for start, end in zip([0, *ends], ends, strict=False)]
+    return fit_each(dict(zip(codes, parts, strict=True)), spec)
+
+
+def fit_each(
+    groups: dict[Any, Data], spec: Spec, progress: Progress | None = None
+) -> dict[Any, Fit | InputError]:
+    """What a Job gives for each data set. One that is refused stops no other."""
+    parts = list(groups.values())
+    found: dict[int, Fit | InputError] = {}
+    settled = not spec.weights and all(spec.value(name) != "cv" for name in TUNABLE)
+    if settled and refits.starts_from_least_squares(spec):
+        found = watched(without_shares(progress), lambda: _together(parts, spec))
+    for i, data in enumerate(parts):
+        if i not in found:
+            watched(progress, lambda: report_progress(len(found) / len(parts)))
+            try:
+                found[i] = Job(data, spec, without_shares(progress)).fit()
+            except InputError as error:
+                found[i] = error
+    return {label: found[i] for i, label in enumerate(groups)}
+
+
+def _together(parts: Sequence[Data], spec: Spec) -> dict[int, Fit | InputError]:
+    """The fits of the groups that are small enough to be stacked."""
+    sizes: dict[int, list[int]] = defaultdict(list)
+    for i, data in enumerate(parts):
+        sizes[len(data.y)].append(i)
+    found: dict[int, Fit | InputError] = {}
+    for n, places in sizes.items():
+        if not n or len(places) < refits.FEWEST or not refits.can_stack(spec, n):
+            continue
+        for batch in refits.batches(len(places), n * (parts[0].X.shape[1] + 1)):
+            problems = {}
+            for i, fit in zip(places[batch], stacked_lines([parts[i] for i in places[batch]], spec), strict=True):
+                if fit is not None:
+                    found[i] = fit
+                    continue
+                with suppress(InputError):  # its own Job will say why
+                    problems[i] = pose(Design(parts[i], spec), spec)
+            for i, end in zip(problems, refits.answers(list(problems.values()), spec), strict=True):
+                found[i] = end if isinstance(end, InputError) else Fit(spec, end, spec)
+    return found

@@ -205,7 +205,9 @@ class Data:
 
     def take(self, rows: Ints | Bools | slice) -> "Data":
         weights = None if self.weights is None else self.weights[rows]
-        return Data(self.X[rows], self.y[rows], weights, self.names, self.y_name, self.labels, self.named, self.dated)
+        return Data(
+            self.X[rows], self.y[rows], weights, self.names, self.y_name, self.labels, self.named, self.dated
+        )
 
     def without(self, rows: Ints) -> "Data":
         return self.take(np.delete(np.arange(len(self.y)), rows))

@@ -4,15 +4,22 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, thinned
 from engine.irls.problem import Problem, State
-from engine.irls.scale import QUARTILE, mad
+from engine.irls.scale import mad
 from engine.penalties import Penalty
 from engine.progress import report_progress
 from engine.solvers.interior import Rows, optimum
+from engine.solvers.products import gram_of, moments, taken
 from engine.solvers.squares import inverse, leverages, weighted_gram
 
 #: A finish gets this many of Newton's steps, and may go this share of a typical residual: any further, and
 #: it could be at a fixed point that textbook steps would not reach.
 NEWTON_STEPS, REACH = 6, 0.05
+#: Rows for each column: the fewest at which smoothed steps pay, those that give their Hessian, and the
+#: fewest that are then solved on.
+_SMOOTHED_ROWS, _NEAR_ROWS, _FEWEST_IN_DOUBT = 500, 1000, 40
+_SMOOTHED_STEPS = 3
+
+Box = tuple[float, float, float]
 
 
 def with_moving_delta(
@@ -29,7 +36,9 @@ def with_moving_delta(
     tilt = np.vecmat(np.sign(r) * middle, A) / (size * middle).sum(axis=-1, keepdims=True)
     drift = np.matvec(H_inverse, np.vecmat(psi - r * psi_prime, A))
     margin = 1 + np.vecdot(tilt, drift)
-    corrected: Floats = step - drift * (np.vecdot(tilt, step) / np.where(margin > 0, margin, np.nan))[..., None]
+    corrected: Floats = (
+        step - drift * (np.vecdot(tilt, step) / np.where(margin > 0, margin, np.nan))[..., None]
+    )
     return corrected
 
 
@@ -79,7 +88,7 @@ def box_finish(state: State) -> State:
     return finished
 
 
-def box_optimum(problem: Problem, box: tuple[float, float, float], screen: bool) -> tuple[Floats, bool]:
+def box_optimum(problem: Problem, box: Box, screen: bool) -> tuple[Floats, bool]:
     """Solve on the rows whose sign is in doubt, and widen that set until no other row objects.
 
     The rows set aside are summed into one above the fit and one below it (Portnoy and Koenker, 1997).
@@ -91,7 +100,8 @@ def box_optimum(problem: Problem, box: tuple[float, float, float], screen: bool)
     sample = int((n * np.sqrt(k)) ** (2 / 3))
     if screen and n > 3000 and 3 * sample < n and problem.gram is not None:
         theta = box_optimum(problem.take(thinned(n, sample)), box, screen)[0]
-        doubtful = _doubtful(problem, theta, box, 2 * sample)
+        theta, count = _smoothed(problem, theta, box, 2 * sample)
+        doubtful = _doubtful(problem, theta, count)
     r, reach = problem.residuals(theta), 1e3
     for _ in range(60):
         unit = mad(r[thinned(n, 2000)]) or problem.observations.y_step or 1.0
@@ -104,7 +114,7 @@ def box_optimum(problem: Problem, box: tuple[float, float, float], screen: bool)
             reach *= 100
         elif doubtful is not None and (crossed := (r * after < 0) & ~doubtful).any():
             if np.count_nonzero(crossed) > np.count_nonzero(doubtful):
-                doubtful = _doubtful(problem, theta, box, 2 * int(doubtful.sum()))
+                doubtful = _doubtful(problem, theta, 2 * int(doubtful.sum()))
             else:
                 doubtful |= crossed
         elif problem.rounding(better) < mad(after[thinned(n, 2000)]) < 1e-3 * unit:
@@ -114,7 +124,31 @@ def box_optimum(problem: Problem, box: tuple[float, float, float], screen: bool)
     return better, False
 
 
-def _doubtful(problem: Problem, theta: Floats, box: tuple[float, float, float], count: int) -> Bools:
+def _smoothed(problem: Problem, theta: Floats, box: Box, count: int) -> tuple[Floats, int]:
+    """Newton's steps with the density of the rows near the fit as the Hessian. Each costs one pass.
+
+    `count` rows were in doubt at θ. The steps leave fewer, in proportion to how much they shrink.
+    """
+    (n, k), (low, high, _) = problem.A.shape, box
+    if problem.penalty is not None or problem.row_weights is not None or n < _SMOOTHED_ROWS * k:
+        return theta, count
+    r = problem.residuals(theta)
+    reach = float(np.quantile(abs(r[thinned(n, 20_000)]), min(0.25, _NEAR_ROWS * k / n)))
+    H_inverse = inverse(gram_of(taken(problem.A, np.flatnonzero(abs(r) < reach))))
+    if H_inverse is None:
+        return theta, count
+    first = before = np.inf
+    for _ in range(_SMOOTHED_STEPS):
+        step = H_inverse @ moments(problem.A, (r > 0) + low / (high - low)) * (2 * reach)
+        size = problem.size(step)
+        if not 0 < size < before:
+            break
+        theta, before, first = theta + step, size, size if first == np.inf else first
+        r = problem.residuals(theta)
+    return theta, count if first == np.inf else min(count, int(count * before / first) + _FEWEST_IN_DOUBT * k)
+
+
+def _doubtful(problem: Problem, theta: Floats, count: int) -> Bools:
     """About `count` rows whose residuals are small for their leverage."""
     assert problem.gram is not None
     closeness = np.abs(problem.residuals(theta)) / np.sqrt(leverages(problem.A, problem.gram) + 1e-300)
@@ -123,15 +157,17 @@ def _doubtful(problem: Problem, theta: Floats, box: tuple[float, float, float], 
     return near
 
 
-def _rows(problem: Problem, r: Floats, box: tuple[float, float, float], doubtful: Bools | None) -> Rows:
+def _rows(problem: Problem, r: Floats, box: Box, doubtful: Bools | None) -> Rows:
     report_progress()
     A, row_weights = problem.A, problem.weighed(np.ones(len(r)))
     if doubtful is not None:
-        sides = np.array([row_weights * (side & ~doubtful) for side in (r >= 0, r < 0)])
-        sides = sides[sides.any(axis=1)]
-        totals = sides.sum(axis=1)
-        A = np.hstack([A.T[:, doubtful], (sides @ A).T / totals]).T
-        r, row_weights = np.r_[r[doubtful], sides @ r / totals], np.r_[row_weights[doubtful], totals]
+        rows, above = np.flatnonzero(doubtful), r >= 0
+        sides = [row_weights * side for side in (above & ~doubtful, ~(above | doubtful)) if side.any()]
+        totals = np.array([side.sum() for side in sides])
+        means = np.array([moments(A, side) for side in sides]).reshape(-1, A.shape[1]) / totals[:, None]
+        A = np.hstack([taken(A, rows).T, means.T]).T
+        r = np.r_[r[rows], np.array([side @ r for side in sides]) / totals]
+        row_weights = np.r_[row_weights[rows], totals]
     return Rows(A, r, box[0] * row_weights, box[1] * row_weights, box[2] / row_weights)
 
 

@@ -14,6 +14,7 @@ from engine.models.model import MatrixModel, Model
 from engine.models.observations import Observations
 from engine.penalties import Penalty
 from engine.solvers.anderson import Anderson
+from engine.solvers.products import moments
 from engine.solvers.squares import Curvature
 
 #: A step this small, as a share of a typical residual, means that the optimality conditions hold.
@@ -113,7 +114,7 @@ class Problem:
         r = self.y if start is None else self.residuals(start)
         psi = r if weights is None else r * weights
         theta = np.zeros(self.A.shape[1]) if start is None else start
-        return self.curvature(1.0 if weights is None else weights).minimise(theta, psi, psi @ self.A)
+        return self.curvature(1.0 if weights is None else weights).minimise(theta, psi, moments(self.A, psi))
 
 
 class State:
@@ -176,8 +177,7 @@ class State:
     @lazy
     def gradient(self) -> Floats:
         """Jᵀψ, which is −½ the gradient of Σρ: zero at an unpenalised optimum."""
-        gradient: Floats = self.psi.dot(self.tangent.A)
-        return gradient
+        return moments(self.tangent.A, self.psi)
 
     @lazy
     def psi_prime(self) -> Floats:

@@ -10,10 +10,10 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.irls import strategy
 from engine.irls.loop import iterate, last
+from engine.irls.methods import method_of
 from engine.irls.problem import Problem, State
 from engine.irls.scale import ScaleRule
 from engine.irls.stack import Run, Stack
-from engine.irls.methods import method_of
 from engine.spec import Spec
 
 #: Fewer problems than this are quicker one by one. A stack of more numbers than this leaves the cache.
@@ -72,7 +72,9 @@ def _stacked(problems: Sequence[Problem], spec: Spec, starts: Sequence[State] | 
             continue
         for batch in batches(len(places), n * k):
             some = [problems[i] for i in places[batch]]
-            rules = [starts[i].rule if starts else strategy.scale_rule(problems[i], spec) for i in places[batch]]
+            rules = [
+                starts[i].rule if starts else strategy.scale_rule(problems[i], spec) for i in places[batch]
+            ]
             columns, y = np.array([each.A.T for each in some]), np.array([each.y for each in some])
             delta = None if rules[0].moves else np.array([rule.delta for rule in rules])
             stack = Stack(columns, y, some[0].loss, delta)
@@ -90,7 +92,9 @@ def ending(run: Run, j: int) -> tuple[Floats, str, int, float]:
     return run.theta[j].copy(), kind, int(run.iteration[j]), float(run.change[j])
 
 
-def end_state(problem: Problem, rule: ScaleRule, theta: Floats, kind: str, iteration: int, change: float) -> State:
+def end_state(
+    problem: Problem, rule: ScaleRule, theta: Floats, kind: str, iteration: int, change: float
+) -> State:
     state = State(problem, rule, theta, kind)
     state.iteration, state.change, state.status = iteration, change, "converged"
     return state

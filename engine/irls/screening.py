@@ -10,6 +10,7 @@ import numpy as np
 from engine.arrays import Floats, thinned
 from engine.irls.problem import Problem, State
 from engine.irls.scale import QUARTILE
+from engine.solvers.products import moments
 from engine.solvers.squares import Curvature, inverse, weighted_gram
 
 #: No residual is expected to move by more than this many times the size of Newton's step.
@@ -67,7 +68,7 @@ def screened(state: State) -> Floats | None:
         below = size < state.scale * QUARTILE - margin
         near |= ~below & (size < state.scale * QUARTILE + margin)
         places -= np.count_nonzero(below)
-        drift = np.subtract(state.psi, state.r * state.psi_prime, out=size).dot(problem.A) / state.delta
+        drift = moments(problem.A, np.subtract(state.psi, state.r * state.psi_prime, out=size)) / state.delta
     rows = near.nonzero()[0]
     if rule.moves and not 0 <= places[0] <= places[1] < len(rows):
         return theta

@@ -36,7 +36,9 @@ class Stack:
     def take(self, which: Ints | Bools) -> "Stack":
         delta = None if self.delta is None else self.delta[which]
         shared = len(self.columns) < len(self.y)
-        part = replace(self, columns=self.columns if shared else self.columns[which], y=self.y[which], delta=delta)
+        part = replace(
+            self, columns=self.columns if shared else self.columns[which], y=self.y[which], delta=delta
+        )
         part.__dict__["gram"] = self.gram if shared else self.gram[which]
         return part
 
@@ -51,11 +53,19 @@ class Stack:
         return (weights @ (columns[:, None] * columns).reshape(k * k, n).T).reshape(-1, k, k)
 
     def predict(self, theta: Floats) -> Floats:
-        return theta @ self.columns[0] if len(self.columns) == 1 else np.einsum("mk,mkn->mn", theta, self.columns)
+        return (
+            theta @ self.columns[0]
+            if len(self.columns) == 1
+            else np.einsum("mk,mkn->mn", theta, self.columns)
+        )
 
     def moments(self, values: Floats) -> Floats:
         """Aᵀ·values."""
-        return values @ self.columns[0].T if len(self.columns) == 1 else np.einsum("mn,mkn->mk", values, self.columns)
+        return (
+            values @ self.columns[0].T
+            if len(self.columns) == 1
+            else np.einsum("mn,mkn->mk", values, self.columns)
+        )
 
     def size(self, steps: Floats) -> Floats:
         """The root mean square change that each step makes to its fitted values."""
@@ -173,7 +183,12 @@ class Run:
             if not (stays := within & ~arrived).any():
                 break
             if not stays.all():
-                going, stack, reach, first_risk = going[stays], stack.take(stays), reach[stays], first_risk[stays]
+                going, stack, reach, first_risk = (
+                    going[stays],
+                    stack.take(stays),
+                    reach[stays],
+                    first_risk[stays],
+                )
                 here = _States(stack, here.theta[stays])
         failed = ready[~self.solved[ready]]
         self._next_finish[failed] = updates.next_finish(self.iteration[failed] + 1)

@@ -8,10 +8,8 @@ import numpy as np
 from engine.arrays import Bools, Data, Floats, Ints, thinned
 from engine.caching import lazy
 from engine.models.observations import TYPICAL_ROWS
-from engine.progress import report_progress
-
-#: The most rows and numbers worked on at a time, so that they stay in cache between operations.
-_ROWS, _BLOCK = 10_000, 1_000_000
+from engine.solvers.products import block_gram, gram_blocks, summed
+from engine.solvers.threads import in_parallel
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,26 +73,43 @@ class Basis:
         """One column for each predictor, as it stands."""
         return max(self.powers.tolist()) == 1 and all(self.varies)
 
+    @property
+    def size(self) -> int:
+        """The number of columns before rotation."""
+        return self.intercept + (len(self.names) if self.is_linear else len(self.layout[0]))
+
     def plain(self, X: Floats) -> Floats:
         """The columns before rotation, each contiguous, which halves the cost of products with them."""
-        first, linear = int(self.intercept), self.is_linear
-        size = len(self.names) if linear else len(self.layout[0])
-        columns = np.empty((first + size, len(X)))
+        return self.plain_and_gram(X, None, with_gram=False)[0]
+
+    def plain_and_gram(
+        self, X: Floats, factor: Floats | None, with_gram: bool
+    ) -> tuple[Floats, Floats | None]:
+        """Those columns times each row's factor, and their Gram matrix, taken while each block is in cache."""
+        columns = np.empty((self.size, len(X)))
+
+        def fill(rows: slice) -> Floats:
+            block = columns[:, rows]
+            self._fill(block, X[rows])
+            if factor is not None:
+                block *= factor[rows]
+            return block_gram(block.T) if with_gram else block
+
+        blocks = gram_blocks(len(X), self.size)
+        parts = in_parallel(fill, blocks) if len(blocks) > 1 else [fill(slice(None))]
+        return columns.T, summed(parts) if with_gram else None
+
+    def _fill(self, columns: Floats, X: Floats) -> None:
+        first = int(self.intercept)
         columns[:first] = 1
-        centre, shrink = self.centre[:, None], 1 / self.width[:, None]
-        stride = min(_ROWS, max(256, _BLOCK // len(self.names)))
-        for start in range(0, len(X), stride):
-            if start:
-                report_progress()
-            block = columns[first:, start : start + stride]
-            t = block if linear else np.empty((X.shape[1], block.shape[1]))
-            t[:] = X[start : start + stride].T  # a plain copy transposes faster than arithmetic does
-            t -= centre
-            t *= shrink
-            if not linear:
-                for i, (j, power) in enumerate(zip(*self.layout[:2], strict=True)):
-                    np.multiply(t[j], 1 if power == 1 else block[i - 1], out=block[i])
-        return columns.T
+        powers = columns[first:]
+        t = powers if self.is_linear else np.empty(X.T.shape)
+        t[:] = X.T  # a plain copy transposes faster than arithmetic does
+        t -= self.centre[:, None]
+        t *= 1 / self.width[:, None]
+        if not self.is_linear:
+            for i, (j, power) in enumerate(zip(*self.layout[:2], strict=True)):
+                np.multiply(t[j], 1 if power == 1 else powers[i - 1], out=powers[i])
 
     def expand(self, X: Floats) -> Floats:
         """(n, p) in the user's units → (n, k) in the basis."""

@@ -12,7 +12,8 @@ from engine.models.basis import Basis, distinct
 from engine.models.model import MatrixModel
 from engine.models.observations import TYPICAL_ROWS, Observations
 from engine.models.polynomial import Polynomial
-from engine.solvers.squares import gram_of, inverse
+from engine.solvers.products import gram_of, times
+from engine.solvers.squares import inverse
 from engine.spec import Spec
 
 MAX_TERMS = 10_000
@@ -30,13 +31,16 @@ class LinearModel(MatrixModel):
         self.penalised = spec.lam != 0
         self.basis = Basis.of(counted, spec.degree, spec.intercept, self.penalised and spec.degree > 1)
         self._refuse_size(counted, spec.degree)
-        self.matrix = self.plain = self.basis.plain(counted.X)
-        if observations.factor is not None:
-            self.plain *= observations.factor[:, None]
-        self.gram = gram_of(self.plain) if self.plain.shape[1] <= self.n else None
+        self.plain, self.gram = self.basis.plain_and_gram(
+            counted.X, observations.factor, self.basis.size <= self.n
+        )
+        self.matrix = self.plain
         self._refuse_values(given)
         self._condition()
         self.size = self.matrix.shape[1]
+
+    def predict(self, theta: Floats) -> Floats:
+        return times(self.matrix, theta)
 
     def function(self, theta: Floats) -> Polynomial:
         return Polynomial(self.basis, theta, self.observations.offset)
@@ -49,8 +53,7 @@ class LinearModel(MatrixModel):
                 f"of {MAX_TERMS:,} terms and {MAX_CELLS:,} numbers",
                 "too_large",
             )
-        intercept = self.basis.intercept
-        k = intercept + (terms if self.basis.is_linear else len(self.basis.layout[0]))
+        k = self.basis.size
         if k == 0:
             raise InputError("there is nothing to fit: every predictor is zero and there is no intercept")
         needed = 2 if self.penalised else max(k, 2)

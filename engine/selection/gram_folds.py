@@ -9,11 +9,9 @@ from engine.arrays import Data, Floats, Ints
 from engine.models.design import Design
 from engine.models.linear import variances
 from engine.penalties import Penalty
-from engine.progress import report_progress
 from engine.solvers.path import path
-from engine.solvers.squares import gram_of
-
-_BLOCK = 2048  # held-out rows scored at a time, at every λ
+from engine.solvers.products import block_gram, gram_of, taken
+from engine.solvers.threads import in_parallel
 
 
 class _Fold(NamedTuple):
@@ -25,10 +23,11 @@ class _Fold(NamedTuple):
     spread: Floats
     A: Floats
     y: Floats
+    held_gram: Floats
 
 
 def held_out_squares(data: Data, whole: Design, folds: list[Ints], lams: Floats) -> Floats | None:
-    """Each fold's sum of squared held-out residuals at each λ, or None if the fits need the rows."""
+    """Each fold's sum of squared held-out residuals at falling λ, or None if the fits need the rows."""
     totals = np.zeros((len(folds), len(lams)))
     # Higher powers are taken about each fold's own mean, so those folds share no basis.
     parts = _shared(data, whole, folds) if whole.spec.degree == 1 else (_own(data, whole, f) for f in folds)
@@ -36,10 +35,9 @@ def held_out_squares(data: Data, whole: Design, folds: list[Ints], lams: Floats)
         unit = Penalty.of(fold.total_weight, whole.spec.alpha, fold.spread)
         if fold.gram is None or (thetas := path(fold.gram, fold.moments, unit, lams)) is None:
             return None
-        for i in range(0, len(fold.y), _BLOCK):
-            r = thetas @ fold.A[i : i + _BLOCK].T
-            r -= fold.y[i : i + _BLOCK]
-            total += np.einsum("ij,ij->i", r, r)
+        # Taken about the closest fit, so that the sums of products do not cancel.
+        r, steps = fold.y - fold.A @ thetas[-1], thetas - thetas[-1]
+        total += r @ r + np.vecdot(steps, steps @ fold.held_gram - 2 * (r @ fold.A))
     return totals
 
 
@@ -48,24 +46,23 @@ def _own(data: Data, whole: Design, rows: Ints) -> _Fold:
     model, observations, held = design.linear_model, design.observations, data.take(rows)
     factor = np.ones(len(rows)) if held.weights is None else np.sqrt(held.weights)
     A, y = model.basis.expand(held.X) * factor[:, None], (held.y - observations.offset) * factor
-    return _Fold(model.gram, observations.target @ model.matrix, observations.n, model.spread, A, y)
+    return _Fold(
+        model.gram, observations.target @ model.matrix, observations.n, model.spread, A, y, gram_of(A)
+    )
 
 
 def _shared(data: Data, whole: Design, folds: list[Ints]) -> Iterator[_Fold]:
     """The other folds' sums are added up, since taking one from the total would cancel if it is far out."""
     model, factor = whole.linear_model, whole.observations.factor
     first = int(model.basis.intercept)
+    shuffled = taken(model.plain, np.concatenate(folds))
+    blocks = np.split(shuffled, np.cumsum([len(rows) for rows in folds[:-1]]))
     held, sums = [], []
-    order, shuffled = np.concatenate(folds), np.empty_like(model.plain)
-    for column, out in zip(model.plain.T, shuffled.T, strict=True):
-        report_progress()
-        out[:] = column[order]
-    for rows, A in zip(folds, np.split(shuffled, np.cumsum([len(rows) for rows in folds[:-1]])), strict=True):
-        report_progress()
+    for rows, A, own_gram in zip(folds, blocks, in_parallel(block_gram, blocks), strict=True):
         y = whole.observations.target[rows]
         ones = np.ones(len(rows)) if factor is None else factor[rows]
-        held.append((A, y))
-        sums.append((gram_of(A), y @ A, ones @ A, ones @ ones))
+        held.append((A, y, own_gram))
+        sums.append((own_gram, y @ A, ones @ A, ones @ ones))
     for i, rows in enumerate(folds):
         gram, moments, total, total_weight = (
             np.add.reduce(part) for part in zip(*sums[:i], *sums[i + 1 :], strict=True)

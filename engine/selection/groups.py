@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -68,7 +67,9 @@ def _together(parts: Sequence[Data], spec: Spec) -> dict[int, Fit | InputError]:
             continue
         for batch in refits.batches(len(places), n * (parts[0].X.shape[1] + 1)):
             problems = {}
-            for i, fit in zip(places[batch], stacked_lines([parts[i] for i in places[batch]], spec), strict=True):
+            for i, fit in zip(
+                places[batch], stacked_lines([parts[i] for i in places[batch]], spec), strict=True
+            ):
                 if fit is not None:
                     found[i] = fit
                     continue

@@ -46,7 +46,12 @@ def stacked_lines(parts: Sequence[Data], spec: Spec) -> list[Fit | None]:
     """The Fit of each of these groups of one size, or None where a group needs a Design of its own."""
     fits: list[Fit | None] = [None] * len(parts)
     first, (n, p) = parts[0], parts[0].X.shape
-    if spec.degree != 1 or not spec.intercept or n <= p + 1 or any(part.weights is not None for part in parts):
+    if (
+        spec.degree != 1
+        or not spec.intercept
+        or n <= p + 1
+        or any(part.weights is not None for part in parts)
+    ):
         return fits
     X, y = np.array([part.X for part in parts]), np.array([part.y for part in parts])
     with np.errstate(all="ignore"):

@@ -4,17 +4,14 @@ Solving for the step, from a gradient that was computed from the residuals, mean
 also corrects the rounding of the one before.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.penalties import Penalty
-from engine.progress import report_progress
 from engine.solvers.lasso import lasso
-
-_BLOCK = 1 << 15
-_NARROW = 16
+from engine.solvers.products import gram_of as gram_of
+from engine.solvers.products import quadratic_forms
+from engine.solvers.products import weighted_gram as weighted_gram
 
 
 def inverse(gram: Floats, worst: float = 1e10) -> Floats | None:
@@ -54,45 +51,9 @@ def pseudo_inverse(gram: Floats) -> Floats:
     return pseudo
 
 
-def _blocks(A: Floats) -> Iterator[slice]:
-    """Stretches of rows that stay in cache between operations."""
-    stride = max(2048, _BLOCK // max(1, A.shape[1]))
-    for count, start in enumerate(range(0, len(A), stride), 1):
-        if count % 16 == 0:
-            report_progress()
-        yield slice(start, start + stride)
-
-
-def gram_of(A: Floats) -> Floats:
-    """AᵀA."""
-    k = A.shape[1]
-    if A.size <= _BLOCK or k > _NARROW:
-        return A.T @ A
-    gram = np.zeros((k, k))
-    for rows in _blocks(A):
-        # Leaving a column out keeps numpy from choosing BLAS's symmetric product, which is slow when narrow.
-        gram[1:] += A[rows, 1:].T @ A[rows]
-    gram[0, 0], gram[0, 1:] = A[:, 0] @ A[:, 0], gram[1:, 0]
-    return gram
-
-
-def weighted_gram(A: Floats, weights: Floats) -> Floats:
-    """AᵀWA, a block of rows at a time so that no copy of A is made."""
-    if A.size <= _BLOCK or len(A) <= 2048:
-        whole: Floats = (A.T * weights).dot(A)
-        return whole
-    gram = np.zeros((A.shape[1], A.shape[1]))
-    for rows in _blocks(A):
-        gram += (A[rows].T * weights[rows]) @ A[rows]
-    return gram
-
-
 def leverages(A: Floats, gram: Floats) -> Floats:
     """The diagonal of A·gram⁻¹·Aᵀ."""
-    solve, out = pseudo_inverse(gram), np.empty(len(A))
-    for rows in _blocks(A):
-        np.einsum("ij,ij->j", solve @ A[rows].T, A[rows].T, out=out[rows])
-    return out
+    return quadratic_forms(A, pseudo_inverse(gram))
 
 
 class Curvature:

@@ -27,8 +27,19 @@ LAYERS = [
     "commands",
 ]
 LAYERS += ["dashboard", "widgets", "app", "launch", "cli"]
-ENGINE_LAYERS = ["errors", "caching", "progress", "digits", "options", "losses", "spec", "arrays", "penalties"]
-ENGINE_LAYERS += ["solvers", "models", "irls", "results", "selection", "fitting", "analysis", "estimator"]
+ENGINE_LAYERS = [
+    "errors",
+    "caching",
+    "progress",
+    "digits",
+    "options",
+    "losses",
+    "spec",
+    "arrays",
+    "penalties",
+]
+ENGINE_LAYERS += ["solvers", "models", "irls", "results", "selection", "fitting"]
+ENGINE_LAYERS += ["selection.sharing", "selection.groups", "analysis", "estimator"]
 
 
 def imports(node):
@@ -62,7 +73,8 @@ def test_who_imports(library, allowed):
 @pytest.mark.parametrize(("package", "layers"), [("engine", ENGINE_LAYERS), ("tuiapp", LAYERS)])
 def test_data_goes_one_way(package, layers):
     def layer(name):
-        return next((i for i, part in enumerate(layers) if f"{name}.".startswith(f"{package}.{part}.")), None)
+        places = [i for i, part in enumerate(layers) if f"{name}.".startswith(f"{package}.{part}.")]
+        return max(places, default=None)
 
     pairs = [(name, used) for name in GRAPH for used in GRAPH[name] if None not in (layer(name), layer(used))]
     assert not [(name, used) for name, used in pairs if layer(used) > layer(name)]

@@ -58,7 +58,7 @@ def newton_finish(state: State, bend: Floats | float = 0.0) -> State | None:
             gradient = gradient - n * (penalty.l2 * here.theta + penalty.l1 / 2 * np.sign(state.theta))[free]
         if (H_inverse := inverse(H)) is None:
             return None
-        step = H_inverse @ gradient
+        step: Floats = H_inverse @ gradient
         if here.rule.moves and here.rule.measure is mad and here.scale > here.rule.floor:
             step = with_moving_delta(step, H_inverse, A, here.r, here.psi, here.psi_prime)
         theta = here.theta.copy()

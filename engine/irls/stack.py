@@ -50,22 +50,15 @@ class Stack:
         if len(self.columns) > 1:
             return (self.columns * weights[:, None, :]) @ self.columns.mT
         (k, n), columns = self.columns.shape[1:], self.columns[0]
-        return (weights @ (columns[:, None] * columns).reshape(k * k, n).T).reshape(-1, k, k)
+        grams: Floats = (weights @ (columns[:, None] * columns).reshape(k * k, n).T).reshape(-1, k, k)
+        return grams
 
     def predict(self, theta: Floats) -> Floats:
-        return (
-            theta @ self.columns[0]
-            if len(self.columns) == 1
-            else np.einsum("mk,mkn->mn", theta, self.columns)
-        )
+        return _times(self.columns.mT, theta)
 
     def moments(self, values: Floats) -> Floats:
         """Aᵀ·values."""
-        return (
-            values @ self.columns[0].T
-            if len(self.columns) == 1
-            else np.einsum("mn,mkn->mk", values, self.columns)
-        )
+        return _times(self.columns, values)
 
     def size(self, steps: Floats) -> Floats:
         """The root mean square change that each step makes to its fitted values."""
@@ -73,11 +66,18 @@ class Stack:
         sizes: Floats = np.sqrt(abs(squares) / self.y.shape[1])
         return sizes
 
-    def least_squares(self, weights: Floats | None = None) -> Floats:
+    def least_squares(self) -> Floats:
         """NaN for a problem that is too ill-conditioned for the normal equations."""
-        if weights is None:
-            return np.einsum("...ij,...j->...i", inverses(self.gram), self.moments(self.y))  # type: ignore[no-any-return]
-        return np.einsum("mij,mj->mi", inverses(self.weighted_gram(weights)), self.moments(self.y * weights))  # type: ignore[no-any-return]
+        return _times(inverses(self.gram), self.moments(self.y))
+
+
+def _times(matrices: Floats, vectors: Floats) -> Floats:
+    """Each matrix times its vector, or one matrix times every vector."""
+    if len(matrices) == 1:
+        products: Floats = vectors @ matrices[0].T
+    else:
+        products = np.einsum("mij,mj->mi", matrices, vectors)
+    return products
 
 
 class _States:
@@ -92,7 +92,7 @@ class _States:
         self.psi = r * weights
         self.unit = self.scale if stack.delta is None else np.sqrt(np.mean(self.psi**2, axis=1))
         self.gradient = stack.moments(self.psi)
-        self.step = np.einsum("mij,mj->mi", inverses(stack.weighted_gram(weights)), self.gradient)
+        self.step = _times(inverses(stack.weighted_gram(weights)), self.gradient)
         self.stride = stack.size(self.step)
         errors = 4 * EPS * np.sqrt(np.einsum("mii->mi", stack.gram) / r.shape[1])
         self.tolerance = TOLERANCE * self.unit + (errors * abs(theta)).sum(axis=1)
@@ -118,8 +118,7 @@ class Run:
         with np.errstate(all="ignore"):
             while len(going):
                 going = self._finish(self._step(going))
-            self.scale = mads(stack.y - stack.predict(self.theta))
-        self.solved &= self.scale > self.floor
+            self.solved &= mads(stack.y - stack.predict(self.theta)) > self.floor
 
     def _step(self, going: Ints) -> Ints:
         """Take textbook steps until each problem has ended, or is ready for a finish. Give the latter."""
@@ -165,7 +164,7 @@ class Run:
             psi_prime = stack.loss.psi_prime(here.r, here.delta)
             hessian = stack.weighted_gram(psi_prime)
             inverse = inverses(hessian)
-            step = np.einsum("mij,mj->mi", inverse, here.gradient)
+            step = _times(inverse, here.gradient)
             if stack.delta is None:
                 step = polish.with_moving_delta(step, inverse, stack.columns.mT, here.r, here.psi, psi_prime)
             here = _States(stack, here.theta + step)

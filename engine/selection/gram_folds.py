@@ -13,6 +13,9 @@ from engine.solvers.path import path
 from engine.solvers.products import block_gram, gram_of, taken
 from engine.solvers.threads import in_parallel
 
+#: A sum this far below its largest term has lost too many digits.
+_CANCELLED = 1e-5
+
 
 class _Fold(NamedTuple):
     """The training rows' AᵀA, Aᵀy, total weight and spreads, then the held-out rows in the same basis."""
@@ -35,10 +38,18 @@ def held_out_squares(data: Data, whole: Design, folds: list[Ints], lams: Floats)
         unit = Penalty.of(fold.total_weight, whole.spec.alpha, fold.spread)
         if fold.gram is None or (thetas := path(fold.gram, fold.moments, unit, lams)) is None:
             return None
-        # Taken about the closest fit, so that the sums of products do not cancel.
-        r, steps = fold.y - fold.A @ thetas[-1], thetas - thetas[-1]
-        total += r @ r + np.vecdot(steps, steps @ fold.held_gram - 2 * (r @ fold.A))
+        total[:] = _squares(fold, thetas)
     return totals
+
+
+def _squares(fold: _Fold, thetas: Floats) -> Floats:
+    """The held-out sum of squares at each θ: from sums of products about the last, unless those cancel."""
+    r, steps = fold.y - fold.A @ thetas[-1], thetas - thetas[-1]
+    squares: Floats = r @ r + np.vecdot(steps, steps @ fold.held_gram - 2 * (r @ fold.A))
+    largest = r @ r + (abs(steps) @ np.sqrt(fold.held_gram.diagonal())) ** 2
+    for i in np.flatnonzero(squares < _CANCELLED * largest):
+        squares[i] = np.sum((fold.y - fold.A @ thetas[i]) ** 2)
+    return squares
 
 
 def _own(data: Data, whole: Design, rows: Ints) -> _Fold:

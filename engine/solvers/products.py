@@ -8,14 +8,14 @@ from engine.solvers.threads import in_parallel
 #: Up to this many numbers a product is made whole. Past the second, it is worth a thread's waking.
 _SMALL, _LARGE = 1 << 15, 1 << 19
 #: The numbers in a block that must stay in cache between operations, and in one that is read once.
-CACHED, _STREAMED = 1 << 16, 1 << 19
+_CACHED, _STREAMED = 1 << 16, 1 << 19
 #: Blocks have a multiple of this many rows, so that they can be cut into equal pieces.
 _ROWS = 2048
 #: numpy lets other threads run during a product only if its result has more numbers than this.
 _LOCKED_RESULT = 500
 
 
-def row_blocks(rows: int, columns: int, cells: int = CACHED) -> list[slice]:
+def row_blocks(rows: int, columns: int, cells: int = _CACHED) -> list[slice]:
     stride = _ROWS * max(1, cells // (_ROWS * max(1, columns)))
     return [slice(start, start + stride) for start in range(0, rows, stride)]
 
@@ -51,7 +51,7 @@ def summed(parts: list[Floats]) -> Floats:
 
 def gram_blocks(rows: int, columns: int) -> list[slice]:
     """Each block gives a Gram matrix, so a wide one is made long enough for those to take little room."""
-    return row_blocks(rows, columns, max(CACHED, 16 * columns * columns))
+    return row_blocks(rows, columns, max(_CACHED, 16 * columns * columns))
 
 
 def gram_of(A: Floats) -> Floats:
@@ -77,7 +77,7 @@ def times(A: Floats, theta: Floats) -> Floats:
         whole: Floats = A.dot(theta)
         return whole
     out = np.empty(len(A))
-    in_parallel(lambda rows: np.matmul(A[rows], theta, out=out[rows]), row_blocks(*A.shape, _STREAMED))
+    in_parallel(lambda rows: np.matmul(A[rows], theta, out=out[rows]), row_blocks(len(A), A.shape[1], _STREAMED))
     return out
 
 
@@ -86,7 +86,7 @@ def moments(A: Floats, values: Floats) -> Floats:
     if A.size <= _LARGE:
         whole: Floats = values.dot(A)
         return whole
-    blocks = row_blocks(*A.shape, _STREAMED)
+    blocks = row_blocks(len(A), A.shape[1], _STREAMED)
     return summed(in_parallel(lambda rows: cross(A[rows], values[rows, None])[:, 0], blocks))
 
 

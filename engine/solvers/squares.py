@@ -28,6 +28,7 @@ def inverse(gram: Floats, worst: float = 1e10) -> Floats | None:
 
 def inverses(grams: Floats, worst: float = 1e10) -> Floats:
     """The `inverse` of each of a stack, with NaN in place of None."""
+    results: Floats
     if grams.shape[1] == 2:  # LAPACK's cost for each call would be most of a line's step
         a, b, d = grams[:, 0, 0], grams[:, 0, 1], grams[:, 1, 1]
         results = (np.array([[d, -b], [-b, a]]) / (a * d - b * b)).T

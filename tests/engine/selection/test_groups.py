@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import engine
 from engine.arrays import Data
 from engine.fitting import Job
-from engine.irls import refits, stack
+from engine.irls import refits
+from engine.selection.stacked_lines import DeferredFit
 
 
 def plates(seed, count, sizes, p=1):
@@ -67,14 +68,13 @@ def test_each_group_gets_its_own_fit(seed, sizes, p, weighted, options):
         assert_same(fit, alone(X, y, groups == label, weights, **options))
 
 
-def test_a_stack_takes_the_steps_of_the_single_loop(monkeypatch):
-    runs = []
-    monkeypatch.setattr(stack.Run, "__new__", lambda cls, *_: runs.append(object.__new__(cls)) or runs[-1])
+def test_a_stack_takes_the_steps_of_the_single_loop():
     X, y, groups = plates(1, 200, [12])
-    for label, fit in engine.fit_groups(X, y, groups).items():
+    fits = engine.fit_groups(X, y, groups)
+    assert sum(isinstance(fit, DeferredFit) for fit in fits.values()) > 190
+    for label, fit in fits.items():
         single = alone(X, y, groups == label)
         assert (fit.iterations, fit.kind) == (single.iterations, single.kind)
-    assert runs[0].solved.mean() > 0.95
 
 
 def test_awkward_groups_end_as_they_do_alone():

@@ -33,7 +33,7 @@ def read_sheet(data: bytes, wanted: str | None) -> tuple[list[Row], list[str]]:
     if not names:
         raise InputError("no sheet of the workbook holds numbers")
     if len(names) > 1:
-        message = f"several sheets hold data: {listed(names)}; choose one with --sheet"
+        message = f"several sheets hold data: {listed(names)}"
         raise Ambiguous(message, "sheet", tuple(names))
     return sheets[names[0]], [f"Read the sheet {quoted(names[0])}, the only one with a table of numbers."]
 

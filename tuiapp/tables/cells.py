@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -68,6 +68,13 @@ class Cells:
         if self.known_kind == "number" and value == value:
             return repr(value).removesuffix(".0")
         return self.source().at(int(self.rows[row]))
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, rows=self.rows[rows], known=self.known[rows])
+
+    @property
+    def merged(self) -> Bools:
+        return np.zeros(len(self), dtype=np.bool_)
 
     def distinct(self, rows: Ints) -> tuple[list[str], Ints]:
         return self.source().distinct(self.rows[rows]) if len(rows) else ([], rows)

@@ -1,50 +1,152 @@
-"""Which columns are y and x when the user names only some of them."""
+"""Which columns play which part, when the user names only some of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from engine.errors import InputError
-from tuiapp.tables.options import Choice, NeedColumns
+from engine.spec import LINEAR
+from tuiapp.tables.options import NO_ROLES, Choice, NeedColumns
 from tuiapp.tables.phrases import folded, listed
 from tuiapp.tables.table import Column, Table
+from tuiapp.tables.terms import Term, plain_term, term_of
+from tuiapp.tables.times import clock_of
 from tuiapp.tables.weights import RULES
 
 
-def resolve(table: Table, choice: Choice) -> Choice:
-    """The choice with y and x filled in, and every name spelt as in the table."""
-    weights = choice.weights and (RULES.get(folded(choice.weights)) or table.column(choice.weights).name)
-    by = table.column(choice.by).name if choice.by else None
-    y = table.column(choice.y).name if choice.y else None
-    x = tuple(dict.fromkeys(table.column(name).name for name in choice.x))
-    if y in x:
-        raise InputError(f"{y} cannot be both y and x")
-    taken = {weights, by, y, *x}
-    free = [column for column in table.columns if column.name not in taken]
-    numeric = [column.name for column in free if column.kind == "number" and not column.is_index]
-    if y is None:
-        if len(numeric) > (1 if x else 2):
-            raise NeedColumns(f"choose the response with -y; the numeric columns are {listed(numeric, 30)}")
-        if not numeric:
-            raise _too_few(table, "y")
-        y = numeric.pop()
-    x = x or tuple(numeric) or _stand_in(table, free)
-    return Choice(y, x, weights or None, by)
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    """A choice with y and x filled in and every name spelt as in the table, and what the names stand for."""
+
+    choice: Choice
+    ys: tuple[Term, ...]
+    xs: tuple[Term, ...]
+    weights: Column | None
+    by: Column | None
+    role: Column | None
+    sample: Column | None
+    dilution: Column | None
+
+    @property
+    def x_column(self) -> Column | None:
+        """The one numeric column that all predictors come from."""
+        columns = _columns(self.xs)
+        return columns[0] if len(columns) == 1 and not any(term.factors for term in self.xs) else None
+
+    @property
+    def fitted_columns(self) -> list[Column]:
+        return _columns((*self.ys, *self.xs))
 
 
-def _stand_in(table: Table, free: list[Column]) -> tuple[str]:
+def resolve(table: Table, choice: Choice, model: str = LINEAR) -> Chosen:
+    def column(name: str | None) -> Column | None:
+        return table.column(name) if name else None
+
+    rule = RULES.get(folded(choice.weights or ""))
+    no_roles = folded(choice.role or "") == NO_ROLES
+    weights, by = column(None if rule else choice.weights), column(choice.by)
+    role, sample, dilution = map(column, (None if no_roles else choice.role, choice.sample, choice.dilution))
+    ys = _terms(table, [name for name in (choice.y, *choice.more_y) if name], factors=False)
+    xs = _terms(table, choice.x, factors=True)
+    variables, uses_x = _variables(table, model, ys)
+    if variables:
+        xs = [term for term in xs if uses_x and term.column not in variables]
+    if both := {term.name for term in ys} & {term.name for term in xs}:
+        raise InputError(f"{min(both)} cannot be both y and x", "column-values", column=min(both))
+
+    taken = {weights, by, role, sample, dilution, *variables, *_columns((*ys, *xs))}
+    free = [each for each in table.columns if each not in taken]
+    numeric = [each for each in free if each.kind == "number" and not each.is_index]
+    needs_x = not xs and (uses_x or not variables)
+    if not ys:
+        ys = [plain_term(_response(table, numeric, needs_x))]
+        numeric.remove(ys[0].numeric[0])
+    if needs_x:
+        xs = [plain_term(each) for each in numeric or [_stand_in(table, free)]]
+    if len(xs) > 1 and (needs_x or variables) and model != LINEAR:
+        names = [term.name for term in xs]
+        raise NeedColumns(f"the curve takes one x, which could be {listed(names, 30)}", "x", names)
+
+    named = Choice(
+        y=ys[0].name,
+        x=tuple(each.name for each in (*variables, *xs)),  # type: ignore[attr-defined]
+        weights=rule or _name(weights),
+        by=_name(by),
+        more_y=tuple(term.name for term in ys[1:]),
+        role=NO_ROLES if no_roles else _name(role),
+        sample=_name(sample),
+        dilution=_name(dilution),
+    )
+    if variables:
+        # Beside named columns, the engine knows the formula's x only by that name.
+        xs = [*map(plain_term, variables), *(Term("x", term.parts) for term in xs)]
+    return Chosen(named, tuple(ys), tuple(xs), weights, by, role, sample, dilution)
+
+
+def _name(column: Column | None) -> str | None:
+    return column.name if column else None
+
+
+def _columns(terms: Sequence[Term]) -> list[Column]:
+    return list(dict.fromkeys(column for term in terms for part in term.parts for column in part.columns))
+
+
+def _terms(table: Table, texts: Sequence[str], *, factors: bool) -> list[Term]:
+    terms = (term_of(table, text, factors=factors) for text in texts)
+    return list({term.name: term for term in terms}.values())
+
+
+def _variables(table: Table, model: str, ys: Sequence[Term]) -> tuple[list[Column], bool]:
+    """The columns that a typed formula names exactly, and whether it also has x for the one predictor."""
+    if model == LINEAR:
+        return [], False
+    from engine.models.expression import parse
+    from engine.models.named_curves import CURVES
+
+    if model in CURVES:
+        return [], True
+    formula, exact = parse(model), {column.name: column for column in table.columns}
+    variables = [exact[name] for name in formula.names if name in exact]
+    for column in variables:
+        if any(term.column is column for term in ys):
+            raise formula.refusal(column.name, f"{column.name} is the response")
+        if column.kind == "text":
+            raise formula.refusal(column.name, f"{column.name} is a column of text")
+    return variables, "x" in formula.names and "x" not in exact
+
+
+def _response(table: Table, numeric: Sequence[Column], needs_x: bool) -> Column:
+    names = [column.name for column in numeric]
+    if len(numeric) > (2 if needs_x else 1):
+        raise NeedColumns(f"the response could be any of {listed(names, 30)}", "y", names)
+    if not numeric:
+        raise _too_few(table, "y")
+    # The second of two, unless their names say otherwise.
+    return numeric[0] if [folded(name) for name in names] == ["y", "x"] else numeric[-1]
+
+
+def _stand_in(table: Table, free: Sequence[Column]) -> Column:
     """The x of a table with no other numeric column: its dates or times, or else its row numbers."""
-    names = [c.name for c in free if c.kind in ("date", "time")] or [c.name for c in free if c.is_index]
-    if len(names) > 1:
-        raise NeedColumns(f"choose the predictor with -x; the date and time columns are {listed(names)}")
-    if not names:
+    clocks = [clock_of(table, column) for column in free]
+    columns = [column for column in free if column.kind in ("date", "time") and column not in clocks]
+    if not columns and not table.wells:
+        columns = [column for column in free if column.is_index]
+    if len(columns) > 1:
+        names = [column.name for column in columns]
+        raise NeedColumns(f"the predictor could be any of the dates and times {listed(names)}", "x", names)
+    if not columns:
         raise _too_few(table, "x")
-    return (names[0],)
+    return columns[0]
 
 
-def _too_few(table: Table, role: str) -> InputError:
-    kinds = [
-        f"{column.name} ({'no values' if column.blank.all() else column.kind})"
-        for column in table.columns[:12]
-    ]
-    more = ", ..." * (len(table.columns) > 12)
-    cause = f"{table.name} has no numeric column left for {role}; it has {', '.join(kinds)}{more}"
-    if sum(not column.blank.all() for column in table.columns[:12]) > 1:
-        return NeedColumns(f"{cause}; a text column must be named with -x or -y")
-    return InputError(cause)
+def _too_few(table: Table, axis: str) -> InputError:
+    shown = table.columns[:12]
+    kinds = [f"{column.name} ({'no values' if column.blank.all() else column.kind})" for column in shown]
+    if len(table.columns) > len(shown):
+        kinds.append("...")
+    cause = f"{table.name} has no numeric column left for {axis}; it has {', '.join(kinds)}"
+    filled = [column.name for column in shown if not column.blank.all()]
+    if table.wells and axis == "x":
+        return InputError(f"{cause}; nothing says what is in its wells", "no-layout")
+    if len(filled) > 1:
+        return NeedColumns(f"{cause}; a text column is used only if it is named", axis, filled)
+    return InputError(cause, "column-values")

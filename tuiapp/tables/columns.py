@@ -10,7 +10,7 @@ from engine.arrays import Floats, Ints
 from tuiapp.tables.cells import Cells, Kind
 from tuiapp.tables.dates import read_date, read_time
 from tuiapp.tables.numerals import Reading, is_blank, read_number
-from tuiapp.tables.options import DATE_ORDERS, DECIMALS, Ambiguous, ReadOptions, flag
+from tuiapp.tables.options import DATE_ORDERS, DECIMALS, Ambiguous, ReadOptions
 from tuiapp.tables.phrases import listed, quoted
 from tuiapp.tables.table import Column
 
@@ -181,10 +181,7 @@ def _question(draft: _Draft, name: str, row: int, line: int) -> Ambiguous:
     option, choices = _QUESTIONS[draft.kind]
     doubt = "decimals or thousands" if draft.kind == "number" else "the day or the month first"
     text = draft.texts[draft.codes[np.searchsorted(draft.rows, row)]]
-    ways = " or ".join(f"{flag(option)} {choice}" for choice in choices)
-    return Ambiguous(
-        f"line {line}: {quoted(text)} in {name} could have {doubt}; pass {ways}", option, choices
-    )
+    return Ambiguous(f"line {line}: {quoted(text)} in {name} could have {doubt}", option, choices)
 
 
 def _remarks(draft: _Draft, values: Floats, answer: str | None, separator: str) -> Iterable[str]:

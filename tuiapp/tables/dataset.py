@@ -1,33 +1,38 @@
 """A Table and a choice of columns to the arrays that a fit takes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Floats, Ints
 from engine.caching import lazy
 from engine.errors import InputError
-from tuiapp.tables.choosing import resolve
-from tuiapp.tables.coding import coded, predictor_levels, response_levels
-from tuiapp.tables.dropped import Dropped, DroppedRows, Unknown
-from tuiapp.tables.fingerprints import KEY_DIGITS, row_hash, row_keys
-from tuiapp.tables.options import BadWeights, Choice
-from tuiapp.tables.phrases import on_lines, quoted
+from engine.spec import LINEAR
+from tuiapp.tables.choosing import Chosen, resolve
+from tuiapp.tables.coding import Levels, coding_notes, design, levels_in_use, recoded, term_with_all_levels
+from tuiapp.tables.dropped import Dropped, DroppedRows
+from tuiapp.tables.measurements import Measurements
+from tuiapp.tables.options import NO_ROLES, BadWeights, Choice
+from tuiapp.tables.phrases import on_lines
+from tuiapp.tables.points import Points, Roles
+from tuiapp.tables.replicates import common_name
+from tuiapp.tables.roles import BLANK, QC, UNKNOWN, Measurement
 from tuiapp.tables.table import Column, Table
+from tuiapp.tables.units import Units
 from tuiapp.tables.weights import RULES, weight_rule
 
 __all__ = ["Dataset", "Dropped", "Unknown", "select", "weight_rule"]
+Unknown = Measurement
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """The usable rows of a table: X is (n, p), and the other arrays are (n,).
+    """The points that are fitted: X is (n, p), and the other arrays are (n,).
 
-    `rows` indexes the table and `groups` indexes `group_names`. `levels` holds, for each text column used
-    as y or x, its labels in coding order.
+    `rows` indexes the table and `groups` indexes `group_names`. `rows` and `lines` ascend, and repeat where a
+    line gives several points. `levels` holds each factor's labels, and a text response's, in coding order.
     """
 
     table: Table
@@ -41,204 +46,223 @@ class Dataset:
     lines: Ints
     groups: Ints | None
     group_names: tuple[str, ...]
-    dropped: Sequence[Dropped]
-    unknowns: tuple[Unknown, ...]
+    dropped: DroppedRows
     notes: tuple[str, ...]
-    x_column: Column | None
-    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    levels: Levels
+    #: None unless all predictors come from one numeric column.
+    x_units: Units | None
+    y_units: Units
+    #: What `select` was told of the fit.
+    intercept: bool
+    model: str
+    _points: Points
+    _fitted: Ints
+    _measurements: Measurements
 
     def __post_init__(self) -> None:
         for array in (self.X, self.y, self.weights, self.rows, self.lines, self.groups):
             if array is not None:
                 array.flags.writeable = False
 
+    @property
+    def x_column(self) -> Column | None:
+        return self.x_units.column if self.x_units else None
+
+    @property
+    def has_roles(self) -> bool:
+        """Whether a column says which rows are standards."""
+        return self._points.role_column is not None
+
+    @lazy
+    def unknowns(self) -> tuple[Measurement, ...]:
+        return self._measurements.of_role(UNKNOWN)
+
+    @lazy
+    def blanks(self) -> tuple[Measurement, ...]:
+        return self._measurements.of_role(BLANK)
+
+    @lazy
+    def qcs(self) -> tuple[Measurement, ...]:
+        return self._measurements.of_role(QC)
+
+    @lazy
+    def unread(self) -> tuple[Measurement, ...]:
+        """The standards, QCs and unknowns whose reading failed."""
+        return self._measurements.unread()
+
     def label(self, i: int) -> str:
-        return self.table.label(int(self.rows[i]))
+        return self._points.label(int(self.rows[i]))
+
+    def sample_of(self, i: int) -> str:
+        return self._measurements.sample(int(self.rows[i]))
+
+    def part(self, i: int) -> str:
+        """What tells a point from the others on its line: its well, its y column, or "well/column"."""
+        return self._points.part(int(self._fitted[i]))
+
+    def at(self, line: int, part: str = "") -> Ints:
+        """The fitted points on a line, or those of one part of it."""
+        wanted = np.array(self._points.at(line, part), dtype=np.intp)
+        places = np.searchsorted(self._fitted, wanted).clip(max=len(self._fitted) - 1)
+        found: Ints = places[self._fitted[places] == wanted]
+        return found
+
+    def place(self, line: int, part: str = "") -> list[int]:
+        """The table's rows that have a point there, fitted or not."""
+        return list(dict.fromkeys(point // self._points.width for point in self._points.at(line, part)))
 
     def search(self, text: str) -> Ints:
-        """The rows whose label contains the text, in any letter case."""
-        return np.flatnonzero(self.table.search(text)[self.rows])
+        """The points whose label contains the text, in any letter case."""
+        found = self.table.search(text)
+        if self._points.firsts is not None:
+            found |= found[self._points.firsts]
+        return np.flatnonzero(found[self.rows])
+
+    def predictors(self, own_x: ArrayLike) -> Floats:
+        """X, of shape (m, p), at values of the one column that the predictors come from."""
+        assert self.x_units is not None
+        return np.column_stack(self.x_units.to_terms(own_x))
+
+    def rule_weights(self, own_x: Floats) -> Floats | None:
+        """The weights 1/x or 1/x2 at values of x in its own units, if one of them is chosen."""
+        return _rule_weights(self.choice, self.x_units, own_x)
 
     def fingerprint(self, i: int) -> str:
-        """A short hash of the whole row, which does not depend on other rows or on the choice of columns."""
-        return f"{self._keys[i]:0{KEY_DIGITS}x}{row_hash(self.table, int(self.rows[i]))}"
+        return self.table.fingerprint(int(self.rows[i]))
 
     def find(self, fingerprint: str) -> list[int]:
-        """The rows with this fingerprint."""
-        try:
-            key = int(fingerprint[:KEY_DIGITS], 16)
-        except ValueError:
-            return []
-        return [i for i in np.flatnonzero(self._keys == key).tolist() if self.fingerprint(i) == fingerprint]
+        return np.flatnonzero(np.isin(self.rows, self.table.find_rows(fingerprint))).tolist()
 
     def check_weights(self, rows: Ints | None = None) -> None:
-        """Refuse an infinite or negative weight among these rows, or among all."""
+        """Refuse an infinite or negative weight among these points, or among all."""
         if self.weights is None:
             return
         bad = np.isinf(self.weights) | (self.weights < 0)
         among = np.arange(len(bad)) if rows is None else np.arange(len(bad))[rows]
         if not bad[among].any():
             return
-        faulty = among[bad[among]]
-        i, source, lines = faulty[0], self.choice.weights, self.lines[faulty].tolist()
-        flag = f"--exclude {','.join(map(str, lines[:20]))}"
-        if source not in RULES:
-            cause, other_way = f"the weight {source} is negative", "correct it"
-        else:
-            fault = "negative" if self.X[i, 0] < 0 and source == "1/x" else "infinite"
-            cause = f"{self.names[0]} is {self.X[i, 0]:g}, so its {source} weight is {fault}"
-            other_way = "give --weights a column"
-        raise BadWeights(
-            f"{on_lines(lines)}: {cause}; leave out with {flag}, or {other_way}", faulty.tolist()
-        )
-
-    @lazy
-    def _keys(self) -> NDArray[np.uint32]:
-        return row_keys(self.table)[self.rows]
+        faulty, source = among[bad[among]], self.choice.weights
+        lines, rule = np.unique(self.lines[faulty]).tolist(), None
+        cause = f"the weight {source} is negative"
+        if source in RULES and self.x_units:
+            x, rule = self.x_units.values[faulty[0]], source
+            fault = "negative" if self.weights[faulty[0]] < 0 else "infinite"
+            cause = f"{self.x_units.name} is {x:g}, so its {rule} weight is {fault}"
+        raise BadWeights(f"{on_lines(lines)}: {cause}", faulty.tolist(), lines, rule)
 
 
-def select(table: Table, choice: Choice, like: Dataset | None = None) -> Dataset:
-    """The rows in which every chosen column is usable. With `like`, its y, x and levels are used."""
-    choice = resolve(table, _matching(table, choice, like) if like else choice)
-    assert choice.y is not None
-    y_column, x_columns = table.column(choice.y), [table.column(name) for name in choice.x]
-    levels = dict(like.levels) if like else {}
-    if not like and y_column.kind == "text":
-        levels[y_column.name] = response_levels(_with_values(y_column))
+def select(
+    table: Table,
+    choice: Choice,
+    like: Dataset | None = None,
+    *,
+    intercept: bool = True,
+    model: str = LINEAR,
+    roles: Roles | None = None,
+) -> Dataset:
+    """The standards in which every chosen column is usable.
+
+    `roles` overrides the file's, by line and part. With `like`, its y, x, levels and origin are used.
+    """
     if like:
-        levels = {table.column(name).name: labels for name, labels in levels.items()}
-    texts = [column for column in x_columns if column.name in levels or (not like and column.kind == "text")]
-    x_column = x_columns[0] if len(x_columns) == 1 and not texts else None
-    if choice.weights in RULES and x_column is None:
-        raise InputError(f"{choice.weights} weights need exactly one numeric predictor; choose it with -x")
-    by = table.column(choice.by) if choice.by else None
-    weight_column = table.column(choice.weights) if choice.weights and choice.weights not in RULES else None
+        choice, intercept, model = _matching(table, choice, like), like.intercept, like.model
+    chosen = resolve(table, choice, model)
+    if chosen.choice.weights in RULES and chosen.x_column is None:
+        raise InputError(
+            f"{chosen.choice.weights} weights need exactly one numeric predictor", "rule-needs-x"
+        )
+    known = {table.column(name).name: labels for name, labels in like.levels.items()} if like else None
+    points = Points(table, chosen, roles or {}, known)
+    points.refuse_if_none()
+    fitted = np.flatnonzero(points.fitted)
+    rows = fitted if points.width == 1 else fitted // points.width
+    # A slice copies nothing, and most files lose no row.
+    kept = slice(None) if points.width == 1 and not points.dropped else rows
 
-    y = (
-        coded(y_column, levels[y_column.name], any_case=True)
-        if y_column.name in levels
-        else _numbers(y_column)
-    )
-    gaps = [(y_column, np.isnan(y))]
-    for column in x_columns:
-        if column.name in levels:
-            gaps.append((column, np.isnan(coded(column, levels[column.name]))))
-        else:
-            gaps.append((column, _unlabelled(column) if column in texts else np.isnan(_numbers(column))))
-    gaps += [(weight_column, np.isnan(_numbers(weight_column)))] if weight_column else []
-    gaps += [(by, _unlabelled(by))] if by else []
-    sound = ~np.isin(table.lines, list(table.faults))
-    usable = sound.copy()
-    for _, gap in gaps:
-        usable &= ~gap
-    dropped = DroppedRows(np.flatnonzero(~usable), partial(_explain, table, gaps))
-    if not usable.any():
-        raise InputError(f"no row of {table.name} is usable; on line {dropped[0].line}, {dropped[0].reason}")
-
-    levels |= {column.name: predictor_levels(column, usable) for column in texts if column.name not in levels}
-    kept = usable if dropped else slice(None)
-    names, X = _design(x_columns, levels, kept)
-    weights = weight_column.values[kept] if weight_column else None
-    if choice.weights in RULES:
-        weights = weight_rule(choice.weights, X[:, 0])
-    unknown = np.flatnonzero(x_column.blank & sound & ~np.isnan(y)).tolist() if x_column and dropped else []
+    levels, codes = dict(points.levels), {}
+    for name, (labels, found) in points.factors.items():
+        levels[name] = levels.get(name) or levels_in_use(name, labels, found[kept])
+        codes[name] = recoded((labels, found), levels[name])
+    whole = None if intercept else term_with_all_levels(chosen.xs)
+    x_units = _x_units(points, kept, model, like)
+    names, X = design(chosen.xs, points.numbers, codes, levels, whole, kept, len(rows))
+    if x_units and x_units.origin is not None:
+        X -= x_units.origin
+    y = points.y[kept, 0] if points.width == 1 else points.y.flat[fitted]
+    weights = points.column(chosen.weights).values[kept] if chosen.weights else None
+    if x_units and chosen.choice.weights in RULES:
+        weights = _rule_weights(chosen.choice, x_units, x_units.values)
+    measurements = Measurements(points)
     return Dataset(
         table=table,
-        choice=choice,
+        choice=chosen.choice,
         X=X,
-        y=y[kept],
+        y=y,
         weights=weights,
         names=names,
-        y_name=y_column.name,
-        rows=np.flatnonzero(usable),
+        y_name=common_name([term.name for term in chosen.ys]),
+        rows=rows,
         lines=table.lines[kept],
-        groups=by.levels[1][kept] if by else None,
-        group_names=by.levels[0] if by else (),
-        dropped=dropped,
-        unknowns=tuple(_unknown(table, row, y, weight_column, by) for row in unknown),
-        notes=(
-            *table.notes,
-            *(_coding_note(name, labels, name == choice.y) for name, labels in levels.items()),
-        ),
-        x_column=x_column,
+        groups=None if points.groups is None else points.groups[kept],
+        group_names=points.column(chosen.by).levels[0] if chosen.by else (),
+        dropped=points.dropped,
+        notes=(*table.notes, *points.notes, *measurements.notes(), *coding_notes(chosen.xs, levels, whole)),
         levels=levels,
+        x_units=x_units,
+        y_units=_y_units(chosen, y, fitted),
+        intercept=intercept,
+        model=model,
+        _points=points,
+        _fitted=fitted,
+        _measurements=measurements,
     )
 
 
 def _matching(table: Table, choice: Choice, like: Dataset) -> Choice:
-    """The columns of another dataset. A test file need not have its weights or groups."""
-    for name in (like.y_name, *like.choice.x):
-        ours, theirs = table.column(name), like.table.column(name)
-        if ours.kind not in (theirs.kind, "text") and name not in like.levels:
-            raise InputError(
-                f"{name} holds {ours.kind}s in {table.name} but {theirs.kind}s in {like.table.name}"
+    """The columns of another dataset. A test file need not have its weights, groups or roles."""
+    for theirs in like._points.chosen.fitted_columns:
+        ours = table.column(theirs.name)
+        if theirs.name in like.levels:
+            continue
+        ours.numbers()
+        if ours.kind != theirs.kind:
+            message = (
+                f"{ours.name} holds {ours.kind}s in {table.name} but {theirs.kind}s in {like.table.name}"
             )
+            raise InputError(message, "column-values", column=ours.name)
     weights = choice.weights if choice.weights in RULES or table.find(choice.weights or "") else None
     by = choice.by if table.find(choice.by or "") else None
-    return replace(like.choice, weights=weights, by=by)
+    role = like.choice.role if like.choice.role == NO_ROLES or table.find(like.choice.role or "") else None
+    return replace(like.choice, weights=weights, by=by, role=role, sample=None, dilution=None)
 
 
-def _with_values(column: Column) -> Column:
-    if column.kind == "text" and not column.levels[0]:
-        raise InputError(f"the column {column.name} has no values")
-    return column
+def _x_units(points: Points, kept: Ints | slice, model: str, like: Dataset | None) -> Units | None:
+    column, terms = points.chosen.x_column, points.chosen.xs
+    if column is None:
+        return None
+    values = points.values(column)[kept]
+    if len(terms) > 1 or terms[0].column is None:
+        return Units(column.name, column, values, terms)
+    origin = None
+    if model != LINEAR and column.kind == "date":
+        origin = like.x_units.origin if like and like.x_units else float(values.min())
+    return Units(column.name, column, values, origin=origin)
 
 
-def _numbers(column: Column) -> Floats:
-    if column.ambiguity:
-        raise column.ambiguity
-    if _with_values(column).kind == "text":
-        raise InputError(f"{column.name} must hold numbers, not text such as {quoted(column.levels[0][0])}")
-    return column.values
+def _y_units(chosen: Chosen, y: Floats, fitted: Ints) -> Units:
+    """Replicates side by side are taken to be in one unit, and to be fitted by one expression."""
+    sources: Sequence[list[Column]] = [term.numeric or term.factors for term in chosen.ys]
+    if any(len(columns) > 1 for columns in sources):
+        return Units(common_name([term.name for term in chosen.ys]), None, y)
+    columns = [columns[0] for columns in sources]
+    name = common_name([column.name for column in columns])
+    if chosen.ys[0].column:
+        return Units(name, columns[0], y)
+    own = np.column_stack([column.values for column in columns]).flat[fitted]
+    return Units(name, columns[0], own, chosen.ys[:1])
 
 
-def _unlabelled(column: Column) -> Bools:
-    return _with_values(column).levels[1] < 0
-
-
-def _design(
-    columns: Sequence[Column], levels: Mapping[str, tuple[str, ...]], kept: Bools | slice
-) -> tuple[tuple[str, ...], Floats]:
-    names: list[str] = []
-    parts: list[Floats | Bools] = []
-    for column in columns:
-        if column.name in levels:
-            codes = coded(column, levels[column.name])
-            names += [f"{column.name}={level}" for level in levels[column.name][1:]]
-            parts += [codes == i for i in range(1, len(levels[column.name]))]
-        else:
-            names.append(column.name)
-            parts.append(column.values)
-    # Column by column in memory: several times faster to fill than row by row.
-    X = np.empty((len(parts[0][kept]), len(parts)), order="F")
-    for j, part in enumerate(parts):
-        X[:, j] = part[kept]
-    return tuple(names), X
-
-
-def _explain(table: Table, gaps: Sequence[tuple[Column, Bools]], row: int) -> Dropped:
-    line = int(table.lines[row])
-    if line in table.faults:
-        return Dropped(line, table.faults[line])
-    reasons = []
-    for column in [column for column, gap in gaps if gap[row]][:3]:
-        text = column.cell(row)
-        if not text:
-            reasons.append(f"{column.name} is blank")
-        elif column.blank[row] and len(gaps) > 1 and column is gaps[1][0]:
-            reasons.append(f"{column.name} is blank ({quoted(text)})")
-        else:
-            reasons.append(f"{column.name} is {quoted(text)}")
-    return Dropped(line, ", ".join(reasons))
-
-
-def _unknown(table: Table, row: int, y: Floats, weights: Column | None, by: Column | None) -> Unknown:
-    weight = float(weights.values[row]) if weights and not np.isnan(weights.values[row]) else None
-    group = int(by.levels[1][row]) if by and by.levels[1][row] >= 0 else None
-    return Unknown(row, int(table.lines[row]), table.label(row), float(y[row]), weight, group)
-
-
-def _coding_note(name: str, labels: tuple[str, ...], is_response: bool) -> str:
-    if is_response:
-        return f"In {name}, {quoted(labels[0])} counts as 0 and {quoted(labels[1])} as 1."
-    return f"{name} is text, so each of its levels is compared with {quoted(labels[0])}."
+def _rule_weights(choice: Choice, units: Units | None, own_x: Floats) -> Floats | None:
+    if units is None or choice.weights not in RULES:
+        return None
+    return weight_rule(choice.weights, own_x - (units.origin or 0.0))

@@ -1,36 +1,47 @@
-"""The rows that a fit leaves out."""
+"""The points that a fit leaves out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, overload
 
+import numpy as np
+
 from engine.arrays import Ints
+
+#: Why a point is not fitted: a bad cell or line, an expression without a value, or its role.
+KINDS = ("unusable", "not-finite", "blank", "qc", "unknown")
 
 
 class Dropped(NamedTuple):
     line: int
     reason: str
+    kind: str = "unusable"
+    part: str = ""
+    group: int | None = None
 
 
-class Unknown(NamedTuple):
-    """A reading whose x is blank, to be read back. `row` indexes the table."""
-
-    row: int
-    line: int
-    label: str
-    y: float
-    weight: float | None
-    group: int | None
-
-
+@dataclass(frozen=True, eq=False)
 class DroppedRows(Sequence[Dropped]):
-    """Words each reason only when it is asked for, since there may be millions."""
+    """Words each reason only when it is asked for, since there may be millions.
 
-    def __init__(self, rows: Ints, explain: Callable[[int], Dropped]) -> None:
-        self._rows = rows
-        self._explain = explain
+    `kinds` indexes `KINDS`, and `groups` is -1 for a point in no group.
+    """
+
+    points: Ints
+    kinds: Ints
+    groups: Ints
+    #: A point's line, reason and part.
+    explain: Callable[[int], tuple[int, str, str]]
+
+    def among(self, group: int | None = None, kinds: Collection[str] = KINDS) -> "DroppedRows":
+        """Those of these kinds and of one group. A point in no group is listed with every group."""
+        chosen = np.isin(self.kinds, [KINDS.index(kind) for kind in kinds])
+        if group is not None:
+            chosen &= (self.groups == group) | (self.groups < 0)
+        return replace(self, points=self.points[chosen], kinds=self.kinds[chosen], groups=self.groups[chosen])
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.points)
 
     @overload
     def __getitem__(self, index: int) -> Dropped: ...
@@ -38,5 +49,7 @@ class DroppedRows(Sequence[Dropped]):
     def __getitem__(self, index: slice) -> list[Dropped]: ...
     def __getitem__(self, index: int | slice) -> Dropped | list[Dropped]:
         if isinstance(index, slice):
-            return [self._explain(row) for row in self._rows[index].tolist()]
-        return self._explain(int(self._rows[index]))
+            return [self[i] for i in range(len(self))[index]]
+        line, reason, part = self.explain(int(self.points[index]))
+        group = int(self.groups[index])
+        return Dropped(line, reason, KINDS[self.kinds[index]], part, None if group < 0 else group)

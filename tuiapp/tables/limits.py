@@ -30,3 +30,10 @@ def check_irregular(rows: int, columns: int) -> None:
             f"a workbook or an irregular text file may hold {MAX_IRREGULAR_CELLS:,} cells; "
             "save it as CSV with one line per row and the same columns on each"
         )
+
+
+def check_indicators(rows: int, terms: int) -> None:
+    most = min(MAX_COLUMNS, MAX_INDICATOR_CELLS // rows)
+    if terms > most:
+        message = f"the factors give {terms:,} terms; with {rows:,} rows the limit is {most:,}"
+        raise InputError(message, "limit")

@@ -1,7 +1,8 @@
 """What a user can say about reading a file, and the refusals that ask them to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.errors import InputError
 
@@ -44,9 +45,11 @@ class ReadOptions:
         for option in fields(self):
             value, choices = getattr(self, option.name), option.metadata.get("choices")
             if value is not None and choices and value not in choices:
-                raise InputError(f"{flag(option.name)} must be {' or '.join(choices)}, not {value!r}")
+                message = f"{option.name.replace('_', ' ')} must be {' or '.join(choices)}, not {value!r}"
+                raise InputError(message, "option", option=option.name, value=value)
         if self.header_line is not None and self.header_line < 0:
-            raise InputError(f"the header line must be 0 or more, not {self.header_line}")
+            message = f"the header line must be 0 or more, not {self.header_line}"
+            raise InputError(message, "option", option="header_line", value=self.header_line)
 
 
 @dataclass(frozen=True)
@@ -83,21 +86,26 @@ class Listing(NamedTuple):
 class Ambiguous(InputError):
     """The file can be read in several ways. Setting the option `field` to one of `choices` settles it."""
 
-    def __init__(self, message: str, field: str, choices: tuple[str, ...]) -> None:
-        super().__init__(message)
+    def __init__(
+        self, message: str, field: str, choices: tuple[str, ...], kind: str = "ambiguous", **data: Any
+    ) -> None:
+        super().__init__(message, kind, field=field, choices=choices, **data)
         self.field = field
         self.choices = choices
 
 
 class NeedColumns(InputError):
-    """Several columns could serve, and the user has to choose."""
+    """Several columns could serve as the `axis`, "y" or "x", and the user has to choose."""
+
+    def __init__(self, message: str, axis: str, columns: Sequence[str]) -> None:
+        super().__init__(message, "need-columns", axis=axis, columns=tuple(columns))
 
 
 class BadWeights(InputError):
-    """These rows of the dataset have weights that cannot be used."""
+    """These points of the dataset, on these lines, have weights that cannot be used."""
 
-    def __init__(self, message: str, rows: list[int]) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, rows: list[int], lines: list[int], rule: str | None) -> None:
+        super().__init__(message, "bad-weights", rows=rows, lines=lines, rule=rule)
         self.rows = rows
 
 

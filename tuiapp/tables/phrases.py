@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from engine.digits import counted
+from tuiapp.tables.options import Listing
+
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # The zero-width joiners stay: emoji and several scripts are spelt with them.
 _CONTROL = re.compile(
@@ -41,4 +44,11 @@ def on_lines(lines: Sequence[int]) -> str:
     """Ascending line numbers as "line 3", "lines 3 to 9" or "lines 3, 5, 8"."""
     if len(lines) > 2 and lines[-1] - lines[0] == len(lines) - 1:
         return f"lines {lines[0]} to {lines[-1]}"
-    return f"line{'s' * (len(lines) > 1)} {listed(lines, 6)}"
+    return f"lines {listed(lines, 6)}" if len(lines) > 1 else f"line {lines[0]}"
+
+
+def described(listing: Listing) -> str:
+    """One line about a table, for a list of them."""
+    title = f"{quoted(listing.title)}, " if listing.title else ""
+    lines = on_lines(range(listing.first_line, listing.last_line + 1))
+    return f"{listing.number}: {title}{lines}, {counted(listing.rows, 'row')}: {listed(listing.header, 8)}"

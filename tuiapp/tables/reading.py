@@ -16,7 +16,7 @@ from tuiapp.tables.cells import Body, Cells
 from tuiapp.tables.columns import build_columns
 from tuiapp.tables.grids import CUT_SHORT, body_of, is_cut_short
 from tuiapp.tables.layout import HEAD_ROWS, Header, find_header, trim
-from tuiapp.tables.options import ReadOptions
+from tuiapp.tables.options import Choice, ReadOptions
 from tuiapp.tables.phrases import clean, listed, on_lines
 from tuiapp.tables.sources import decode, decompress, load_bytes
 from tuiapp.tables.splitting import find_separator, split
@@ -28,7 +28,7 @@ __all__ = ["load_bytes", "read_table"]
 BULK_BYTES = 2**18
 _HEAD_BYTES = 2**19
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
-_DEFAULTS = ReadOptions()
+_DEFAULTS, _ANY_COLUMNS = ReadOptions(), Choice()
 
 Found = tuple[Header, Body, str]
 
@@ -36,6 +36,7 @@ Found = tuple[Header, Body, str]
 def read_table(
     path: str,
     options: ReadOptions = _DEFAULTS,
+    choice: Choice = _ANY_COLUMNS,
     *,
     data: bytes | None = None,
     progress: Callable[[float], None] | None = None,

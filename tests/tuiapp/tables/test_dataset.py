@@ -3,14 +3,14 @@ import pytest
 
 from engine.errors import InputError
 from tuiapp.tables.dataset import select
-from tuiapp.tables.options import Choice, NeedColumns
+from tuiapp.tables.options import BadWeights, Choice, NeedColumns
 
 PLATE = """\
 well,kind,plate,conc,od,w
 A1,std,p2,0,0.1,1
 A2,std,p2,1,OVRFLW,1
 A3,Blank,p1,2,0.5,-1
-A4,unknown,p1,,0.7,2
+A4,river,p1,,0.7,2
 A5,std,p3,NA,,1
 A6,ctrl,p1,4,0.9,1
 """
@@ -21,8 +21,8 @@ def test_rows_left_out_and_unknowns(read):
     data = select(read(PLATE), Choice(weights="W", by="Plate"))
     assert data.choice == Choice("od", ("conc",), "w", "plate")
     assert (data.rows.tolist(), data.lines.tolist()) == ([0, 2, 5], [2, 4, 7])
-    assert data.dropped[:2] == [(3, 'od is "OVRFLW"'), (5, "conc is blank")]
-    assert data.unknowns == ((3, 5, "A4 unknown p1", 0.7, 2.0, 1),)
+    assert [row[:2] for row in data.dropped[:2]] == [(3, 'od is "OVRFLW"'), (5, "conc is blank")]
+    assert [row[:6] for row in data.unknowns] == [(3, 5, "A4 river p1", 0.7, 2.0, 1)]
     assert (data.groups.tolist(), data.group_names) == ([0, 1, 1], ("p2", "p1", "p3"))
     assert not any(array.flags.writeable for array in (data.X, data.y, data.weights, data.rows))
 
@@ -42,7 +42,7 @@ def test_indicators_and_test_files(read):
     assert data.names == ("kind=ctrl", "kind=std", "conc")
     assert (data.X.tolist(), data.x_column) == ([[0, 1, 0], [0, 0, 2], [1, 0, 4]], None)
     test = select(read("OD,conc,Kind\n1,5,std\n2,6,new\n"), Choice(weights="w"), like=data)
-    assert (test.X.tolist(), list(test.dropped)) == ([[0, 1, 5]], [(3, 'Kind is "new"')])
+    assert (test.X.tolist(), [row[:2] for row in test.dropped]) == ([[0, 1, 5]], [(3, 'Kind is "new"')])
     with pytest.raises(InputError, match="dates"):
         select(read("od,conc,kind\n1,2024-01-01,std\n"), Choice(), like=data)
 
@@ -55,9 +55,9 @@ def test_two_labels_become_0_and_1(read):
 
 
 def test_weights_are_checked_only_for_the_rows_in_use(read):
-    data = select(read(PLATE), Choice("od", ("conc",), "1/x2"))
+    data = select(read(PLATE), Choice("od", ("conc",), "1/x2"), roles={(2, ""): "standard"})
     assert data.weights.tolist() == [np.inf, 1 / 4, 1 / 16]
-    with pytest.raises(InputError, match=r"line 2: conc is 0.*--exclude 2"):
+    with pytest.raises(BadWeights, match="line 2: conc is 0"):
         data.check_weights(None)
     data.check_weights(np.array([1, 2]))
     with pytest.raises(InputError, match=r"line 4: .*negative"):

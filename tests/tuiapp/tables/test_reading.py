@@ -71,7 +71,7 @@ NOTED = {
 @pytest.mark.parametrize("name", [*QUIET, *NOTED])
 def test_variants_of_two_columns(read, name):
     data = select(read((QUIET | NOTED)[name]), Choice())
-    assert (data.names, data.y_name, list(data.dropped)) == (("conc",), "od", [])
+    assert (data.names, data.y_name, [row[:2] for row in data.dropped]) == (("conc",), "od", [])
     assert (data.X[:, 0].tolist(), data.y.tolist()) == (X, Y)
     assert bool(data.notes) == (name in NOTED)
 
@@ -131,8 +131,11 @@ def test_doubtful_rows_and_columns_are_pointed_out(read):
 def test_rows_that_cannot_be_trusted(read):
     data = select(read("x,y,note\n1,2,a\n2,1,234.5,b\n3,4\n4,5,c\n5,6"), Choice())
     assert data.lines.tolist() == [2, 4, 5]
-    assert list(data.dropped) == [(3, "the row has 4 cells, not 3"), (6, "the line is cut short")]
-    assert select(read('"x","y"\n"1","2"\n"2","3.1'), Choice()).dropped[0] == (3, "the line is cut short")
+    assert [row[:2] for row in data.dropped] == [
+        (3, "the row has 4 cells, not 3"),
+        (6, "the line is cut short"),
+    ]
+    assert select(read('"x","y"\n"1","2"\n"2","3.1'), Choice()).dropped[0][:2] == (3, "the line is cut short")
 
 
 def test_quoted_line_breaks_keep_line_numbers(read):
@@ -148,7 +151,7 @@ def test_labels_that_resemble_totals_or_comments_are_data(read):
 def test_other_units_are_not_mixed_in(read):
     data = select(read("x,y\n0,1\n1 mg,2\n2 mg,3\n3 g,4\n4 mg,5\n"), Choice())
     assert (data.X[:, 0].tolist(), data.x_column.unit) == ([0, 1, 2, 4], "mg")
-    assert list(data.dropped) == [(5, 'x is "3 g"')]
+    assert [row[:2] for row in data.dropped] == [(5, 'x is "3 g"')]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +165,7 @@ def test_other_units_are_not_mixed_in(read):
     ],
 )
 def test_ambiguity_is_asked_about(read, text, field, answers):
-    with pytest.raises(Ambiguous, match=f"line 2: .*--{field.replace('_', '-')}") as caught:
+    with pytest.raises(Ambiguous, match="line 2: .* could have") as caught:
         select(read(text), Choice())
     assert (caught.value.field, caught.value.choices) == (field, tuple(answers))
     for answer, value in answers.items():
@@ -214,7 +217,7 @@ def test_workbooks(read):
 
 def test_workbook_errors_are_not_blanks(read):
     data = select(read(workbook(Data=[["x", "y"], [1, 2], ["#DIV/0!", 3], [3, 4]])), Choice())
-    assert (list(data.dropped), data.unknowns) == ([(3, 'x is "#DIV/0!"')], ())
+    assert ([row[:2] for row in data.dropped], data.unknowns) == ([(3, 'x is "#DIV/0!"')], ())
 
 
 def npy(array):
@@ -227,7 +230,7 @@ def test_arrays(read):
     records = np.array(
         [("a", 1, 2.5), ("b", 2, np.inf), ("c", 3, 1)], dtype=[("id", "U1"), ("x", "i4"), ("y", "f4")]
     )
-    assert list(select(read(npy(records)), Choice()).dropped) == [(2, 'y is "inf"')]
+    assert [row[:2] for row in select(read(npy(records)), Choice()).dropped] == [(2, 'y is "inf"')]
     for array in (np.array([{}, {}]), np.zeros((2, 2, 2)), np.zeros((2, 2), complex)):
         with pytest.raises(InputError):
             read(npy(array))

@@ -1,0 +1,107 @@
+"""The records of a calibration run's points that are not fitted."""
+
+import re
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints
+from engine.caching import lazy
+from engine.errors import Notice
+from tuiapp.tables.options import ROLES
+from tuiapp.tables.points import Points
+from tuiapp.tables.roles import QC, STANDARD, UNKNOWN, Measurement, dilutions, naming_columns
+from tuiapp.tables.table import Column
+
+_DILUTION = re.compile(r"\bdil(ution|\b)|verdünnung|^df$", re.IGNORECASE)
+
+
+class Measurements:
+    def __init__(self, points: Points) -> None:
+        self._points = points
+        self._dilutions: Floats | None = None
+        if column := points.chosen.dilution:
+            needed = np.asarray((points.measured & np.isin(points.roles, (QC, UNKNOWN))).any(axis=1))
+            self._dilutions = dilutions(points.column(column), needed, points.table.lines)
+
+    def of_role(self, role: int) -> tuple[Measurement, ...]:
+        return self._records(self._points.measured & (self._points.roles == role))
+
+    def unread(self) -> tuple[Measurement, ...]:
+        """The standards and QCs with a nominal value and no reading, and unknowns whose reading failed."""
+        points, x = self._points, self._points.chosen.x_column
+        if x is None:
+            return ()
+        nominal = np.isin(points.roles, (STANDARD, QC)) & ~np.isnan(points.values(x))[:, None]
+        # An empty cell beside other replicates, or for an unknown, is a reading that was never made.
+        tried = ~np.column_stack([(term.numeric or term.factors)[0].empty for term in points.chosen.ys])
+        expected = nominal if points.width == 1 else nominal & tried
+        failed = (
+            (expected | ((points.roles == UNKNOWN) & tried)) & ~np.isfinite(points.y) & points.sound[:, None]
+        )
+        return self._records(failed)
+
+    def sample(self, row: int) -> str:
+        """The label that a row shares with its replicates. A row without one is a sample of its own."""
+        points = self._points
+        if label := " ".join(filter(None, (column.cell(row) for column in self._naming))):
+            return label
+        first = row if points.firsts is None else int(points.firsts[row])
+        return points.table.label(first) if self._unique(first) else f"line {points.table.lines[first]}"
+
+    def notes(self) -> list[Notice]:
+        points, chosen, notes = self._points, self._points.chosen, []
+        if (role := points.role_column) and (points.roles != STANDARD).any():
+            text = f"{role.name} gives each row's role, and only the standards are fitted."
+            notes.append(Notice(text, "roles", column=role.name))
+        for column in points.table.columns:
+            unused = not chosen.dilution and column not in chosen.fitted_columns
+            if unused and _DILUTION.search(column.name):
+                unknown = (points.roles == UNKNOWN).any(axis=1)
+                if (unknown & ~column.blank & (column.values != 1)).any():
+                    text = f"Results are not multiplied by {column.name}."
+                    notes.append(Notice(text, "dilution", column=column.name))
+        return notes
+
+    def _unique(self, row: int) -> bool:
+        """Whether the row's text, such as its well, is that of no other row."""
+        return any(counts[codes[row]] == 1 for codes, counts in self._label_counts if codes[row] >= 0)
+
+    @lazy
+    def _label_counts(self) -> list[tuple[Ints, Ints]]:
+        columns = [
+            column for column in self._points.table.text_columns if column is not self._points.role_column
+        ]
+        return [(c.levels[1], np.bincount(c.levels[1][c.levels[1] >= 0])) for c in columns]
+
+    @lazy
+    def _naming(self) -> list[Column]:
+        points, chosen = self._points, self._points.chosen
+        if chosen.sample:
+            return [points.column(chosen.sample)]
+        others = [c for c in points.table.text_columns if c not in (chosen.by, chosen.dilution)]
+        return [points.column(column) for column in naming_columns(others, points.role_column)]
+
+    def _records(self, chosen: Bools) -> tuple[Measurement, ...]:
+        return tuple(map(self._record, np.flatnonzero(chosen).tolist()))
+
+    def _record(self, point: int) -> Measurement:
+        points, chosen, table = self._points, self._points.chosen, self._points.table
+        row, k = divmod(point, points.width)
+        role, y, sources = int(points.roles[row, k]), float(points.y[row, k]), chosen.ys[k].numeric
+        x = points.values(chosen.x_column)[row] if chosen.x_column and role != UNKNOWN else np.nan
+        weight = points.column(chosen.weights).values[row] if chosen.weights else np.nan
+        group = -1 if points.groups is None else int(points.groups[row])
+        return Measurement(
+            row=row,
+            line=int(table.lines[row]),
+            label=points.label(row),
+            y=y if np.isfinite(y) else np.nan,
+            weight=None if np.isnan(weight) else float(weight),
+            group=None if group < 0 else group,
+            part=points.part(point),
+            role=ROLES[role],
+            sample=self.sample(row),
+            dilution=1.0 if self._dilutions is None else float(self._dilutions[row]),
+            x=None if np.isnan(x) else float(x),
+            reading=float(sources[0].values[row]) if len(sources) == 1 else y,
+        )

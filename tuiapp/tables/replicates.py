@@ -1,0 +1,103 @@
+"""Replicates whose x is written once, and the name of replicates side by side."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints
+from tuiapp.tables.table import Column, Table
+from tuiapp.tables.wells import are_wells
+
+# Without labels, this share of the readings must lie nearest to the one above them that has the x.
+_NEAREST = 0.8
+_SERIAL = re.compile(r"(?:[ _.#-]*\d+|[ _.-][A-Za-z])(?=\)?$)")
+
+
+def common_name(names: Sequence[str]) -> str:
+    """The name without its serial, as OD is for OD 1 and OD 2; failing that, all the names."""
+    stems = {_SERIAL.sub("", name) for name in names}
+    if len(names) > 1 and len(stems) == 1 and len(stem := stems.pop()) > 1:
+        return stem
+    return ", ".join(names)
+
+
+def first_rows(table: Table, xs: Sequence[Column], y: Floats) -> Ints | None:
+    """For each row, the row above whose x and labels it shares, or itself. None if no row shares any.
+
+    A row without an x continues the one above if the x cell is merged, if its label is blank too, or if it
+    repeats a label that no other x has.
+    """
+    if table.wells or not xs or not xs[0].empty.any():
+        return None
+    no_x = np.logical_and.reduce([column.empty for column in xs])
+    continues = no_x & xs[0].cells.merged
+    if not continues.any():
+        labels = [column for column in table.text_columns if _is_label(column, no_x)]
+        continues = _unlabelled(labels, no_x, table.lines) | _labelled_alike(labels, no_x)
+        if not labels and _evenly_repeated(no_x, y):
+            continues = no_x
+    else:
+        for column in table.text_columns:
+            continues |= no_x & column.cells.merged
+    return _leading(continues) if continues.any() else None
+
+
+def filled(column: Column, firsts: Ints | None) -> Column:
+    """The column with each empty cell of a replicate taken from its first row."""
+    if firsts is None or not column.empty.any():
+        return column
+    return column.take(np.where(column.empty, firsts, np.arange(len(firsts))))
+
+
+def _leading(continues: Bools) -> Ints:
+    return np.maximum.accumulate(np.where(continues, 0, np.arange(len(continues))))
+
+
+def _is_label(column: Column, no_x: Bools) -> bool:
+    """Whether the column names the rows that have an x, unlike one of remarks or of wells."""
+    labels, codes = column.levels
+    by_position = are_wells(labels) and not column.empty[no_x].any() and len(labels) == (codes >= 0).sum()
+    return not column.empty[~no_x].any() and not by_position
+
+
+def _unlabelled(labels: Sequence[Column], no_x: Bools, lines: Ints) -> Bools:
+    # A column that is filled on every row, such as the compound's, says nothing either way.
+    once = [column.empty for column in labels if column.empty.any()]
+    if not once:
+        return np.zeros(len(no_x), dtype=np.bool_)
+    bare = no_x & np.logical_and.reduce(once)
+    after_gap = np.diff(lines, prepend=lines[0] - 2) > 1
+    firsts = _leading(bare & ~after_gap)
+    continues: Bools = bare & ~bare[firsts]
+    # Unknowns without labels may follow the last standard, which has no more replicates than the others.
+    depth = np.arange(len(firsts)) - firsts
+    last = np.flatnonzero(~no_x).max(initial=0)
+    continues &= (firsts != last) | (depth <= depth[:last].max(initial=0))
+    return continues
+
+
+def _labelled_alike(labels: Sequence[Column], no_x: Bools) -> Bools:
+    if not labels or (~no_x).sum() < 2:
+        return np.zeros(len(no_x), dtype=np.bool_)
+    codes = np.array([column.levels[1] for column in labels])
+    firsts = _leading(no_x)
+    if np.unique(codes[:, ~no_x], axis=1).shape[1] < (~no_x).sum():
+        return np.zeros(len(no_x), dtype=np.bool_)
+    alike: Bools = no_x & ~no_x[firsts] & (codes == codes[:, firsts]).all(axis=0)
+    # Only an unbroken run below the first row counts.
+    alike &= _leading(alike) == firsts
+    return alike
+
+
+def _evenly_repeated(no_x: Bools, y: Floats) -> bool:
+    """Whether every x is followed by equally many rows without one, whose readings are like its own."""
+    firsts = np.flatnonzero(~no_x)
+    sizes = np.diff(firsts, append=len(no_x))
+    if len(firsts) < 3 or firsts[0] != 0 or (sizes != sizes[0]).any():
+        return False
+    readings = y.reshape(len(firsts), -1)
+    order = np.argsort(readings[:, 0])
+    ranked = readings[order]
+    nearest = np.searchsorted((ranked[1:, 0] + ranked[:-1, 0]) / 2, ranked[:, 1:])
+    return bool(np.mean(nearest == np.arange(len(firsts))[:, None]) >= _NEAREST)

@@ -1,0 +1,144 @@
+"""Standards, blanks, quality controls and unknowns, and their labels and dilutions."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints
+from engine.errors import InputError
+from tuiapp.tables.numerals import is_blank, typed_numbers
+from tuiapp.tables.options import ROLES
+from tuiapp.tables.phrases import clean, folded, quoted
+from tuiapp.tables.table import Column
+from tuiapp.tables.wells import are_wells
+
+#: Indices into `ROLES`, and the code of a row that the file gives no role.
+STANDARD, BLANK, QC, UNKNOWN = range(len(ROLES))
+NO_ROLE = -1
+
+_LEVEL = r"(?:l|m|h|ll|ul|lo|hi|low|mid|med|medium|high|lloq|uloq|pos|neg|positive|negative)"
+_SPELLINGS = {
+    STANDARD: r"standards?|stds?|stnd|st(?= ?\d)|cal|calib|calibra(?:tor|nt|tion)s?|"
+    r"cal(?:ibration)? ?(?:standard|std)|std bracket|kalibrator|[eé]talon",
+    BLANK: r"(?:(?:double|solvent|matrix|reagent|method|zero) ?)?(?:blanks?|blk|blnk)|bl|zero|ntc|nsb|"
+    r"solvent|blindwert|leerwert|blanc",
+    QC: rf"(?:{_LEVEL} ?)?(?:qcs?|quality controls?|controls?|ctrl|ctl|kontrolle)(?: samples?)?"
+    rf"(?: ?{_LEVEL})?|check(?: standard| std)?|ccv|icv",
+    UNKNOWN: r"unknowns?(?: samples?)?|unkn?|un(?= ?\d)|samples?|smpl?|spl|specimens?|patients?|"
+    r"probe|unbekannt|[eé]chantillon",
+}
+# A number, or a letter set apart, tells samples of one role apart: STD1, SPL 12, Cal A.
+_ROLE = {
+    code: re.compile(rf"(?:{words})(?P<serial> ?\d[\d ]*[a-z]?| [a-z]\d*)?")
+    for code, words in _SPELLINGS.items()
+}
+_PUNCTUATION = re.compile(r"[-_.:#\s]+")
+_POSITION = re.compile(r"(?:wells?|vial|position|pos|location)(?: ?(?:pos|position|no|number|name)\.?)?")
+_NOT_A_NAME = re.compile(r"comments?|notes?|remarks?|flags?|(?:data ?)?file(?: ?name)?|rep(?:licate)?|row")
+_DILUTION = re.compile(r"(?:1 ?(?::|/|in) ?|[x×] ?)?(?P<factor>[\d.,e+ ]+?)(?: ?[x×]| ?-?fold)?")
+
+
+class Measurement(NamedTuple):
+    """A reading that is not fitted. `row` indexes the table."""
+
+    row: int
+    line: int
+    label: str
+    #: On the scale that is fitted. NaN where the reading failed.
+    y: float
+    weight: float | None
+    group: int | None
+    part: str
+    role: str
+    #: The label that replicates share. It is never empty.
+    sample: str
+    dilution: float
+    #: The nominal value, in the x column's own units.
+    x: float | None
+    #: y in its column's own units.
+    reading: float
+
+
+def role_of(label: str) -> tuple[int, bool] | None:
+    """The role that a label means, and whether the label also has a serial number."""
+    words = _PUNCTUATION.sub(" ", folded(label)).strip()
+    for code, pattern in _ROLE.items():
+        if match := pattern.fullmatch(words):
+            return code, bool(match["serial"])
+    return None
+
+
+def find_roles(columns: Sequence[Column]) -> Column | None:
+    """The text column whose labels all mean roles, standards among them; one without numbers if possible."""
+    found = []
+    for column in columns:
+        # The first cell spares reading every label of a long column.
+        if (first := column.cell(0)) and not is_blank(first) and role_of(first) is None:
+            continue
+        labels = column.levels[0]
+        if all(map(role_of, labels)):
+            meanings = [meaning for meaning in map(role_of, labels) if meaning]
+            if any(role == STANDARD for role, _ in meanings):
+                found.append((any(numbered for _, numbered in meanings), column))
+    return min(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def role_codes(column: Column, lines: Ints) -> Ints:
+    """Each row's role. In a column that the user named, a label that means none is refused."""
+    labels, codes = column.labels(), column.levels[1]
+    meanings = [role_of(label) for label in labels]
+    if None in meanings:
+        odd = meanings.index(None)
+        message = (
+            f"line {lines[(codes == odd).argmax()]}: {quoted(labels[odd])} in {column.name} is not a role; "
+            "the roles are standard, blank, QC and unknown"
+        )
+        raise InputError(message, "roles", column=column.name)
+    return np.array([*(meaning[0] for meaning in meanings if meaning), NO_ROLE], dtype=np.intp)[codes]
+
+
+def naming_columns(columns: Sequence[Column], role: Column | None) -> list[Column]:
+    """The text columns that say which sample a row is, rather than where it stood or what it is for."""
+    naming = []
+    for column in columns:
+        name, labels = folded(column.name), column.levels[0]
+        if column is role or _POSITION.fullmatch(name) or _NOT_A_NAME.fullmatch(name):
+            continue
+        if not (are_wells(labels) and len(labels) == len(column.values)):
+            naming.append(column)
+    # SPL1 and SPL2 are two samples, though each label is also a role.
+    if role and not naming and any(meaning and meaning[1] for meaning in map(role_of, role.levels[0])):
+        return [role]
+    return naming
+
+
+def dilutions(column: Column, needed: Bools, lines: Ints) -> Floats:
+    """How many times each row's sample was diluted: 50 for "50", "50x" or "1:50", and 1 for a blank."""
+    if column.kind == "number":
+        factors = np.where(column.blank, 1.0, column.numbers())
+        doubtful = np.flatnonzero(np.isnan(factors))
+    else:
+        factors, doubtful = np.ones(len(lines)), np.arange(len(lines))
+    texts, codes = column.cells.distinct(doubtful)
+    factors[doubtful] = np.array([_dilution(text) for text in texts], dtype=np.float64)[codes]
+    if (bad := needed & ~(factors > 0)).any():
+        row = int(bad.argmax())
+        message = (
+            f"line {lines[row]}: {quoted(column.cell(row))} in {column.name} is not a dilution, "
+            "such as 50 or 1:50"
+        )
+        raise InputError(message, "column-values", column=column.name)
+    return np.where(factors > 0, factors, 1.0)
+
+
+def _dilution(text: str) -> float:
+    words = clean(text).lower()
+    if is_blank(words) or words in ("neat", "undiluted"):
+        return 1.0
+    try:
+        (factor,) = typed_numbers(match["factor"] if (match := _DILUTION.fullmatch(words)) else "")
+    except ValueError:
+        return np.nan
+    return factor

@@ -1,0 +1,111 @@
+"""What one -x or -y means: a column, or an expression of columns."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from engine.errors import InputError
+from tuiapp.tables.phrases import clean
+from tuiapp.tables.table import Column, Table
+
+if TYPE_CHECKING:
+    from engine.arrays import Floats
+    from engine.models.expression import Expression
+
+# Unlike "Conc (mg/L)", these are found in no ordinary name of a column.
+_ONLY_IN_EXPRESSIONS = re.compile(r"`|\*|\^|\b(?:exp|ln|log(?:2|10)?|sqrt|factor)\(|^1 ?/")
+
+
+class Part(NamedTuple):
+    """One multiplicand of a term: a factor, a column of numbers, or an expression of such columns."""
+
+    text: str
+    #: The column for each name of the expression, or the one column where there is no expression.
+    columns: tuple[Column, ...]
+    expression: "Expression | None" = None
+    is_factor: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    name: str
+    parts: tuple[Part, ...]
+
+    @property
+    def factors(self) -> list[Column]:
+        return [part.columns[0] for part in self.parts if part.is_factor]
+
+    @property
+    def numeric(self) -> list[Column]:
+        """The columns whose numbers it uses, each once."""
+        return list(dict.fromkeys(c for part in self.parts if not part.is_factor for c in part.columns))
+
+    @property
+    def column(self) -> Column | None:
+        """The column, if the term is nothing more."""
+        only = self.parts[0]
+        return only.columns[0] if len(self.parts) == 1 and only.expression is None else None
+
+    def evaluate(self, values: "Callable[[Column], Floats]") -> "Floats | None":
+        """The product of the parts that are not factors, if there are any. Call it with warnings off."""
+        product = None
+        for part in self.parts:
+            if part.is_factor:
+                continue
+            if part.expression is None:
+                found = values(part.columns[0])
+            else:
+                named = zip(part.expression.names, map(values, part.columns), strict=True)
+                found = part.expression.evaluate(dict(named))
+            product = found if product is None else product * found
+        return product
+
+
+def plain_term(column: Column, name: str | None = None) -> Term:
+    return Term(name or column.name, (Part(column.name, (column,), is_factor=column.kind == "text"),))
+
+
+def term_of(table: Table, text: str, *, factors: bool) -> Term:
+    """A column's name wins over reading it as an expression. Only a predictor may have `factors`."""
+    if column := table.find(text):
+        return plain_term(column)
+    from engine.models.expression import parse
+
+    meant_as_expression = _ONLY_IN_EXPRESSIONS.search(text) is not None
+    try:
+        expression = parse(clean(text), factors=factors)
+    except InputError:
+        if meant_as_expression or _starts_a_formula(table, text):
+            raise
+        return plain_term(table.column(text))
+    if not expression.names or not (meant_as_expression or any(map(table.find, expression.names))):
+        return plain_term(table.column(text))
+    parts = [_part(table, each) for each in expression.multiplicands()]
+    if expression.name is None and not (factors and any(part.is_factor for part in parts)):
+        parts = [_part(table, expression)]
+    return Term(expression.text, tuple(parts))
+
+
+def names_in(text: str) -> tuple[str, ...]:
+    """The names that the text holds if it is read as an expression."""
+    from engine.models.expression import parse
+
+    try:
+        return parse(text, factors=True).names
+    except InputError:
+        return ()
+
+
+def _starts_a_formula(table: Table, text: str) -> bool:
+    """Whether a column's name is followed by an operator or is inside a call, as in "a +" or "f(a)"."""
+    words = re.findall(r"^\W*(\w+) *[-+/]|\w\((\w+)", text)
+    return any(table.find(word) for pair in words for word in pair if word)
+
+
+def _part(table: Table, expression: "Expression") -> Part:
+    columns = tuple(map(table.column, expression.names))
+    if expression.name is not None:
+        is_factor = expression.is_factor or columns[0].kind == "text"
+        return Part(columns[0].name, columns, is_factor=is_factor)
+    return Part(expression.text, columns, expression)

@@ -1,0 +1,115 @@
+"""What a time means given the rows and columns around it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints
+from tuiapp.tables.table import Column, Table
+
+_DURATION = re.compile(r"elaps|durat|\brun|\brel|retention|\brt\b|dauer|laufzeit", re.IGNORECASE)
+_IN_MINUTES = re.compile(r"(?<![h:])\b(?:m+:ss?|min:sec)\b|[(\[]min[)\]]", re.IGNORECASE)
+# A pause of fewer hours is taken to have passed midnight, whatever the log's usual interval.
+_PAUSE = 6
+# A clock that is corrected may step back by this many hours.
+_JITTER = 5 / 60
+
+
+def in_context(column: Column, short: Bools, others: Sequence[Column]) -> tuple[Column, list[str]]:
+    """A column of times as hours on one scale, and remarks. `short` marks the cells that have one colon."""
+    hours, remarks = column.values, []
+    if short.any():
+        as_minutes = np.where(short, hours / 60, hours)
+        if _IN_MINUTES.search(column.name) or (not short.all() and _travel(as_minutes) < _travel(hours)):
+            hours = as_minutes
+            remarks.append("Times with one colon are read as minutes:seconds")
+        else:
+            remarks.append("Times with one colon are read as hours:minutes")
+    counted = None if _DURATION.search(column.name) else _counted_on(hours, others)
+    if counted is not None:
+        hours = counted
+        remarks.append("The clock starts again, so the hours count on")
+    elif (np.diff(hours[~np.isnan(hours)]) < -_PAUSE).any():
+        remarks.append("Times that go back are taken as written, and not as the next day")
+    if hours is column.values:
+        return column, remarks
+    return replace(column, values=hours, as_written=column.values), remarks
+
+
+def clock_of(table: Table, date: Column) -> Column | None:
+    """The column of times of day that belongs to a column of whole dates."""
+    if date.kind != "date" or (date.values % 1 > 0).any():
+        return None
+    place = table.columns.index(date)
+    near = [*table.columns[place + 1 : place + 2], *table.columns[max(place - 1, 0) : place]]
+    dates, times = ([c for c in table.columns if c.kind == kind] for kind in ("date", "time"))
+    if len(dates) == len(times) == 1:
+        near = times
+    return next((column for column in near if column.kind == "time" and _is_clock(column, date)), None)
+
+
+def moments(table: Table, column: Column, busy: Sequence[Column | None]) -> tuple[Floats, Column] | None:
+    """A date with its time of day, or a time counted from the first date; and that other column.
+
+    Each keeps its own unit. A `busy` column, which is y or the groups, is joined to nothing.
+    """
+    if column.kind == "date" and (clock := clock_of(table, column)) and clock not in busy:
+        return column.numbers() + _time_of_day(clock) / 24, clock
+    if column.kind == "time":
+        for date in table.columns:
+            if date not in busy and clock_of(table, date) is column and len(date.levels[0]) > 1:
+                days = date.numbers() - np.nanmin(date.numbers())
+                return days * 24 + _time_of_day(column), date
+    return None
+
+
+def _time_of_day(clock: Column) -> Floats:
+    return clock.values if clock.as_written is None else clock.as_written
+
+
+def _is_clock(column: Column, date: Column) -> bool:
+    hours = _time_of_day(column)
+    if _DURATION.search(column.name) or (hours > 24).any():
+        return False
+    # Runs on several dates that each begin at 0:00 and end before noon are timed by a stopwatch.
+    firsts = np.flatnonzero(np.diff(date.values, prepend=-np.inf) > 0)
+    return len(firsts) < 2 or bool((hours[firsts] != 0).any() or (hours >= 12).any())
+
+
+def _travel(values: Floats) -> float:
+    return float(np.abs(np.diff(values[~np.isnan(values)])).sum())
+
+
+def _counted_on(hours: Floats, others: Sequence[Column]) -> Floats | None:
+    """The hours of a log, oldest or newest first, whose clock starts again; None for any other times."""
+    rows = np.flatnonzero(~np.isnan(hours))
+    known = hours[rows]
+    if len(known) < 3 or known.max() >= 24:
+        return None
+    # Times from 1:00 to 12:59 may be those of a clock without AM and PM.
+    period = 12 if known.min() >= 1 and known.max() < 13 else 24
+    for direction in (1, -1):
+        steps = direction * np.diff(known)
+        back = steps < -_JITTER
+        if not back.any() or 2 * back.sum() > len(steps):
+            continue
+        across, longest = steps[back] + period, steps[~back].max()
+        regular = across <= 2 * longest + _JITTER
+        if period == 24:
+            regular |= across < _PAUSE
+        if regular.all() and not any(_changes_only_at(column, rows, back) for column in others):
+            turns = direction * np.r_[0, np.cumsum(back)]
+            counted = hours.copy()
+            counted[rows] += period * (turns - turns.min())
+            return counted
+    return None
+
+
+def _changes_only_at(column: Column, rows: Ints, back: Bools) -> bool:
+    """Whether a label changes just where the time goes back, so that each stretch is a series of its own."""
+    if column.kind == "date" or re.search(r"\b(day|tag|jour)|weekday", column.name, re.IGNORECASE):
+        return False
+    values = column.levels[1] if column.kind == "text" else column.values
+    return bool(np.array_equal(np.diff(values[rows]) != 0, back))

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from engine.analysis.calibration import Reading, Weight, invert, recovery
+from engine.analysis.assay_checks import recover
+from engine.analysis.calibration import MEAN_WEIGHT, Reading, Weight, invert
 from engine.digits import number
 from engine.errors import InputError
 from engine.progress import Progress
@@ -38,6 +39,10 @@ class ReadBack:
         x = self.reading.x
         moves = [] if x is None else [(name, other - x) for name, other in self.rivals.items()]
         return max(moves, key=lambda move: abs(move[1]), default=None)
+
+
+def recovery(fit: Fit, x: float, y: float) -> list[float | None]:
+    return [None if math.isnan(each[0]) else float(each[0]) for each in recover(fit, [x], [y])]
 
 
 def can_read_back(analysis: Analysis) -> bool:
@@ -73,7 +78,7 @@ def read_back(
             weight = partial(weight_rule, RULES[source])
         reading = invert(fit, y, weight)
         if source and weight is None:
-            reading = replace(reading, flags=(*reading.flags, "mean weight assumed"))
+            reading = replace(reading, flags=(*reading.flags, MEAN_WEIGHT))
         others = {name: recovery(rival, reading.x or 0.0, y)[0] for name, rival in rivals.items()}
         found.append(ReadBack(line, label, reading, {name: x for name, x in others.items() if x is not None}))
     return found

@@ -15,7 +15,9 @@ Y = 0.1 + 2 * X + 0.05 * X * np.random.default_rng(0).normal(size=len(X))
 
 @pytest.mark.parametrize(("flags", "power"), [("", 0), ("--weights 1/x", 1), ("--weights 1/x2", 2)])
 def test_the_interval_is_the_inverted_prediction_band(analysed, flags, power):
-    (found,) = read_back(analysed({"x": X, "y": Y}, "--loss", "l2", *flags.split()), [60])
+    (found,) = read_back(
+        analysed({"x": X, "y": Y}, "--loss", "l2", "--intervals", "classical", *flags.split()), [60]
+    )
     ends = np.array([found.reading.low, found.reading.high])
     model = sm.WLS(Y, sm.add_constant(X), X**-power).fit()
     curve = model.get_prediction(np.c_[[1, 1], ends])

@@ -233,7 +233,7 @@ class Points:
             return f"it is {_ROLE_NAMES[role]}"
         y = chosen.ys[k]
         faulty = [c for c in y.numeric or y.factors if self._unread[row, k] and np.isnan(c.values[row])]
-        if faulty or role in (STANDARD, QC):
+        if faulty or role in (STANDARD, QC) or np.isfinite(self.y[row, k]):
             faulty += [column for column, gap in self._gaps if gap[row]]
         reasons = []
         for column in faulty[:3]:

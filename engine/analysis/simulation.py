@@ -61,10 +61,11 @@ class Scenario:
         )
 
     def sample(self, again: int = 0) -> tuple[Floats, Floats]:
-        """With `again` above zero, the same x with fresh noise."""
+        """With `again` above zero, the same x with fresh noise; below zero, with that noise reversed."""
         rng = np.random.default_rng(self.seed)
         x = rng.uniform(-REACH, REACH, self.n)
-        y = self.truth(x) + self.errors(np.random.default_rng([self.seed, again]) if again else rng, self.n)
+        noise = self.errors(np.random.default_rng([self.seed, abs(again)]) if again else rng, self.n)
+        y = self.truth(x) + (-noise if again < 0 else noise)
         bad = np.argsort(x)[self.n - self.outliers :]
         y[bad] += self.lift
         x[bad] += self.leverage
@@ -98,34 +99,42 @@ def bias_variance(
 ) -> Iterator[Decomposition]:
     """Refit with fresh noise at the sample's x, and yield the decomposition after each from the second on.
 
-    It is taken over the range of those x: beyond them a high degree's error swamps everything else.
+    Each draw of noise is used with both signs. In the mean of the two fits most of their variance cancels,
+    and for least squares all of it, so a small bias is not lost in the simulation's own noise.
+
+    It is taken over the range of the x: beyond them a high degree's error swamps everything else.
     """
     x, _ = replace(scenario, outliers=0).sample()
     at = x.min() + np.ptp(x) * (np.arange(100) + 0.5) / 100
     truth, rng = scenario.truth(at), np.random.default_rng(scenario.seed)
     specs = [spec.replace(**{over: value}) for value in values]
-    misses, tests = [], []
-    for again in range(1, repeats + 1):
+
+    def misses(again: int) -> Floats:
         data, design, guesses = Data.of(*scenario.sample(again)), None, []
         for option in specs:
             job = Job(data, option, design=design)
             design = job.design
             guesses.append(job.fit().predict(at))
-        misses.append(np.array(guesses) - truth)
-        tests.append(((misses[-1] - scenario.errors(rng, len(at))) ** 2).mean(axis=1))
-        if (count := len(misses)) > 1:
-            variance = np.var(misses, axis=0, ddof=1).mean(axis=1)
-            # The mean of a few fits still has some of their variance, which is no part of the bias.
-            bias2 = ((np.mean(misses, axis=0) ** 2).mean(axis=1) - variance / count).clip(0, None)
-            test_se = np.std(tests, axis=0, ddof=1) / count**0.5
+        return np.array(guesses) - truth
+
+    means, within, tests = [], [], []
+    for count in range(1, repeats + 1):
+        pair = np.array([misses(count), misses(-count)])
+        means.append(pair.mean(axis=0))
+        within.append(pair.var(axis=0).mean(axis=1))
+        tests.append(((pair - scenario.errors(rng, len(at))) ** 2).mean(axis=(0, 2)))
+        if count > 1:
+            between = np.var(means, axis=0, ddof=1).mean(axis=1)
+            # The mean of a few pairs still has some of their variance, which is no part of the bias.
+            bias2 = ((np.mean(means, axis=0) ** 2).mean(axis=1) - between / count).clip(0, None)
             yield Decomposition(
                 over,
                 tuple(values),
                 bias2,
-                variance,
+                between + np.mean(within, axis=0),
                 scenario.noise**2,
                 np.mean(tests, axis=0),
-                test_se,
+                np.std(tests, axis=0, ddof=1) / count**0.5,
                 count / repeats,
             )
 

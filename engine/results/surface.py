@@ -52,6 +52,12 @@ class Coefficients(ABC):
     def penalised(self) -> list[int]:
         return []
 
+    def reported(self) -> Floats:
+        """The answer's values, with the logarithms undone."""
+        values = self.of(self.fit).copy()
+        values[self.logged] = np.exp(values[self.logged])
+        return values
+
     def usual_pair(self) -> Pair:
         """Under a penalty, the largest coefficient, and the one at zero that the data pull hardest at."""
         count, penalised = len(self.names), self.penalised
@@ -115,7 +121,8 @@ class _Linear(Coefficients):
         return column if factor is None else column * factor[rows]
 
     def residuals(self, pair: Pair, changes: Floats, rows: Rows) -> Floats:
-        return self.state.r[rows] - changes @ np.array([self.column(j, rows) for j in pair])
+        falls: Floats = changes @ np.array([self.column(j, rows) for j in pair])
+        return self.state.r[rows] - falls
 
 
 class _Curved(Coefficients):

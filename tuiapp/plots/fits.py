@@ -11,7 +11,6 @@ from tuiapp.drawing.text import Line
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import SERIES_ROLES, Chart, Contours, Dots, Function, Trace, entry, fit_trace, level
 from tuiapp.plots.scene import EXCLUDED, MARKS, Scene
-from tuiapp.tables.weights import RULES, weight_rule
 
 #: The marks and names of the rows that are measured but not fitted.
 ROLE_MARKS = {"unknown": ("?", "bold", "unknown"), "qc": ("Q", "warn", "QC"), "blank": ("b", "dim", "blank")}
@@ -28,8 +27,11 @@ def fit_chart(scene: Scene) -> Chart:
 
 
 def _title(scene: Scene) -> str:
-    names = scene.sample.dataset.names
-    return f"{scene.sample.dataset.y_name} ~ {names[0] if len(names) == 1 else f'{len(names)} predictors'}"
+    dataset, step = scene.sample.dataset, scene.step
+    right = dataset.names[0] if len(dataset.names) == 1 else f"{len(dataset.names)} predictors"
+    if step is not None and not step.spec.linear:
+        right = f"{step.spec.model}({right})" if step.spec.model.isalnum() else step.spec.model
+    return f"{dataset.y_name} ~ {right}"
 
 
 def _unfitted(scene: Scene) -> Chart:
@@ -75,10 +77,12 @@ def letter(place: int) -> str:
 
 def prior_weights(scene: Scene, step: Step) -> Function | None:
     """The prior weight at each x, where it follows from x."""
-    rule = scene.sample.dataset.choice.weights
-    if rule in RULES:
-        return lambda x: weight_rule(rule, x)
-    return None if step.weighted else level(1.0)
+    dataset = scene.sample.dataset
+    if not step.weighted:
+        return level(1.0)
+    if step.spec.weights or dataset.rule_weights(np.ones(1)) is None:
+        return None
+    return lambda x: np.asarray(dataset.rule_weights(x))
 
 
 def band_widths(scene: Scene, step: Step) -> list[Trace]:
@@ -88,16 +92,13 @@ def band_widths(scene: Scene, step: Step) -> list[Trace]:
         return []
     prior = prior_weights(scene, step) or level(step.mean_weight)
 
-    def half(kind: str) -> Function:
-        def width(x: Floats) -> Floats:
-            upper = scene.along(lambda X: fit.band(X, kind, prior(x))[1])
-            return upper(x) - scene.along(fit.predict)(x)
+    def new_point(x: Floats) -> Floats:
+        weights = None if step.spec.weights else prior(x)
+        return scene.along(lambda X: fit.half_width(X, 1, weights))(x)
 
-        return width
-
-    traces = [Trace(half("confidence"), "accent", 2, name="95% curve", if_hidden="95% curve ≈ fit")]
-    if fit.inference.sigma is not None:
-        traces.insert(0, Trace(half("prediction"), "warn", 3, name="95% new point"))
+    traces = [Trace(scene.along(fit.half_width), "accent", 2, name="95% curve", if_hidden="95% curve ≈ fit")]
+    if fit.predicts_readings:
+        traces.insert(0, Trace(new_point, "warn", 3, name="95% new point"))
     return traces
 
 

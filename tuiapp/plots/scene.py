@@ -12,9 +12,11 @@ from engine.caching import lazy
 from engine.models.model import FittedFunction
 from engine.results.fit import Fit
 from engine.results.step import Points, Step
+from engine.spec import Spec
 from tuiapp.drawing.text import Line
 from tuiapp.plots.axes import Axis, both_axes
 from tuiapp.plots.chart import Dots, Function, entry
+from tuiapp.reports.log_axes import usual_log_axes
 from tuiapp.workspace.sample import Sample
 
 #: Full weight, then below 0.9, 0.5 and 0.1; then an excluded point and an edited one.
@@ -44,16 +46,23 @@ class Scene:
 
     @lazy
     def log_axes(self) -> tuple[bool, bool]:
-        return self.log or (False, False)
+        step = self.step or next(iter(self.ends), None)
+        return self.log or usual_log_axes(self.sample, step.spec if step else Spec())
 
     @lazy
     def x(self) -> Floats | None:
         """Each point in the units of the one column that the predictors come from, if there is one."""
-        return self.sample.X[:, 0] if self.sample.X.shape[1] == 1 else None
+        sample, units = self.sample, self.sample.dataset.x_units
+        if units is None:
+            return sample.X[:, 0] if sample.X.shape[1] == 1 else None
+        return (
+            units.to_own(sample.X[:, 0]) if sample.is_edited or units.is_plain else units.values[sample.rows]
+        )
 
     def along(self, predict: Function) -> Function:
         """A function of the predictors, as one of `x`."""
-        return predict
+        dataset = self.sample.dataset
+        return predict if dataset.x_units is None else lambda x: predict(dataset.predictors(x))
 
     @property
     def fit(self) -> Fit | None:
@@ -67,12 +76,16 @@ class Scene:
         return Points(unknown, unknown, unknown, unknown, unknown)
 
     @lazy
+    def weighed(self) -> Points:
+        """The points at the step that gave them their weights."""
+        return self.points if self.before is None else self.sample.points(self.before)
+
+    @lazy
     def kinds(self) -> NDArray[Any]:
         """Each point's place in MARKS."""
         kinds = np.zeros(len(self.sample), dtype=np.int8)
-        points = self.points if self.before is None else self.sample.points(self.before)
         for limit in _STEPS:
-            kinds += points.relative < limit
+            kinds += self.weighed.relative < limit
         return self.marked(kinds, EXCLUDED)
 
     def marked(self, kinds: NDArray[Any], first: int) -> NDArray[Any]:
@@ -104,7 +117,8 @@ class Scene:
     def axes(self, x: Floats, y: Floats) -> tuple[Axis, Axis]:
         """For values of the one x column and of y."""
         dataset = self.sample.dataset
-        across, up = both_axes((dataset.names[0], dataset.y_name), x, y, self.log_axes)
+        name = dataset.x_units.name if dataset.x_units else dataset.names[0]
+        across, up = both_axes((name, dataset.y_name), x, y, self.log_axes)
         column = dataset.x_column
         if column and column.kind != "number":
             across = replace(across, show=column.show, dated=column.kind == "date")

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.analysis.simulation import Breakdown, Decomposition
 from engine.arrays import Floats
-from engine.digits import counted
+from engine.digits import brief, counted
 from engine.selection.sweep import Sweep, Trial
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import SERIES_ROLES, Chart, Segments, Trace
@@ -102,10 +102,17 @@ def _paths(sweep: Sweep, x: Axis, at: Floats) -> Chart:
     """Each coefficient; with several, per width of its predictor, so that units do not decide the picture."""
     terms = list(dict.fromkeys(term for trial in sweep for term in trial.fit.terms))
     single = len(terms) == 1
+    scaled = sweep.spec.linear and not single
     found = [
-        dict(zip(t.fit.terms, t.coef if single else t.fit.polynomial.centred[1:], strict=True)) for t in sweep
+        dict(zip(t.fit.terms, t.fit.polynomial.centred[1:] if scaled else t.coef, strict=True)) for t in sweep
     ]
     paths = {term: np.array([each.get(term, 0.0) for each in found]) for term in terms}
+    if not sweep.spec.linear:
+        middles = {term: np.median(path) for term, path in paths.items()}
+        changes = {
+            term: 100 * (paths[term] - middle) / abs(middle) for term, middle in middles.items() if middle
+        }
+        return series_chart("Parameters", x, at, "% from its median", changes)
     if single:
         ends = {name: sweep.references[name].coef[0] for name in ("l1", "l2") if name in sweep.references}
         shown = {"slope": paths[terms[0]]} | {name: np.full(len(at), slope) for name, slope in ends.items()}
@@ -122,12 +129,14 @@ def _paths(sweep: Sweep, x: Axis, at: Floats) -> Chart:
 
 def decomposition_chart(found: Decomposition) -> Chart:
     at = np.array(found.values, dtype=float)
-    floor = found.test_mse.min() / 100  # a log axis has no zero
+    floor = 10 ** np.floor(np.log10(found.test_mse.min() / 30 + 1e-300))  # a log axis has no zero
     parts = {"test error": found.test_mse, "bias²": found.bias2.clip(floor, None), "variance": found.variance}
     x = setting_axis(found.over, at)
-    return series_chart(
-        "Bias and variance", x, at, "error", parts | {"noise": np.full(len(at), found.noise)}, log=True
+    parts["noise"] = np.full(len(at), found.noise)
+    legend = (
+        [[(f"bias² under {brief(floor, 1)} is drawn there", "dim")]] if (found.bias2 < floor).any() else []
     )
+    return replace(series_chart("Bias and variance", x, at, "error", parts, log=True), legend=legend)
 
 
 def breakdown_chart(found: Breakdown) -> Chart:

@@ -1,0 +1,31 @@
+"""Which axes of a plot or a figure are logarithmic until the user chooses."""
+
+import numpy as np
+
+from engine.arrays import Floats, thinned
+from engine.spec import Spec
+from tuiapp.workspace.sample import Sample
+
+#: Seven two-fold dilutions span a little more than this.
+_WIDE = 60
+
+
+def usual_log_axes(sample: Sample, spec: Spec) -> tuple[bool, bool]:
+    """Log x where its logarithm is fitted, or where a curve's x is a series of dilutions."""
+    units = sample.dataset.x_units
+    if units is None or (units.column is not None and units.column.kind != "number"):
+        return False, False
+    if not units.is_plain:
+        return units.is_log, False
+    return not spec.linear and _is_dilution_series(units.values[sample.rows]), False
+
+
+def _is_dilution_series(x: Floats) -> bool:
+    """None is negative, the positive ones span decades, and they are more evenly spaced as logarithms."""
+    doses = np.unique(x[thinned(len(x), 1000)])
+    if len(doses) < 3 or doses[0] < 0:
+        return False
+    doses = doses[doses > 0]
+    low, middle, high = doses[0], np.median(doses), doses[-1]
+    linear, logarithmic = (middle - low) / (high - low), np.log(middle / low) / np.log(high / low)
+    return bool(high >= _WIDE * low and abs(logarithmic - 0.5) < abs(linear - 0.5))

@@ -18,8 +18,6 @@ from engine.losses import L2
 _SEARCH_ROWS, _EXTREMES = 300, 3
 #: A rival's objective must be lower by this share, or it is the same limit approached from elsewhere.
 _RIVAL_GAIN = 1e-4
-#: Gauss–Newton steps that usually reach the least-squares curve, sooner than a finish would.
-_LEAST_SQUARES_STEPS = 8
 
 
 def search_rows(problem: Problem) -> Ints | slice:
@@ -56,7 +54,7 @@ def least_squares(problem: Problem) -> Floats:
     def find() -> Floats:
         rule = ScaleRule(delta=np.inf)
         start = State(replace(problem, loss=L2()), rule, guessed(problem), "start")
-        return last(iterate(start, GaussNewton(_LEAST_SQUARES_STEPS, rival))).theta
+        return last(iterate(start, GaussNewton(0, rival))).theta
 
     return (
         problem.design.remembered("least squares", find)

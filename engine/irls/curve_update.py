@@ -1,6 +1,8 @@
 """The update rule for a curve: one weighted Gauss–Newton solve, damped where the tangent misleads."""
 
 from collections.abc import Callable
+from functools import partial
+from math import sqrt
 
 import numpy as np
 
@@ -11,8 +13,8 @@ from engine.irls.problem import State
 from engine.irls.updates import scale_finish
 
 #: A step is taken if it gains this share of what the tangent promised. With less, it may have overshot onto
-#: a plateau, from which there is no slope to return by.
-_KEPT_PROMISE = 0.2
+#: a plateau, from which there is no slope to return by. One that keeps most of it earns less damping.
+_KEPT_PROMISE, _WELL_KEPT = 0.2, 0.75
 #: Shares of the objective. A smaller change is rounding; a smaller gain, at every damping, is none.
 _ROUNDING, _NO_GAIN = 1e-13, 1e-11
 #: Steps whose gain is lost in rounding, after which there is nothing more to find.
@@ -24,21 +26,33 @@ _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-3, 1e-18, 1e12
 _NEAR = 1e-3
 #: Steps under a moving δ after which it is taken to be cycling or crawling.
 _MOVING_STEPS = 80
+#: A run crawls along a level valley if this many damped steps gain under a hundred-thousandth of the
+#: objective, far less than noise could tell, and yet gain a good part of what as many before them did.
+_CRAWL_STEPS, _SLIGHT_GAIN, _NOT_SHRINKING = 8, 1e-5, 0.4
+#: A parameter whose curvature has fallen to this share of its greatest is on a plateau.
+_FADED = 1e-12
+#: Steps taken at once end after this many, or where their square is this share of the tolerance's.
+_STEPS_AT_ONCE, _WELL_WITHIN = 20, 0.1
 
 
 class GaussNewton:
-    """The run ends where the undamped step is negligible, or where no damping at all lowers the objective.
+    """The run ends where the undamped step is negligible, or where no damping lowers the objective.
 
     The second is how it ends on a plateau, or on the way to a limit that no finite θ reaches.
     """
 
     def __init__(self, patience: int, rival: Callable[[State], State | None] | None = None) -> None:
-        """No finish is tried in the first `patience` steps. `rival` may offer a better place to go on from,
-        once, if the run would end where some parameter has no hold on the curve."""
-        self.patience = self.next_finish = patience
-        self.rival = rival
+        """No finish is tried in the first `patience` steps. If the run's end is in doubt, `rival` is asked,
+        once, for a better place to go on from."""
+        self.patience, self.rival = patience, rival
+        self._begin()
+
+    def _begin(self) -> None:
         self.steps = self.idle = 0
+        self.next_finish = self.patience
         self.damping = _FIRST_DAMPING
+        #: Each damped step's gain, as a share of the objective.
+        self.gains: list[float] = []
         #: The greatest curvature that each parameter has had, so that one which fades does not run off.
         self.curvatures: Floats | float = 0.0
 
@@ -47,102 +61,140 @@ class GaussNewton:
         self.steps += 1
         self.curvatures = np.maximum(self.curvatures, state.tangent.matrix_model.column_squares)
         after = self._next(state)
-        if after.status and self.rival and self._is_degenerate(state, after):
+        if after.status and self.rival and self._is_doubtful(state, after):
             rival, self.rival = self.rival(after), None
             if rival is not None:
-                self.steps, self.idle, self.curvatures, self.next_finish = 0, 0, 0.0, self.patience
+                self._begin()
                 after = rival
         if after.change is None:
-            after.change = float(np.sqrt(np.mean((after.r - state.r) ** 2)))
+            change = after.r - state.r
+            after.change = sqrt(change.dot(change) / len(change))
         return after
 
-    def _is_degenerate(self, state: State, after: State) -> bool:
-        faded = state.tangent.matrix_model.column_squares <= 1e-16 * self.curvatures
-        return after.kind == "damped" or bool(faded.any())
+    def _is_doubtful(self, state: State, after: State) -> bool:
+        """Whether a parameter has lost its hold on the curve, or the way from our own start was rough."""
+        if after.kind == "damped" or (self.gains and not curve_of(state.problem).formula.guess):
+            return True
+        return bool((state.tangent.matrix_model.column_squares <= _FADED * self.curvatures).any())
 
     def _next(self, state: State) -> State:
         formula, kinked = curve_of(state.problem).formula, state.problem.loss.kinked
-        if kinked and (self.steps > self.patience or state.stride <= _NEAR * state.unit):
-            self.patience = 0
-        # None stands for the kinked loss itself, whose optimum on the tangent is a linear programme's.
-        weights = None if kinked and self.patience == 0 else state.weights
-        if weights is None or (formula.bounds and (formula.clipped(state.textbook) != state.textbook).any()):
+        if self.steps == self.patience + 1 and (ahead := _undamped_steps(state)):
+            return ahead
+        if kinked and state.stride <= _NEAR * state.unit:
+            self.next_finish = 0
+        # With no weights, a step is a linear programme's: the kinked loss's own optimum on the tangent.
+        exact = kinked and self.steps > self.next_finish
+        weights = None if exact else state.weights
+        if exact or (formula.bounds and not formula.holds(state.textbook)):
             step = tangent_step(state, weights)
             size = state.tangent.size(step)
         else:
             step, size = state.step, state.stride
             if not kinked and size > state.tolerance and (finished := self._finished(state)):
                 return finished
-        after = self._moved(state, step, "textbook" if weights is not None else "accelerated")
-        if size <= state.tolerance and (weights is None or not kinked):
-            if not _gain(state, after) >= -_noise(state):
+        after = _moved(state, step, "accelerated" if exact else "textbook")
+        promised, gain, noise = _promised(state, step, weights), _gain(state, after), _noise(state)
+        if size <= state.tolerance and exact == kinked:
+            if not gain >= -noise:
                 after = state.moved(state.theta, after.kind)
             after.status, after.change = "converged", size
             return after
         if state.rule.moves and self.steps > _MOVING_STEPS and self.steps % _MOVING_STEPS == 1:
-            return scale_finish(state, lambda: GaussNewton(patience=0))
-        promised, gain, noise = _promised(state, step, weights), _gain(state, after), _noise(state)
+            return scale_finish(state, partial(GaussNewton, 0))
         if promised <= noise and gain >= -noise:
             self.idle += 1
-            if self.idle > _IDLE_STEPS or weights is None:
+            if self.idle > _IDLE_STEPS or exact:
                 after.status = "converged"
             return after
         if promised > 0 and gain >= _KEPT_PROMISE * promised:
             self.damping = max(self.damping / 10, _LEAST_DAMPING)
             return after
-        return self._damped(state, weights)
-
-    def _moved(self, state: State, step: Floats, kind: str) -> State:
-        formula = curve_of(state.problem).formula
-        return state.moved(formula.conventional(formula.clipped(state.theta + step)), kind)
+        after, stalled = self._damped(state, weights)
+        self.gains.append(_gain(state, after) / state.objective)
+        if stalled or self._crawls():
+            if exact == kinked:
+                after.status = "converged"
+            self.next_finish = 0
+        return after
 
     def _finished(self, state: State) -> State | None:
         if self.steps <= self.next_finish or state.stride > _NEAR * state.unit:
             return None
         self.next_finish = self.steps + 3 + self.steps // 8
         finished = newton_finish(state, _bend(state))
-        if (
-            finished is None
-            or (curve_of(state.problem).formula.clipped(finished.theta) != finished.theta).any()
-        ):
-            return None
-        return finished
+        return finished if finished and curve_of(state.problem).formula.holds(finished.theta) else None
 
-    def _damped(self, state: State, weights: Floats | None) -> State:
-        """Levenberg and Marquardt's step for the non-linear parameters, with the linear ones solved anew."""
+    def _crawls(self) -> bool:
+        """Whether gains are slight and yet do not shrink, as they would near an optimum."""
+        if len(self.gains) < 2 * _CRAWL_STEPS:
+            return False
+        earlier, later = sum(self.gains[-2 * _CRAWL_STEPS : -_CRAWL_STEPS]), sum(self.gains[-_CRAWL_STEPS:])
+        return _NOT_SHRINKING * earlier < later < _SLIGHT_GAIN
+
+    def _damped(self, state: State, weights: Floats | None) -> tuple[State, bool]:
+        """Levenberg and Marquardt's step for the non-linear parameters, with the linear ones solved anew.
+
+        The flag says that no damping gained anything.
+        """
         formula = curve_of(state.problem).formula
-        nonlinear = np.ones(len(state.theta), dtype=bool)
-        nonlinear[formula.linear] = False
+        linear = np.isin(np.arange(len(state.theta)), formula.linear)
         weight = 1 / state.unit if weights is None else float(np.median(weights)) or float(weights.mean())
-        ridge = nonlinear * self.curvatures * (weight / len(state.r))
+        ridge = np.where(linear, 0, self.curvatures) * (weight / len(state.r))
         negligible = _NO_GAIN * state.objective + _noise(state)
-        best, damping, rising, growth = state, self.damping, True, 4.0
+        best, most = state.moved(state.theta, "damped"), 0.0
+        damping, rising, growth = self.damping, True, 4.0
         while damping >= _LEAST_DAMPING:
             step = tangent_step(state, weights, damping * ridge)
             after = state.moved(formula.clipped(state.theta + step))
-            if formula.linear and np.isfinite(after.r).all():
-                step_again = tangent_step(after, weights, free=~nonlinear)
-                after = self._moved(after, step_again, "damped")
+            if formula.linear and np.isfinite(after.r.dot(after.r)):
+                after = _moved(after, tangent_step(after, weights, free=linear), "damped")
             else:
-                after = self._moved(state, step, "damped")
+                after = _moved(state, step, "damped")
             promised, gain = _promised(state, step, weights), _gain(state, after)
             if gain > negligible and gain >= _KEPT_PROMISE * promised:
-                self.damping = max(damping / (10 if gain > 0.75 * promised else 2), _LEAST_DAMPING)
-                return after
-            if gain > _gain(state, best):
-                best = after
+                self.damping = max(damping / (10 if gain > _WELL_KEPT * promised else 2), _LEAST_DAMPING)
+                return after, False
+            if gain > most:
+                best, most = after, gain
             if rising and (promised <= negligible or damping > _MOST_DAMPING):
                 # More damping can gain nothing. Less might, if the search began with too much.
                 damping, rising = self.damping, False
             damping *= growth if rising else 0.03
             growth *= 2
-        end = state.moved(best.theta, "damped")
-        if _gain(state, best) <= negligible:
-            if state.problem.loss.kinked and weights is not None:
-                self.patience = 0
-            else:
-                end.status = "converged"
-        return end
+        return best, most <= negligible
+
+
+def _moved(state: State, step: Floats, kind: str) -> State:
+    formula = curve_of(state.problem).formula
+    return state.moved(formula.conventional(formula.clipped(state.theta + step)), kind)
+
+
+def _undamped_steps(state: State) -> State | None:
+    """For least squares: the state after as many whole steps as keep their promise, without those between."""
+    problem, model, theta = state.problem, curve_of(state.problem), state.theta
+    if problem.loss.family != "l2" or model.formula.bounds:
+        return None
+    r, slopes = state.r, state.jacobian.T
+    squares, noise, settled = r.dot(r), len(r) * _noise(state), len(r) * state.tolerance**2
+    for _ in range(_STEPS_AT_ONCE):
+        gradient = slopes.dot(r)
+        try:
+            step = np.linalg.solve(slopes.dot(slopes.T), gradient)
+        except np.linalg.LinAlgError:
+            break
+        promised = step.dot(gradient)
+        if not promised > _WELL_WITHIN * settled:
+            break
+        fitted, slopes = model.linearised(theta + step)
+        r = problem.y - fitted
+        before, squares = squares, r.dot(r)
+        if not before - squares >= _KEPT_PROMISE * promised - noise:
+            break
+        theta = theta + step
+    if theta is state.theta:
+        return None
+    return state.moved(model.formula.conventional(model.formula.clipped(theta)), "accelerated")
 
 
 def _gain(state: State, after: State) -> float:

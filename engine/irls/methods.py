@@ -34,7 +34,7 @@ _CURVE = Method(
     curve_starts.least_squares,
     curve_starts.robust_candidates,
     partial(GaussNewton, rival=curve_starts.rival),
-    partial(GaussNewton, 2, curve_starts.rival),
+    partial(GaussNewton, 0, curve_starts.rival),
 )
 
 

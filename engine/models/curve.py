@@ -110,10 +110,15 @@ class CurveModel(Model):
         fitted = self.formula.predict(theta, self.x)
         return fitted if self.factor is None else fitted * self.factor
 
+    def linearised(self, theta: Floats) -> tuple[Floats, Floats]:
+        """`predict`, and the transpose of `jacobian`, from one pass over the formula."""
+        fitted, slopes = self.formula.linearised(theta, self.x)
+        if self.factor is None:
+            return fitted, slopes
+        return fitted * self.factor, np.multiply(slopes, self.factor, out=slopes)
+
     def jacobian(self, theta: Floats) -> Floats:
-        slopes = self.formula.linearised(theta, self.x)[1]
-        if self.factor is not None:
-            slopes *= self.factor
+        slopes = self.linearised(theta)[1]
         return slopes.clip(-_STEEPEST, _STEEPEST, out=slopes).mT
 
     def take(self, rows: Ints) -> "CurveModel":

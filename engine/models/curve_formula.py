@@ -90,10 +90,7 @@ class Formula:
     @lazy
     def linear(self) -> list[int]:
         """The places in θ of parameters that together enter linearly, so that least squares gives them."""
-        found: list[str] = []
-        for name in self.free:
-            if name not in self.positive and self.expression.is_affine([*found, name]):
-                found.append(name)
+        found = self.expression.affine_in(tuple(name for name in self.free if name not in self.positive))
         return [self.free.index(name) for name in found]
 
     @lazy
@@ -122,6 +119,10 @@ class Formula:
             return False
         target = 1 - rest
         return bool(np.abs(np.linalg.lstsq(columns.T, target)[0] @ columns - target).max() < 1e-9)
+
+    def holds(self, theta: Floats) -> bool:
+        """Whether θ is within its bounds."""
+        return bool((self.clipped(theta) == theta).all())
 
     def clipped(self, theta: Floats) -> Floats:
         within: Floats = np.minimum(np.maximum(theta, self.low), self.high)

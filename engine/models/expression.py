@@ -5,7 +5,7 @@ Parsing imports no numpy.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +29,7 @@ class Expression:
     text: str
     root: Node = field(compare=False, repr=False)
     _programs: dict[tuple[str, ...], Program] = field(default_factory=dict, compare=False, repr=False)
+    _affine: dict[tuple[str, ...], tuple[str, ...]] = field(default_factory=dict, compare=False, repr=False)
 
     @lazy
     def names(self) -> tuple[str, ...]:
@@ -48,9 +49,15 @@ class Expression:
         """The parts whose product this is: `dose*site/2` gives dose, site and 1/2. Anything else, itself."""
         return [Expression(written(node, "formula", quoted), node) for node in _multiplicands(self.root)]
 
-    def is_affine(self, names: Collection[str]) -> bool:
-        """Whether these names, taken together, enter linearly."""
-        return is_affine(self.root, names)
+    def affine_in(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        """As many of these names as together enter linearly, the earlier ones first."""
+        if names not in self._affine:
+            found: tuple[str, ...] = ()
+            for name in names:
+                if is_affine(self.root, (*found, name)):
+                    found += (name,)
+            self._affine[names] = found
+        return self._affine[names]
 
     def program(self, by: tuple[str, ...] = ()) -> Program:
         """The function from the values of `names` to the value, then its derivative `by` each of these."""

@@ -140,7 +140,7 @@ def test_the_parts_of_a_product():
     ],
 )
 def test_which_names_enter_linearly(text, names, affine):
-    assert parse(text).is_affine(set(names)) is affine
+    assert (parse(text).affine_in(tuple(names)) == tuple(names)) is affine
 
 
 @pytest.mark.parametrize(

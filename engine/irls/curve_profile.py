@@ -5,6 +5,7 @@ non-linear parameter is held far outside its interval while the others are refit
 Watts, 1988, chapter 6). If that curve fits as well, whatever has moved so far is undetermined.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from math import log
 
@@ -29,6 +30,8 @@ _TIED = 0.99
 #: A curve must beat a constant at this level. It is stricter than 5% because the search has many shapes to
 #: fit the noise with.
 _FLAT_LEVEL = 0.002
+#: With fewer degrees of freedom, no real curve would reach that level.
+_LEAST_DOF = 3
 
 
 @dataclass(frozen=True)
@@ -44,22 +47,31 @@ class Undetermined:
 
 
 @np.errstate(all="ignore")
-def undetermined(state: State, sigma: Floats | float) -> Undetermined:
-    """For the answer of a run. `sigma` is the noise of its residuals: one number, or one for each row."""
+def undetermined(state: State, sigma: Floats | float, known: Collection[str] = ()) -> Undetermined:
+    """For the answer of a run. `sigma` is the noise of its residuals: one number, or one for each row.
+
+    The parameters in `known` are determined by other data.
+    """
     from scipy.special import fdtri
 
-    model, theta, n = curve_of(state.problem), state.theta, len(state.r)
-    formula, dof = model.formula, max(n - len(theta), 1)
-    held = (theta == formula.low) | (theta == formula.high)
+    formula, theta = curve_of(state.problem).formula, state.theta
+    dof = max(len(state.r) - len(theta), 1)
+    ends = (theta == formula.low) | (theta == formula.high)
     at_bounds = tuple(
-        name for name, at in zip(formula.free, held, strict=True) if at and name in formula.bounds
+        name for name, at in zip(formula.free, ends, strict=True) if at and name in formula.bounds
     )
-    sample = _expected(state, sigma)
-    if _is_flat(sample, float(fdtri(max(len(theta) - 1, 1), max(dof, 3), 1 - _FLAT_LEVEL))):
-        loose, flat = np.array([name not in formula.fixed for name in formula.reported]), True
+    sample, free = _expected(state, sigma), ~np.isin(formula.free, [*at_bounds, *known])
+    if not free.any():
+        return Undetermined(at_bounds=at_bounds)
+    if not free.all():
+        values = formula.parameters(theta)
+        formula = formula.with_fixed({name: values[name].item() for name in (*at_bounds, *known)})
+        sample, theta = replace(sample, formula=formula), theta[free]
+    flat = _is_flat(sample, float(fdtri(max(len(theta) - 1, 1), max(dof, _LEAST_DOF), 1 - _FLAT_LEVEL)))
+    if flat:
+        loose = np.abs(formula.quantity_slopes(theta)).sum(axis=1) != 0
     else:
-        free = np.array([name not in at_bounds for name in formula.free])
-        loose, flat = _loose(sample, theta, free, float(np.sqrt(fdtri(1, dof, 0.95)))), False
+        loose = _loose(sample, theta, float(np.sqrt(fdtri(1, dof, 0.95))))
     linear = [formula.free[j] for j in formula.linear]
     names = [name for name, flag in zip(formula.reported, loose, strict=True) if flag]
     names.sort(key=lambda name: (name in formula.derived, name in linear))
@@ -93,13 +105,13 @@ def _is_flat(sample: Sample, critical: float) -> bool:
     )
 
 
-def _loose(sample: Sample, theta: Floats, free: Bools, critical: float) -> Bools:
+def _loose(sample: Sample, theta: Floats, critical: float) -> Bools:
     """Which of the reported quantities are undetermined."""
     formula = sample.formula
     jacobian = formula.linearised(theta, sample.x)[1] * sample.factor
     lengths = np.hypot.reduce(jacobian, axis=1)
-    faded = free & ~_is_straight(sample, theta, jacobian, 0.01 * critical / lengths)
-    live = free & ~faded
+    faded = ~_is_straight(sample, theta, jacobian, 0.01 * critical / lengths)
+    live = ~faded
     # A factor of θ's covariance, in which a singular direction has a vast spread rather than none.
     _, singular_values, directions = np.linalg.svd(jacobian[live].T / lengths[live], full_matrices=False)
     root = np.zeros((len(theta), live.sum()))

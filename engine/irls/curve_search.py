@@ -157,6 +157,8 @@ def named_start(sample: Sample) -> Floats:
 def searched(sample: Sample, count: int = 1) -> Floats:
     """The `count` best θ that a thorough search finds, best first."""
     formula, rng = sample.formula, np.random.default_rng(SEED)
+    if formula.starts is not None:
+        return sample.refined(formula.starts, 10, count)
     if formula.named:
         thetas = sample.refined(sample.best(grid(formula, sample.x[0], sample.y, sample.guess), 24), 6, 8)
     else:

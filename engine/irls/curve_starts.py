@@ -1,5 +1,6 @@
 """Where a run for a curve begins: the guess, the least-squares curve, or the S-estimate's candidates."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +14,14 @@ from engine.irls.loop import iterate, last
 from engine.irls.problem import Problem, State
 from engine.irls.scale import ScaleRule
 from engine.losses import L2
+from engine.spec import Spec
 
 #: The search sees about this many rows, and the most extreme readings, which may be a narrow peak.
 _SEARCH_ROWS, _EXTREMES = 300, 3
 #: A rival's objective must be lower by this share, or it is the same limit approached from elsewhere.
 _RIVAL_GAIN = 1e-4
+#: The groups whose own values of the shared parameters are tried as everyone's.
+_DONORS = 3
 
 
 def search_rows(problem: Problem) -> Ints | slice:
@@ -45,7 +49,9 @@ def guessed(problem: Problem) -> Floats:
     if len(formula.guess.keys() & formula.free) == len(formula.free):
         thetas = formula.conventional(formula.theta_of(formula.guess))[None]
     else:
-        thetas = named_start(sample)[None] if formula.named else searched(sample, 4)
+        thetas = (
+            named_start(sample)[None] if formula.named and formula.starts is None else searched(sample, 4)
+        )
     theta: Floats = _finite(problem, thetas)[0]
     return theta
 
@@ -79,10 +85,33 @@ def robust_candidates(problem: Problem) -> Floats:
     return thetas[kept[:3]]
 
 
+def own_starts(problems: Sequence[Problem], spec: Spec) -> list[Floats]:
+    """Starts for groups that have the parameters `spec.share` in common: arrays with a θ for each group.
+
+    The common values are those of one group or another, or their medians. Each group's other parameters are
+    then searched for with those fixed.
+    """
+    formula = curve_of(problems[0]).formula
+    samples = [replace(sample_of(problem), robust=problem.loss.family != "l2") for problem in problems]
+    alone = np.array([searched(sample)[0] for sample in samples])
+    shared = np.isin(formula.free, spec.share)
+    if not shared.any():
+        return [alone]
+    starts = []
+    for common in [np.median(alone, axis=0), *alone[thinned(len(alone), _DONORS)]]:
+        thetas = np.tile(common, (len(alone), 1))
+        if not shared.all():
+            values = formula.parameters(common)
+            rest = formula.with_fixed({name: values[name].item() for name in spec.share})
+            thetas[:, ~shared] = [searched(replace(sample, formula=rest))[0] for sample in samples]
+        starts.append(thetas)
+    return starts
+
+
 def rival(state: State) -> State | None:
     """A better curve than this one, from a search that ignores the guesses, if there is one."""
     problem = state.problem
-    weights = None if problem.loss.kinked else state.weights
+    weights = state.unit / np.abs(state.r).clip(state.unit, None) if problem.loss.kinked else state.weights
     sample = replace(sample_of(problem, weights), guess={})
     thetas = list(searched(sample))
     if problem.loss.family != "l2":

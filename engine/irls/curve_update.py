@@ -10,7 +10,9 @@ from engine.arrays import Floats
 from engine.irls.curve_steps import curve_of, tangent_step
 from engine.irls.polish import newton_finish
 from engine.irls.problem import State
+from engine.irls.scale import mad
 from engine.irls.updates import scale_finish
+from engine.solvers.squares import inverse
 
 #: A step is taken if it gains this share of what the tangent promised. With less, it may have overshot onto
 #: a plateau, from which there is no slope to return by. One that keeps most of it earns less damping.
@@ -72,10 +74,14 @@ class GaussNewton:
         return after
 
     def _is_doubtful(self, state: State, after: State) -> bool:
-        """Whether a parameter has lost its hold on the curve, or the way from our own start was rough."""
-        if after.kind == "damped" or (self.gains and not curve_of(state.problem).formula.guess):
+        """Whether a parameter has lost its hold on the curve, or our own start may be in the wrong valley."""
+        formula, loss, gram = curve_of(state.problem).formula, state.problem.loss, state.tangent.gram
+        assert gram is not None
+        if after.kind == "damped" or (gram.diagonal() <= _FADED * self.curvatures).any():
             return True
-        return bool((state.tangent.matrix_model.column_squares <= _FADED * self.curvatures).any())
+        # The least-squares curve, where a robust convex loss starts, may have been drawn off by outliers.
+        drawn_off = loss.convex and loss.family != "l2" and formula.has_rivals
+        return (not formula.guess and bool(self.gains or drawn_off)) or inverse(gram, 1 / _FADED) is None
 
     def _next(self, state: State) -> State:
         formula, kinked = curve_of(state.problem).formula, state.problem.loss.kinked
@@ -100,7 +106,7 @@ class GaussNewton:
                 after = state.moved(state.theta, after.kind)
             after.status, after.change = "converged", size
             return after
-        if state.rule.moves and self.steps > _MOVING_STEPS and self.steps % _MOVING_STEPS == 1:
+        if self.steps % _MOVING_STEPS == 0 and state.rule.moves and state.rule.measure is mad:
             return scale_finish(state, partial(GaussNewton, 0))
         if promised <= noise and gain >= -noise:
             self.idle += 1

@@ -12,8 +12,9 @@ from engine.models.curve_formula import Formula
 from engine.models.model import FittedFunction, Model
 from engine.models.observations import TYPICAL_ROWS, Observations
 
-#: Derivatives are cut off here, so that sums of their squares cannot overflow.
-_STEEPEST = 1e145
+#: Derivatives are cut off above the first, and are zero below the second times y's rounding, so that
+#: neither their squares nor the variances that follow from them can overflow.
+_STEEPEST, _GENTLEST = 1e145, 1e-105
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +84,7 @@ class CurveModel(Model):
         # A curve can span decades, so that the typical y says little of the rounding in the larger ones.
         sizes = np.sort(np.abs(observations.target[thinned(observations.n, TYPICAL_ROWS)]))
         self._rounding = 4 * EPS * float(sizes[len(sizes) // 2] + sizes[len(sizes) * 3 // 4]) + 1e-290
+        self._gentlest = max(_GENTLEST * self._rounding, 1 / _STEEPEST)
         self._refuse_rows(observations)
 
     def _refuse_rows(self, observations: Observations) -> None:
@@ -119,6 +121,7 @@ class CurveModel(Model):
 
     def jacobian(self, theta: Floats) -> Floats:
         slopes = self.linearised(theta)[1]
+        slopes[np.abs(slopes) < self._gentlest] = 0
         return slopes.clip(-_STEEPEST, _STEEPEST, out=slopes).mT
 
     def take(self, rows: Ints) -> "CurveModel":
@@ -130,7 +133,7 @@ class CurveModel(Model):
     def rounding(self, theta: Floats) -> float:
         return self._rounding
 
-    def function(self, theta: Floats) -> Curve:
+    def function(self, theta: Floats) -> FittedFunction:
         return Curve(self.formula, theta, self._names, self._by_name, self._origin)
 
     def predictors(self) -> Floats:

@@ -27,7 +27,11 @@ Columns = Sequence[Floats]
 
 
 class Formula:
+    #: The only θ that a search need start from, one in each row, where they are known.
+    starts: Floats | None = None
+
     def __init__(self, spec: Spec, predictors: Sequence[str]) -> None:
+        self._spec, self._predictors = spec, predictors
         self.named: NamedCurve | None = CURVES.get(spec.model.lower())
         self.expression = self.named.expression if self.named else _typed(spec.model, predictors)
         #: For each name that is a variable, its column.
@@ -46,6 +50,11 @@ class Formula:
         mirror = self.named.mirror if self.named else None
         held = self.fixed.keys() | self.bounds.keys()
         self.mirror = mirror if mirror and held.isdisjoint(mirror.other) else None
+
+    def with_fixed(self, values: Mapping[str, float]) -> "Formula":
+        fix = {**self.fixed, **values}
+        bounds = {name: ends for name, ends in self.bounds.items() if name not in fix}
+        return Formula(self._spec.replace(fix=fix, bounds=bounds), self._predictors)
 
     def _refuse_options(self) -> None:
         for option, given in (("guess", self.guess), ("fix", self.fixed), ("bounds", self.bounds)):
@@ -119,6 +128,11 @@ class Formula:
             return False
         target = 1 - rest
         return bool(np.abs(np.linalg.lstsq(columns.T, target)[0] @ columns - target).max() < 1e-9)
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether even good data may leave several minima."""
+        return self.named.rivals > 1 if self.named else len(self.nonlinear) > 1
 
     def holds(self, theta: Floats) -> bool:
         """Whether θ is within its bounds."""

@@ -1,6 +1,7 @@
 """Design: data made ready for fitting, as observations and a model of them."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,17 +21,32 @@ T = TypeVar("T")
 class Design:
     """Fits that differ only in the loss, δ or λ share one, and with it the work that it remembers."""
 
-    def __init__(self, given: Data, spec: Spec) -> None:
-        self.spec, self._shape = spec, _shape(spec)
-        self._remembered: dict[Hashable, Any] = {}
+    def __init__(self, given: Data, spec: Spec, mean_weight: float | None = None) -> None:
+        """Prior weights count relative to their mean, or for a part of a larger fit, to its `mean_weight`."""
+        self._begin(spec)
         counted = given.counted()
+        if mean_weight is not None and given.weights is not None:
+            counted = replace(counted, weights=given.weights[given.weights > 0] / mean_weight)
         with np.errstate(all="ignore"):
             self.observations = Observations(given, counted, spec.loss, spec.linear and spec.intercept)
+            self.observations.weight_unit = mean_weight or self.observations.weight_unit
             self.model: Model
             if spec.linear:
                 self.model = LinearModel(given, counted, self.observations, spec)
             else:
                 self.model = CurveModel(given, counted, self.observations, Formula(spec, given.names))
+
+    def _begin(self, spec: Spec) -> None:
+        self.spec, self._shape = spec, _shape(spec)
+        self._remembered: dict[Hashable, Any] = {}
+
+    @classmethod
+    def of(cls, spec: Spec, observations: Observations, model: Model) -> "Design":
+        """For a model that is built elsewhere."""
+        design = cls.__new__(cls)
+        design._begin(spec)
+        design.observations, design.model = observations, model
+        return design
 
     def serves(self, spec: Spec) -> bool:
         """Whether a fit with these other options would build the same design."""
@@ -47,6 +63,11 @@ class Design:
         if name.startswith("_") or name in ("model", "observations"):
             raise AttributeError(name)
         return getattr(self.model if name == "basis" else self.observations, name)
+
+    @property
+    def curve_model(self) -> CurveModel:
+        assert isinstance(self.model, CurveModel)
+        return self.model
 
     @property
     def linear_model(self) -> LinearModel:

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, matched
 from engine.caching import lazy
-from engine.solvers.squares import gram_of
+from engine.solvers.products import gram_of, taken, times
 
 
 class FittedFunction(ABC):
@@ -134,8 +134,7 @@ class MatrixModel(Model):
     gram: Floats | None
 
     def predict(self, theta: Floats) -> Floats:
-        fitted: Floats = self.matrix.dot(theta)
-        return fitted
+        return times(self.matrix, theta)
 
     def jacobian(self, theta: Floats) -> Floats:
         return self.matrix
@@ -144,7 +143,7 @@ class MatrixModel(Model):
         return self
 
     def take(self, rows: Ints) -> "MatrixModel":
-        return Linearised(self, self.matrix.T.take(rows, axis=1).T)
+        return Linearised(self, taken(self.matrix, rows))
 
     def only(self, columns: Bools) -> "Linearised":
         """With every other coefficient held at zero."""

@@ -15,6 +15,7 @@ from engine.irls.strategy import pose
 from engine.models.design import Design
 from engine.progress import Progress, report_progress, watched, without_shares
 from engine.results.fit import Fit
+from engine.selection.sharing import fit_shared
 from engine.selection.stacked_lines import stacked_lines
 from engine.spec import TUNABLE, Spec
 
@@ -40,7 +41,12 @@ def fit_groups(
 def fit_each(
     groups: dict[Any, Data], spec: Spec, progress: Progress | None = None
 ) -> dict[Any, Fit | InputError]:
-    """What a Job gives for each data set. One that is refused stops no other."""
+    """What a Job gives for each data set. One that is refused stops no other.
+
+    With `share` they are one fit, and options that it cannot take are raised.
+    """
+    if spec.share:
+        return watched(without_shares(progress), lambda: fit_shared(groups, spec))
     parts = list(groups.values())
     found: dict[int, Fit | InputError] = {}
     settled = not spec.weights and all(spec.value(name) != "cv" for name in TUNABLE)

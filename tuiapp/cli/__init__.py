@@ -18,8 +18,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     console = Console(ascii="--ascii" in words)
     try:
         return _run(words, console)
-    except (InputError, MemoryError) as error:
-        console.warn(str(error) if isinstance(error, InputError) else "there is not enough memory for this")
+    except InputError as error:
+        from tuiapp.cli.advice import refusal_lines
+
+        console.warn(*refusal_lines(error))
+        return BAD_INPUT
+    except MemoryError:
+        console.warn("there is not enough memory for this")
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -43,9 +48,15 @@ def _run(words: list[str], console: Console) -> int:
         return 0
     if command in (None, "lesson"):
         return _dashboard(options, is_lesson=command == "lesson")
-    from tuiapp.cli import printing
+    console.progress.start()
+    try:
+        from engine.progress import watched
+        from tuiapp.cli import printing
 
-    return {"fit": printing.fit, "steps": printing.steps, "sweep": printing.sweep}[command](options, console)
+        work = {"fit": printing.fit, "steps": printing.steps, "sweep": printing.sweep}[command]
+        return watched(console.progress, lambda: work(options, console))
+    finally:
+        console.progress.stop()
 
 
 def _lessons() -> str:

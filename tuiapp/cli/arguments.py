@@ -5,12 +5,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import InputError
-from engine.spec import OPTIONS
-from tuiapp.workspace.settings import COLUMNS, READ_OPTIONS, with_options
+from tuiapp.workspace.settings import option_names, with_options
 from tuiapp.workspace.state import Change, Changes, Edit, Source, Workspace
 
 if TYPE_CHECKING:
-    from tuiapp.workspace.storage import Saved
+    from tuiapp.workspace.formats import Saved
 
 _NEEDS_BY = "a group needs --by, to name the column that it is in"
 
@@ -43,8 +42,7 @@ def _source(source: Source, options: Namespace) -> Source:
 
 def _given(options: Namespace) -> dict[str, Any]:
     """The workspace's options for which a flag was given."""
-    names = (*READ_OPTIONS, *COLUMNS, *OPTIONS, "accept", "log_axes")
-    given = {name: value for name in names if (value := getattr(options, name, None)) is not None}
+    given = {name: value for name in option_names() if (value := getattr(options, name, None)) is not None}
     if "x" in given:
         given["x"] = tuple(given["x"])
     if "y" in given:

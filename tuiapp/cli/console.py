@@ -2,11 +2,13 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TextIO
 
 from engine.errors import InputError
+from tuiapp.cli.progress import ProgressLine
 from tuiapp.reports.plain import to_ascii
 from tuiapp.tables.phrases import clean
 
@@ -14,6 +16,7 @@ from tuiapp.tables.phrases import clean
 @dataclass(frozen=True)
 class Console:
     ascii: bool = False
+    progress: ProgressLine = field(default_factory=ProgressLine)
 
     def spell(self, text: str, stream: TextIO | None = None) -> str:
         """The text as standard output, or `stream`, can show it."""
@@ -28,6 +31,7 @@ class Console:
 
     def send(self, content: str | bytes) -> None:
         """To standard output, unchanged."""
+        self.progress.stop()
         if sys.stdout is None:
             return
         try:
@@ -44,8 +48,10 @@ class Console:
                 raise
             raise InputError(f"cannot write the output: {str(error.strerror).lower()}") from error
 
-    def warn(self, message: str) -> None:
-        """One line on standard error."""
+    def warn(self, message: str, under: Sequence[str] = ()) -> None:
+        """One line on standard error, and any that are to be set under it."""
+        self.progress.clear()
+        lines = [f"reweigh: {clean(message)}", *(f"  {line}" for line in under)]
         if sys.stderr is not None:
             with suppress(OSError):
-                print(self.spell(f"reweigh: {clean(message)}", sys.stderr), file=sys.stderr)
+                print(self.spell("\n".join(lines), sys.stderr), file=sys.stderr)

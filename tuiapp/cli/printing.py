@@ -3,7 +3,8 @@
 import os
 from argparse import Namespace
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -13,7 +14,7 @@ from engine.digits import counted
 from engine.errors import NOT_CONVERGED, InputError
 from engine.fitting import Job
 from engine.selection.sweep import sweeping
-from tuiapp.cli import writing
+from tuiapp.cli import advice, writing
 from tuiapp.cli.arguments import workspace_of
 from tuiapp.cli.console import Console
 from tuiapp.reports import json_output, readback, text
@@ -22,23 +23,24 @@ from tuiapp.reports.exports import Export
 from tuiapp.reports.grid import Grid, grid_text
 from tuiapp.reports.groups import GroupResult, fit_groups, group_grid
 from tuiapp.reports.sweeps import step_grid, sweep_grid
-from tuiapp.tables.dataset import Dataset, select
+from tuiapp.tables.dataset import Dataset
 from tuiapp.tables.phrases import listed, quoted
-from tuiapp.workspace.loading import load_table, test_data
-from tuiapp.workspace.row_identity import anchor, rebase
+from tuiapp.workspace.formats import Saved
+from tuiapp.workspace.loading import Loaded, load, test_data
 from tuiapp.workspace.sample import Sample
+from tuiapp.workspace.settings import with_columns_named
 from tuiapp.workspace.state import Changes, Workspace
 
-NO_ANSWER = 1
+#: The exit code of a fit that did not converge, a group that failed, or a run that failed under --accept.
+FAILED = 1
+#: Reading a file of this many bytes takes longer than importing what the intervals need.
 LARGE = 20_000_000
 
 
 def fit(options: Namespace, console: Console) -> int:
-    plan = writing.Plan.of(options)
-    if options.file and os.path.isfile(options.file) and os.path.getsize(options.file) > LARGE:
-        # The intervals will need it, and the reader leaves the interpreter free meanwhile.
-        Thread(target=import_module, args=["scipy.special"]).start()
-    workspace, dataset = _open(options, console)
+    asked, saved = _asked(options)
+    plan = writing.Plan.of(options, asked.source)
+    workspace, dataset, placement = _open(asked, saved, options, console)
     readings, invert = tuple(options.invert or ()), options.invert is not None
     if invert:
         readback.check(dataset, workspace.spec)
@@ -48,24 +50,31 @@ def fit(options: Namespace, console: Console) -> int:
     if dataset.choice.by and workspace.group is None:
         results = [
             each._replace(analysis=each.analysis and replace(each.analysis, readings=readings))
-            for each in fit_groups(workspace, dataset)
+            for each in fit_groups(workspace, dataset, console.progress)
         ]
-        failed = any(each.error for each in results)
+        analyses = [each.analysis for each in results if each.analysis]
+        failed = len(analyses) < len(results)
         render = partial(Export.render_groups, results=results)
         as_json = partial(json_output.group_records, results, dataset, invert)
         as_text = partial(_groups_text, results, workspace, dataset, invert, console)
     else:
-        analysis = replace(analyse(workspace, dataset), readings=readings)
-        failed = analysis.fit.status == "not_converged"
+        analysis = replace(analyse(workspace, dataset, console.progress), readings=readings)
+        analyses, failed = [analysis], analysis.fit.status == "not_converged"
         if failed and plan.exports:
             console.warn(f"{NOT_CONVERGED}, so nothing was exported")
-            return NO_ANSWER
+            return FAILED
         render = partial(Export.render, analysis=analysis)
         as_json = partial(json_output.fit_record, analysis, invert)
         as_text = partial(_fit_text, analysis, invert and not failed, console)
-    if not plan.carry_out(render, workspace, dataset, console):
-        console.say(json_output.to_json(as_json()) if options.json else as_text())
-    return NO_ANSWER if failed else 0
+    console.progress.stage("Reporting")
+    to_save = with_columns_named(replace(workspace, changes=placement.whole), dataset.choice)
+    if not plan.carry_out(render, to_save, dataset.table.sha256 if plan.save else "", console):
+        if options.json:
+            console.say(json_output.to_json(as_json()))
+        else:
+            notes = [*dataset.notes, *(each.fit.inference_note for each in analyses[:1])]
+            console.say("\n\n".join([as_text(), "\n".join(advice.hints(notes))]))
+    return FAILED if failed else 0
 
 
 def _fit_text(analysis: Analysis, invert: bool, console: Console) -> str:
@@ -97,16 +106,17 @@ def _groups_text(
 
 def steps(options: Namespace, console: Console) -> int:
     workspace, sample = _one_sample(options, console)
-    job = Job(sample.data, workspace.spec)
+    job = Job(sample.data, workspace.spec, console.progress)
     log = list(job.steps(options.accelerated))
     failed = log[-1].status == "not_converged"
     if options.json:
         _say_json(json_output.step_records(log), sample, console)
     else:
         ending = f"{str(log[-1].status).replace('_', ' ')} after {counted(log[-1].iteration, 'iteration')}"
-        ending += ", so the last row is not an answer" * failed
+        if failed:
+            ending += ", so the last row is not an answer"
         console.say(_table_text(sample, f"{text.options_used(job.spec)}; {ending}", step_grid(log), console))
-    return NO_ANSWER if failed else 0
+    return FAILED if failed else 0
 
 
 def sweep(options: Namespace, console: Console) -> int:
@@ -122,29 +132,54 @@ def sweep(options: Namespace, console: Console) -> int:
         settings = f"{text.options_used(found.spec, but=options.over)}; {counted(found[0].fit.n, 'row')}"
         settings += f", and {len(test.y):,} to test" if test else ""
         console.say(_table_text(sample, settings, sweep_grid(found), console))
-    return NO_ANSWER if any(reason == NOT_CONVERGED for _, reason in found.skipped) else 0
+    return FAILED if any(reason == NOT_CONVERGED for _, reason in found.skipped) else 0
 
 
-def _open(options: Namespace, console: Console) -> tuple[Workspace, Dataset]:
+def _asked(options: Namespace) -> tuple[Workspace, Saved | None]:
     workspace, saved = workspace_of(options)
     if options.file is None and saved is None:
         raise InputError("name a FILE, or - for standard input")
-    dataset = select(load_table(workspace.source), workspace.choice)
-    for group in (workspace.group, *(edit.group for edit in Changes.of(*options.changes or ()).edits)):
+    writing.refuse_printing_to((*workspace.source.files, *filter(None, [options.workspace])))
+    return workspace, saved
+
+
+def _open(asked: Workspace, saved: Saved | None, options: Namespace, console: Console) -> Loaded:
+    if asked.source.piped and os.isatty(0):
+        console.progress.stop()  # the user is typing the data
+    console.progress.stage("Reading")
+    with _importing_meanwhile(asked.source.path):
+        loaded = load(asked, console.progress)
+    dataset, placement = loaded.dataset, loaded.placement
+    for group in (asked.group, *(edit.group for edit in Changes.of(*options.changes or ()).edits)):
         if group is not None and group not in dataset.group_names:
             names = listed(dataset.group_names)
             raise InputError(f"{dataset.choice.by} has no group {quoted(group)}; it has {names}")
     if saved:
-        workspace, news = rebase(workspace, dataset)
-        if news or saved.sha256 != dataset.table.sha256:
-            console.warn(
-                " ".join([f"{dataset.table.name} has changed since the workspace was saved.", *news])
-            )
-    return anchor(workspace, dataset), dataset
+        news: list[str] = [notice for notice in (placement.absent_notice, placement.moved_notice) if notice]
+        if saved.sha256 != dataset.table.sha256:
+            news.insert(0, f"{dataset.table.name} has changed since the workspace was saved.")
+        if news:
+            console.warn(" ".join(news))
+    console.progress.stage("Fitting")
+    return loaded
+
+
+@contextmanager
+def _importing_meanwhile(path: str) -> Iterator[None]:
+    """The reader leaves the interpreter free. An import must not outlive a refusal, so it is waited for."""
+    if not (os.path.isfile(path) and os.path.getsize(path) > LARGE):
+        yield
+        return
+    thread = Thread(target=import_module, args=["scipy.special"])
+    thread.start()
+    try:
+        yield
+    finally:
+        thread.join()
 
 
 def _one_sample(options: Namespace, console: Console) -> tuple[Workspace, Sample]:
-    workspace, dataset = _open(options, console)
+    workspace, dataset, _ = _open(*_asked(options), options, console)
     if dataset.choice.by and workspace.group is None:
         raise InputError(
             f"choose one group with --group; {dataset.choice.by} has {listed(dataset.group_names)}"

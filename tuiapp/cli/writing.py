@@ -1,6 +1,7 @@
 """The files that `reweigh fit` is asked to write."""
 
 import os
+import stat
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -9,8 +10,9 @@ from dataclasses import dataclass
 from engine.errors import InputError
 from tuiapp.cli.console import Console
 from tuiapp.reports.exports import BY_NAME, EXPORTS, Export
-from tuiapp.tables.dataset import Dataset
-from tuiapp.workspace.state import Workspace
+from tuiapp.tables.phrases import clean
+from tuiapp.workspace import storage
+from tuiapp.workspace.state import Source, Workspace
 
 STDOUT = "-"
 
@@ -21,43 +23,76 @@ class Plan:
     exports: dict[str, Export]
     save: str | None
     force: bool
+    #: The files that are read. The workspace file is not among them for `--save`, which may update it.
+    inputs: tuple[str, ...]
 
     @classmethod
-    def of(cls, options: Namespace) -> "Plan":
+    def of(cls, options: Namespace, source: Source) -> "Plan":
         """Faults in the flags are found here, before any time is spent on a fit."""
-        paths = options.output or [STDOUT] * bool(options.export)
+        paths = options.output or ([STDOUT] if options.export else [])
         if options.export and len(paths) > 1:
             raise InputError("--export takes one --output; without it, each file's suffix gives its kind")
+        if options.save == STDOUT:
+            raise InputError("--save needs the name of a file")
+        inputs = (*source.files, options.workspace) if options.workspace else source.files
+        files = [path for path in paths if path != STDOUT]
+        for path in files:
+            storage.check_target(path, True, inputs)
         exports = {path: BY_NAME[options.export] if options.export else _by_suffix(path) for path in paths}
         if STDOUT in exports and options.json:
             raise InputError("--json and --export both print; send the export to a file with -o")
         if STDOUT in exports and exports[STDOUT].binary and sys.stdout and sys.stdout.isatty():
             raise InputError(f"a figure cannot be shown here; write it with -o fit{exports[STDOUT].suffix}")
-        return cls(exports, options.save, options.force)
+        if options.save is not None:
+            files.append(options.save)
+        _refuse_clashes(files, source)
+        for path in files:
+            storage.check_target(path, options.force, source.files)
+        return cls(exports, options.save, options.force, inputs)
 
     def carry_out(
-        self, render: Callable[[Export], bytes], workspace: Workspace, dataset: Dataset, console: Console
+        self, render: Callable[[Export], bytes], workspace: Workspace, sha256: str, console: Console
     ) -> bool:
         """Write everything, or if anything is refused nothing. True if standard output was taken."""
-        if not self.exports and self.save is None:
-            return False
-        from tuiapp.workspace import storage
-
-        files = [path for path in (*self.exports, self.save) if path is not None and path != STDOUT]
-        try:
-            for path in files:
-                storage.check_target(path, self.force, workspace.source.files)
-        except storage.Exists as error:
-            raise InputError(f"{error}; pass --force to replace it") from error
         contents = {path: render(export) for path, export in self.exports.items()}
+        if self.save is not None:
+            storage.save(self.save, workspace, sha256, self.force)
         for path, content in contents.items():
             if path == STDOUT:
                 console.send(content)
             else:
-                storage.write_file(path, content, self.force, workspace.source.files)
-        if self.save is not None:
-            storage.save(self.save, workspace, dataset.table.sha256, self.force)
+                storage.write_file(path, content, self.force, self.inputs)
         return STDOUT in contents
+
+
+def _refuse_clashes(paths: list[str], source: Source) -> None:
+    """Two outputs under any names, standard output among them, must not be one file."""
+    printed = _redirected_output()
+    taken: dict[str, str] = {}
+    for path in paths:
+        target = storage.check_target(path, True, source.files)
+        if target in taken or storage.is_among(target, taken):
+            raise InputError(f"{clean(path)} is named for two outputs; give each its own file", "clash")
+        if printed and storage.is_among(target, [printed]):
+            raise InputError(
+                f"{clean(path)} is also where standard output goes; choose another name", "clash"
+            )
+        taken[target] = path
+
+
+def refuse_printing_to(inputs: tuple[str, ...]) -> None:
+    """As `>> data.csv` would."""
+    if (printed := _redirected_output()) and storage.is_among(printed, inputs):
+        raise InputError("standard output goes to an input, which is never changed", "input_file")
+
+
+def _redirected_output() -> os.stat_result | None:
+    """The ordinary file that standard output goes to, if it goes to one."""
+    try:
+        status = os.fstat(1)
+    except OSError:
+        return None
+    return status if stat.S_ISREG(status.st_mode) else None
 
 
 def _by_suffix(path: str) -> Export:

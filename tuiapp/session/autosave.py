@@ -1,71 +1,119 @@
-"""Keeping the user's work as it is made, and finding earlier work on the same data."""
+"""Saving the user's work as it is made, and offering earlier work on the same data."""
 
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 from engine.errors import InputError
-from tuiapp.session.workers import Tasks
-from tuiapp.tables.table import Table
-from tuiapp.workspace.state import Source, Workspace
-from tuiapp.workspace.storage import Autosave, Saved
+from tuiapp.workspace.autosave import AutosaveFolder
+from tuiapp.workspace.descriptions import change_words, summary
+from tuiapp.workspace.formats import Saved
+from tuiapp.workspace.state import Workspace
+
+#: An offer spells out this many of its changes.
+MOST_DETAILS = 6
 
 
-class Keeper:
-    def __init__(self, tasks: Tasks, warn: Callable[[str], None]) -> None:
-        self.tasks, self.warn = tasks, warn
-        #: Earlier work on the file that is open, newest first.
-        self.offers: list[Saved] = []
-        #: Whether to mention them: until the user changes something.
-        self.announcing = False
-        self._looked: str | None = None
-        #: Why the last save failed, until one succeeds.
-        self.trouble: str | None = None
-        self._autosaves: dict[str, Autosave] = {}
-        self._unsaved: dict[str, tuple[Workspace, Table]] = {}
+@dataclass(frozen=True)
+class Offer:
+    """Earlier work that can be resumed."""
+
+    workspace: Workspace
+    #: Its settings, counts and time. No two offers have the same.
+    title: str
+    #: The rows that it changes, with their reasons.
+    detail: str
+    data_changed: bool
+
+
+class Autosave:
+    """`keep` and `offers` are for the interface's thread, and `flush` for any."""
+
+    def __init__(self) -> None:
+        self._folders: dict[str, AutosaveFolder] = {}
+        #: The latest state of each of this dashboard's slots, by folder and slot.
+        self._latest: dict[tuple[str, str], Saved] = {}
+        self._written: dict[tuple[str, str], Saved] = {}
         self._lock = threading.Lock()
+        self._when = datetime.now().astimezone()
+        self._offered: tuple[object, list[Offer]] = None, []
 
-    def _autosave(self, source: Source, table: Table | None) -> Autosave:
-        if source.path not in self._autosaves:
-            self._autosaves[source.path] = Autosave(
-                source, table.sha256 if table and source.path == "-" else ""
-            )
-        return self._autosaves[source.path]
+    def _folder(self, key: str) -> AutosaveFolder:
+        return self._folders.get(key) or self._folders.setdefault(key, AutosaveFolder(key))
 
-    def look(self, workspace: Workspace, table: Table | None) -> bool:
-        """Find earlier work, once for each file opened. True if this was that once, and there is some."""
-        source = workspace.source
-        if self._looked == source.path or (table is None and source.path == "-"):
-            return False
-        self._looked, autosave = source.path, self._autosave(source, table)
-        self.offers = [saved for saved in autosave.offers() if not _same(saved.workspace, workspace)]
-        self.announcing = bool(self.offers)
-        if autosave.problems:
-            self.warn(autosave.problems[0])
-        return self.announcing
+    def holds(self, key: str, slot: str) -> bool:
+        return (key, slot) in self._latest
 
-    def keep(self, workspace: Workspace, table: Table) -> None:
-        def work(_: object) -> Iterator[None]:
-            self.flush()
-            yield None
-
-        def note(error: InputError | None) -> None:
-            self.trouble = str(error) if error else None
-
-        self._unsaved[workspace.source.path] = workspace, table
-        self.tasks.start("saving", work, note, note)
+    def keep(self, key: str, slot: str, workspace: Workspace, sha256: str) -> None:
+        # The newer copy in a slot is told by its time, which must rise even if the clock is put back.
+        self._when = max(datetime.now().astimezone(), self._when + timedelta(microseconds=1))
+        self._latest = self._latest | {(key, slot): Saved(workspace, sha256, self._when)}
 
     def flush(self) -> None:
-        """Write what is waiting. Also called on the way out, when a worker may be part-way through."""
+        """Write what has changed. Raises InputError if any of it could not be, and tries again next time."""
+        failure = None
         with self._lock:
-            for path in list(self._unsaved):
-                workspace, table = waiting = self._unsaved.pop(path)
+            for (key, slot), saved in self._latest.items():
+                if self._written.get((key, slot)) is saved:
+                    continue
+                first = not any(key == other for other, _ in self._written)
                 try:
-                    self._autosave(workspace.source, table).write(workspace, table.sha256)
-                except InputError:
-                    self._unsaved.setdefault(path, waiting)
-                    raise
+                    self._folder(key).write(slot, saved)
+                except InputError as error:
+                    failure = error
+                    continue
+                self._written[key, slot] = saved
+                if first:
+                    with suppress(OSError):
+                        self._folder(key).prune()
+        if failure:
+            raise failure
+
+    def faults(self, key: str) -> list[str]:
+        """What is wrong with the copies that cannot be offered."""
+        return self._folder(key).read()[1]
+
+    def offers(self, key: str, slot: str | None, now: Workspace, sha256: str | None) -> list[Offer]:
+        """The work in every other slot, this dashboard's too, newest first and without repeats."""
+        slots = self._folder(key).read(but=slot)[0]
+        slots |= {
+            own: saved for (folder, own), saved in self._latest.items() if folder == key and own != slot
+        }
+        question = slots, now, sha256
+        if self._offered[0] != question:
+            self._offered = question, _offers(list(slots.values()), now, sha256)
+        return self._offered[1]
 
 
-def _same(a: Workspace, b: Workspace) -> bool:
-    return replace(a, choice=b.choice, group=b.group) == b and a.choice.y in (None, b.choice.y)
+def _offers(found: list[Saved], now: Workspace, sha256: str | None) -> list[Offer]:
+    seen, titles, offers = {_content(now, now)}, Counter[str](), []
+    for saved in sorted(found, key=lambda saved: saved.when, reverse=True):
+        # The same file may have been named by another path.
+        workspace = replace(saved.workspace, source=replace(saved.workspace.source, path=now.source.path))
+        if (content := _content(workspace, now)) in seen:
+            continue
+        seen.add(content)
+        title = f"{summary(workspace)} ({saved.when.day} {saved.when:%b %H:%M:%S})"
+        titles[title] += 1
+        if titles[title] > 1:
+            title += f" #{titles[title]}"
+        changes = list(workspace.changes)
+        details = [change_words(change) for change in changes[:MOST_DETAILS]]
+        if len(changes) > MOST_DETAILS:
+            details.append(f"and {len(changes) - MOST_DETAILS:,} more")
+        changed = (
+            workspace.source.scenario is None and sha256 is not None and saved.sha256 not in ("", sha256)
+        )
+        offers.append(Offer(workspace, title, "; ".join(details), changed))
+    return offers
+
+
+def _content(workspace: Workspace, now: Workspace) -> object:
+    """What makes an offer worth having: not its lines, nor columns that were left to be found."""
+    choice = replace(
+        workspace.choice, y=workspace.choice.y or now.choice.y, x=workspace.choice.x or now.choice.x
+    )
+    rest = replace(workspace, choice=choice, changes=type(workspace.changes)(), pins=(), group=None)
+    return rest, frozenset(workspace.decisions().items())

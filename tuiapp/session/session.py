@@ -1,178 +1,231 @@
-"""Session: the workspace with its history, and the latest run of it."""
+"""Session: all that the dashboard can do to a workspace, with no widget in it."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from engine.analysis.simulation import Scenario
 from engine.errors import InputError
-from engine.results.step import Step
-from tuiapp.reports.analysis import Analysis
-from tuiapp.session.autosave import Keeper
-from tuiapp.session.playhead import Playhead
+from engine.spec import Spec
+from tuiapp.session import editing, pins
+from tuiapp.session.editing import Point
+from tuiapp.session.groups import GroupFits
+from tuiapp.session.saving import Saving
 from tuiapp.session.solving import Run, Solver
-from tuiapp.session.workers import FITTING, Host, Tasks
-from tuiapp.workspace.history import History
-from tuiapp.workspace.row_identity import anchor, is_anchored
-from tuiapp.workspace.state import Changes, Source, Workspace
+from tuiapp.session.studies import Study
+from tuiapp.session.workers import Host
+from tuiapp.tables.options import BadWeights, Choice
+from tuiapp.workspace import remedies
+from tuiapp.workspace.formats import Saved
+from tuiapp.workspace.row_identity import place
+from tuiapp.workspace.sample import on_fit_scale, shown_group
+from tuiapp.workspace.state import Changes, Edit, Exclusion, Pin, Source, Workspace
+
+#: One key excludes at most this many rows whose weights cannot be used. More means the wrong weights.
+MOST_AT_ONCE = 1000
 
 
-class Session:
-    def __init__(self, host: Host, workspace: Workspace, solver: Solver, watching: bool = False) -> None:
-        self.host, self.solver, self.watching = host, solver, watching
-        self.tasks = Tasks(host)
-        self.history = History(workspace)
-        self.playhead = Playhead(host, lambda: max(0, len(self.steps) - 1), lambda: self.stepping)
-        self.keeper = Keeper(self.tasks, self.warn)
-        #: The run on show: the last good one, which may be older than the workspace.
-        self.run: Run | None = None
-        #: Why the workspace as it stands has no answer.
-        self.refusal: InputError | None = None
-        self.accelerated = False
-        #: A passing remark and its role, shown until the next key.
-        self.remark: tuple[str, str] | None = None
-        #: Called with a refusal that a question to the user might settle.
-        self.on_refusal: Callable[[InputError], None] = lambda _: None
-        #: The lessons' data. What is done to it is not saved, nor offered for resuming.
-        self.borrowed: set[Source] = set()
-        self._fresh = False
-        self._dirty = False
+class Session(Saving):
+    """Every method is for the interface's thread. A bad request raises InputError and changes nothing."""
 
-    @property
-    def workspace(self) -> Workspace:
-        return self.history.now
+    def __init__(
+        self,
+        host: Host,
+        workspace: Workspace,
+        solver: Solver,
+        watching: bool = False,
+        saved: Saved | None = None,
+    ) -> None:
+        super().__init__(host, workspace, solver, watching, saved)
+        #: The chosen point, and the value of `opened` when it was chosen.
+        self._cursor: tuple[Point, int] | None = None
+        self._groups = GroupFits()
 
-    @property
-    def steps(self) -> tuple[Step, ...]:
-        return self.run.steps if self.run else ()
-
-    @property
-    def current(self) -> Run | None:
-        """The run on show, if it is of the workspace as it stands."""
-        return self.run if self._fresh and self.refusal is None else None
-
-    @property
-    def stepping(self) -> bool:
-        """Whether the log is still filling."""
-        return FITTING in self.tasks.current and not (self.current and self.current.analysis)
-
-    @property
-    def shown(self) -> Step | None:
-        """The step at the playhead. At the end it is the answer, which comes from `fit`."""
-        if not self.run or not self.steps:
-            return None
-        at_end = self.playhead.at == len(self.steps) - 1
-        return self.run.analysis.fit if at_end and self.run.analysis else self.steps[self.playhead.at]
-
-    def answer(self) -> Analysis:
-        """The answer for the workspace as it stands; never an earlier one."""
-        if self.refusal:
-            raise self.refusal
-        if not (self.current and self.current.analysis):
-            raise InputError("the fit is still running")
-        return self.current.analysis
-
-    @property
-    def changes(self) -> Changes:
-        """The changes to build on: with their marks where the rows are now."""
-        run = self.run
-        return (
-            run.workspace.changes
-            if run and run.asked.changes == self.workspace.changes
-            else self.workspace.changes
-        )
-
-    def say(self, text: str) -> None:
-        self.remark = text, "accent"
-
-    def warn(self, text: str) -> None:
-        self.remark = text, "alarm"
-
-    def change(self, action: str, merge: bool = False, **parts: Any) -> None:
-        self.visit(self.history.after(replace(self.workspace, **parts), action, merge))
-
-    def adopt(self, workspace: Workspace, action: str) -> None:
-        self.visit(self.history.after(workspace, action))
-
-    def set(self, action: str, merge: bool = False, **options: Any) -> None:
-        """Change options of the fit. Raises InputError, changing nothing, for a bad value."""
-        self.change(action, merge, spec=self.workspace.spec.replace(**options))
-
-    def undo(self) -> None:
-        if not self.history.past:
-            raise InputError("there is nothing to undo")
-        self.say(f"Undone: {self.history.past[-1][1]}")
-        self.visit(self.history.undone())
-
-    def redo(self) -> None:
-        if not self.history.future:
-            raise InputError("there is nothing to redo")
-        self.say(f"Redone: {self.history.future[-1][1]}")
-        self.visit(self.history.redone())
-
-    def finish(self) -> None:
-        """On the way out: let exports end, and save. Raises InputError if the work could not be saved."""
-        self.tasks.close()
-        self.keeper.flush()
-
-    def visit(self, history: History) -> None:
-        """Make this the history, and fit its present."""
-        if history is self.history:
-            return
-        self.history, self._dirty, self.keeper.announcing = history, True, False
-        self._keep()
-        self.refit()
-
-    def _keep(self) -> None:
-        """Save at once where the data is known, without waiting for the fit."""
+    def _rows(self) -> Run:
+        """The run on show, if it has the workspace's rows and columns."""
         run, workspace = self.run, self.workspace
-        if self._dirty and run and run.asked.source == workspace.source not in self.borrowed:
-            self._dirty = False
-            placed = run.asked.changes == workspace.changes and not run.news
-            kept = replace(workspace, changes=run.workspace.changes) if placed else workspace
-            self.keeper.keep(kept, run.sample.dataset.table)
+        if run is None or not run.reading.is_of(workspace.source) or run.asked.choice != workspace.choice:
+            raise InputError("the data is not ready", "not_ready")
+        return run
 
-    def reread(self) -> None:
-        self.solver.version += 1
-        self.solver.growing = True
-        self.refit()
+    # Points
 
-    def toggle_road(self) -> None:
-        self.accelerated = not self.accelerated
-        self.refit()
+    @property
+    def cursor(self) -> int | None:
+        """The chosen point's place in the sample. It follows its row, and is None while that is away."""
+        if self.run is None or self._cursor is None or self._cursor[1] != self.opened:
+            return None
+        point, sample = self._cursor[0], self.run.sample
+        i = point.index_in(sample)
+        if i is not None and point.sample is not sample:
+            self.cursor = i
+        return i
 
-    def refit(self) -> None:
-        self._fresh, self.refusal = False, None
-        asked, accelerated = self.workspace, self.accelerated
-        self.tasks.start(
-            FITTING,
-            lambda progress: self.solver.solve(asked, accelerated, progress),
-            self._arrive,
-            self._refuse,
+    @cursor.setter
+    def cursor(self, i: int | None) -> None:
+        self._cursor = None if i is None or self.run is None else (Point.at(self.run.sample, i), self.opened)
+
+    def point(self, i: int | None = None) -> Point:
+        """The sample's point `i`, or the one at the cursor."""
+        sample = self._rows().sample
+        if (i := self.cursor if i is None else i) is None:
+            raise InputError("choose a point first", "no_point")
+        return Point.at(sample, i)
+
+    def row_point(self, row: int, part: str | None = None) -> Point:
+        """A row of the table, fitted or not. `part` picks one of its replicates."""
+        sample = self._rows().sample
+        return Point(sample, None, row, sample.dataset.table.part(row) if part is None else part)
+
+    def is_excluded(self, point: Point) -> bool:
+        return editing.is_excluded(self.workspace.changes, point)
+
+    def toggle_exclusion(self, point: Point) -> None:
+        if self.is_excluded(point):
+            self.revise(
+                f"restoring row {point.number}", changes=editing.restoring(self.workspace.changes, point)
+            )
+        else:
+            self.exclude(point)
+
+    def exclude(self, point: Point, reason: str = "") -> None:
+        changes = editing.excluding(self.workspace.changes, point, reason)
+        self.revise(f"excluding row {point.number}", changes=changes)
+
+    def position(self, point: Point) -> tuple[tuple[float, ...], float]:
+        return editing.position(self.workspace.changes, point)
+
+    def move(self, point: Point, x: tuple[float, ...], y: float) -> None:
+        on_fit_scale(point.sample.dataset, x, y)
+        changes = editing.moving(self.workspace.changes, point, x, y)
+        self.revise(f"moving row {point.number}", merge=True, changes=changes)
+
+    def put_back(self, point: Point) -> None:
+        self.revise("putting a point back", changes=editing.unmoving(self.workspace.changes, point))
+
+    def add(self, x: tuple[float, ...], y: float) -> None:
+        sample = self._rows().sample
+        on_fit_scale(sample.dataset, x, y)
+        changes = self.workspace.changes
+        earlier = sum(edit.mark is None and edit.group == sample.group for edit in changes.edits)
+        self.revise("adding a point", changes=Changes.of(*changes, Edit(None, x, y, sample.group)))
+        self.cursor = len(sample.rows) + earlier
+
+    def set_role(self, point: Point, role: str | None) -> None:
+        changes = editing.with_role(self.workspace.changes, point, role)
+        self.revise(f"the role of row {point.number}", changes=changes)
+
+    # Columns, groups and samples
+
+    def choose_columns(self, choice: Choice) -> None:
+        """A what-if is a place among the old columns, so it is left behind with them, on offer."""
+        workspace = self._to_save()
+        before, spec = workspace.choice, workspace.spec
+        if choice.weights and choice.weights != before.weights:
+            spec = spec.replace(weights=None)
+        if choice.by is None:
+            spec = spec.replace(share=None)
+        changes, group = workspace.changes, workspace.group
+        if (before.x, before.y, before.by) != (choice.x, choice.y, choice.by):
+            changes = replace(changes, edits=())
+        if before.by != choice.by:
+            group = None
+        self.change("choice of columns", choice=choice, spec=spec, changes=changes, group=group)
+
+    def set_read_option(self, name: str, value: Any) -> None:
+        """Another table or sheet has columns and groups of its own. Marks on this one's rows are kept."""
+        workspace = self.workspace
+        source = replace(workspace.source, options=replace(workspace.source.options, **{name: value}))
+        if name in ("table", "sheet") and self.table is not None and source != workspace.source:
+            changes, spec = replace(workspace.changes, edits=()), workspace.spec.replace(share=None)
+            self.change(
+                f"change of {name}", source=source, choice=Choice(), changes=changes, spec=spec, group=None
+            )
+        else:
+            self.change(f"change of {name.replace('_', ' ')}", source=source)
+
+    def set_log_axes(self, axes: tuple[bool, bool] | None) -> None:
+        self.change("change of log axes", merge=True, log_axes=axes)
+
+    def show_group(self, name: str) -> None:
+        self.change("change of group", merge=True, group=name)
+
+    def step_group(self, by: int) -> None:
+        if not (names := self._rows().sample.dataset.group_names):
+            raise InputError("there are no groups", "no_groups")
+        now = self.workspace.group
+        self.show_group(names[((names.index(now) if now in names else 0) + by) % len(names)])
+
+    def group_study(self) -> Study:
+        """Every group's fit, as lists of GroupResult. A change refits only the groups that it touches."""
+        run = self.current or self._rows()
+        workspace, dataset = run.workspace, run.sample.dataset
+        key = "groups", dataset, workspace.spec, workspace.changes, workspace.accept
+        return Study(key, lambda progress: self._groups.results(workspace, dataset, progress))
+
+    def simulate(self) -> None:
+        if self.workspace.source.scenario is None:
+            spec = self.workspace.spec
+            spec = Spec() if spec.make_loss().classifies or not spec.linear else spec.replace(share=None)
+            source = Source("simulated", scenario=Scenario(outliers=4))
+            self.adopt(Workspace(source, spec=spec), "opening the simulator")
+
+    # Pins
+
+    def toggle_pin(self) -> bool:
+        """Pin the fit as it stands, or unpin it if it is pinned. True if it is pinned afterwards."""
+        run = self._rows()
+        table, dataset = run.reading.table, run.sample.dataset
+        now = replace(
+            self.workspace,
+            choice=dataset.choice,
+            changes=place(self.workspace.changes, table).present,
+            group=shown_group(self.workspace, dataset),
         )
+        pin = pins.pin_of(now, table.sha256)
+        pinned: list[Pin] = [pins.completed(each, pin) for each in now.pins]
+        if pin in pinned:
+            self.unpin(pinned.index(pin))
+            return False
+        if len(pinned) >= pins.MOST_PINS:
+            raise InputError(f"{pins.MOST_PINS} fits are pinned already", "too_many_pins")
+        self.revise("pinning", pins=(*now.pins, pin))
+        return True
 
-    def stop(self) -> None:
-        """Give up a long fit. The last good one stays on show."""
-        self.tasks.cancel(FITTING)
-        self.refusal = InputError("the fit was cancelled; change a setting, or undo")
+    def unpin(self, index: int) -> None:
+        self.revise("unpinning", pins=tuple(pin for i, pin in enumerate(self.workspace.pins) if i != index))
 
-    def _arrive(self, run: Run) -> None:
-        before = self.run
-        if (
-            before
-            and before.steps
-            and not run.steps
-            and before.sample.is_of(run.sample.dataset, run.sample.group)
-        ):
-            return  # the last good fit stays until there is a step to show
-        self.run, self._fresh = run, True
-        if run.asked.source not in self.borrowed:
-            self.keeper.look(run.workspace, run.sample.dataset.table)
-        if not is_anchored(self.workspace):  # a line from a flag means the row that was there at first
-            self.history = replace(self.history, now=anchor(self.workspace, run.sample.dataset))
-        if run.news and (before is None or before.news != run.news):
-            self.warn("The data has changed. " + " ".join(run.news))
-        self._keep()
+    def return_to_pin(self, index: int) -> None:
+        self._change_to(pins.workspace_of(self.workspace.pins[index], self.workspace), "return to a pin")
 
-    def _refuse(self, error: InputError) -> None:
-        self.refusal = error
-        self.on_refusal(error)
+    # Remedies
+
+    @property
+    def remedy(self) -> str | None:
+        """What `mend` would do about the verdict, once there is one."""
+        run = self.current
+        if not (run and run.ready and run.analysis and run.analysis.verdict.remedy):
+            return None
+        return remedies.remedy_words(run.analysis.verdict.remedy, run.sample.dataset)
+
+    def mend(self) -> None:
+        """Do what the refusal or the verdict suggests."""
+        if isinstance(self.refusal, BadWeights) and self._latest:
+            self._exclude_unweighable(self._latest, self.refusal.rows)
+            return
+        if self.refusal and self.refusal.data.get("remedy") and self._latest:
+            remedy, dataset = self.refusal.data["remedy"], self._latest.sample.dataset
+        else:
+            remedy, dataset = self.answer().verdict.remedy, self.answer().dataset
+        if not remedy:
+            raise InputError("the verdict finds nothing to mend", "nothing_to_do")
+        action = f"the remedy, {remedies.remedy_words(remedy, dataset)}"
+        self._change_to(remedies.applied(remedy, self.workspace, dataset), action)
+        self.playhead.go(None)
+
+    def _exclude_unweighable(self, run: Run, rows: list[int]) -> None:
+        if len(rows) > MOST_AT_ONCE:
+            raise InputError(f"{len(rows):,} rows have such weights: choose other weights", "too_many_rows")
+        dataset = run.sample.dataset
+        marks = [Point(run.sample, None, int(dataset.rows[i]), dataset.part(i)).mark for i in rows]
+        more = [Exclusion(mark, "its weight is not defined") for mark in marks if mark]
+        self.revise("excluding rows", changes=Changes.of(*self.workspace.changes, *more))

@@ -6,19 +6,53 @@ from dataclasses import dataclass, replace
 from engine.errors import NOT_CONVERGED, InputError
 from engine.fitting import Job
 from engine.models.design import Design
-from engine.models.function import FittedFunction
+from engine.models.model import FittedFunction
 from engine.progress import Progress
-from engine.results.fit import Fit
 from engine.results.step import Step
-from tuiapp.reports.analysis import Analysis
-from tuiapp.tables.dataset import Dataset, select
-from tuiapp.tables.options import Choice
+from tuiapp.reports.analysis import Analysis, analyse
+from tuiapp.session.pins import Pinned, PinnedFits
+from tuiapp.tables.dataset import Dataset
+from tuiapp.tables.options import Choice, NeedColumns
 from tuiapp.tables.sources import load_bytes
 from tuiapp.tables.table import Table
-from tuiapp.workspace.loading import load_table
-from tuiapp.workspace.row_identity import anchor, rebase
+from tuiapp.workspace.loading import check_flags, dataset_of, load_table
+from tuiapp.workspace.row_identity import Placement, place
 from tuiapp.workspace.sample import Sample, shown_group
-from tuiapp.workspace.state import Changes, Pin, Source, Workspace
+from tuiapp.workspace.settings import with_columns_named
+from tuiapp.workspace.state import Changes, Source, Workspace
+from tuiapp.workspace.storage import status_of
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that the interface's thread tells the solver."""
+
+    workspace: Workspace
+    #: Raised whenever the file must be read again.
+    revision: int = 0
+    #: The file is being written to, so a last line without its end may be half a number, and waits.
+    growing: bool = False
+    accelerated: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A table, and what it was read from."""
+
+    table: Table
+    source: Source
+    choice: Choice
+    revision: int
+    #: A last line was held back.
+    unfinished: bool
+
+    def is_of(self, source: Source) -> bool:
+        return replace(self.source, test=source.test) == source
+
+    def serves(self, workspace: Workspace) -> bool:
+        """Where a file has several tables and none is named, other columns can mean another table."""
+        settled = len(self.table.listings) < 2 or self.source.options.table is not None
+        return self.is_of(workspace.source) and (settled or self.choice == workspace.choice)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,112 +60,136 @@ class Run:
     """The log so far, and once it is whole the answer."""
 
     asked: Workspace
-    #: `asked`, with its marks where their rows are now and the columns named.
+    #: `asked`, with the columns named and only the changes that apply, their marks where the rows are now.
     workspace: Workspace
+    reading: Reading
+    placement: Placement
     sample: Sample
-    #: What became of marks whose rows moved or went.
-    news: tuple[str, ...] = ()
     steps: tuple[Step, ...] = ()
     least_squares: FittedFunction | None = None
     analysis: Analysis | None = None
-    #: Each pin's fit, or why it has none. Set, with the verdict and the leverages, when `ready`.
-    pins: tuple[Fit | str, ...] = ()
+    #: One for each pin. Set, with the verdict and the leverages, when `ready`.
+    pinned: tuple[Pinned, ...] = ()
     ready: bool = False
 
 
 class Solver:
-    """Keeps the last table, dataset, sample and design, since most requests change none of them."""
+    """Keeps the last table, dataset, sample and fit, since most requests change few of them.
+
+    Once it is handed to a Session, only the fitting lane's thread uses it.
+    """
 
     def __init__(self, piped: bytes | None = None) -> None:
         self.piped = piped
-        #: Raised when the file has changed on disk and must be read again.
-        self.version = 0
-        #: The file is being written to, so a last line without its end may be half a number, and waits.
-        self.growing = self.unfinished = False
-        self._table: tuple[tuple[Source, int], Table] | None = None
-        self._dataset: tuple[Table, Choice, Dataset] | None = None
-        self._placed: tuple[Dataset, Changes, tuple[Pin, ...], Workspace, list[str]] | None = None
+        #: The file that standard input was redirected from, noted before the terminal takes its place.
+        self.piped_file = None if piped is None else status_of("-")
+        self._reading: Reading | None = None
+        self._placed: tuple[Table, Changes, Placement] | None = None
+        self._dataset: tuple[object, Dataset] | None = None
+        #: The columns that were last found, and the source and choice that they were found for.
+        self._found: tuple[Source, Choice, Choice] | None = None
         self._sample: Sample | None = None
         self._design: Design | None = None
-        self._pins: dict[Pin, Fit | str] = {}
+        self._last: tuple[bool, Run] | None = None
+        self._pins = PinnedFits()
 
-    @property
-    def last_table(self) -> Table | None:
-        return self._table and self._table[1]
+    def begin(self, asked: Workspace) -> Run:
+        """Read the rows without fitting them, to find a refusal early."""
+        return self._begin(asked, self._read(Request(asked), None))
 
-    def table(self, source: Source, progress: Progress | None = None) -> Table:
-        key = replace(source, test=None), self.version
-        if self._table is None or self._table[0] != key:
-            self._table = None  # so that, if this fails, no other file's table passes for this one's
-            self._table = key, load_table(source, self._content(source), progress)
-        return self._table[1]
+    def solve(self, request: Request, progress: Progress) -> Iterator[Reading | Run]:
+        yield (reading := self._read(request, progress))
+        yield (run := self._begin(request.workspace, reading))
+        for run in self._fit(run, request.accelerated, progress):  # noqa: B020
+            yield run
+        self._last, analysis = (request.accelerated, run), run.analysis
+        assert analysis is not None
+        for thing, name in ((analysis, "verdict_text"), (analysis, "outliers"), (analysis.fit, "leverage")):
+            progress(None)
+            getattr(thing, name)  # computed here, so that painting never waits for it
+        pinned = self._pins.of(analysis, lambda workspace: self._analyse(workspace, reading, progress))
+        yield replace(run, pinned=pinned, ready=True)
 
-    def _content(self, source: Source) -> bytes | None:
-        if source.scenario is None and self.growing and source.path != "-":
-            data = load_bytes(source.path)
-            whole = data[: data.rfind(b"\n") + 1]
-            is_text = b"\0" not in data[:4096]
-            self.unfinished = is_text and bool(whole) and bool(data[len(whole) :].strip())
-            return whole if self.unfinished else data
-        return self.piped if source.path == "-" else None
+    def _read(self, request: Request, progress: Progress | None) -> Reading:
+        workspace, last = request.workspace, self._reading
+        if last is not None and last.revision == request.revision and last.serves(workspace):
+            return last
+        source, unfinished = workspace.source, False
+        data = self.piped if source.piped else None
+        if request.growing and not (source.piped or source.scenario):
+            data, unfinished = _whole_lines(load_bytes(source.path))
+        table = load_table(source, data, progress, workspace.choice)
+        table.sha256  # noqa: B018  (hashed here, so that saving never holds up a key)
+        self._reading = Reading(table, source, workspace.choice, request.revision, unfinished)
+        return self._reading
 
-    def dataset(self, workspace: Workspace, progress: Progress | None = None) -> Dataset:
-        table = self.table(workspace.source, progress)
-        if self._dataset is None or self._dataset[:2] != (table, workspace.choice):
-            self._dataset = table, workspace.choice, select(table, workspace.choice)
-        return self._dataset[2]
-
-    def begin(self, asked: Workspace, progress: Progress | None = None) -> Run:
+    def _begin(self, asked: Workspace, reading: Reading) -> Run:
         """Marks are always placed by content: undo can bring back those of a file that has changed since."""
-        dataset = self.dataset(asked, progress)
-        if self._placed is None or self._placed[:3] != (dataset, asked.changes, asked.pins):
-            self._placed = dataset, asked.changes, asked.pins, *rebase(anchor(asked, dataset), dataset)
-        *_, placed, news = self._placed
+        table = reading.table
+        if self._placed is None or self._placed[:2] != (table, asked.changes):
+            self._placed = table, asked.changes, place(asked.changes, table)
+        placement = self._placed[2]
+        workspace = replace(asked, changes=placement.present)
+        dataset = self._select(workspace, table)
+        check_flags(asked.changes, dataset)
         group, sample = shown_group(asked, dataset), self._sample
-        workspace = replace(
-            asked, choice=dataset.choice, changes=placed.changes, pins=placed.pins, group=group
-        )
-        if sample is None or not sample.is_of(dataset, group):
-            sample, self._pins = None, {}
-        if sample is None or sample.changes != placed.changes:
-            sample = self._sample = Sample.of(dataset, placed.changes, group)
+        if sample is None or not sample.is_of(dataset, group) or sample.changes != workspace.changes:
+            sample = self._sample = Sample.of(dataset, workspace.changes, group)
             self._design = None
-        return Run(asked, workspace, sample, tuple(news))
+        return Run(asked, replace(workspace, choice=dataset.choice, group=group), reading, placement, sample)
 
-    def solve(self, asked: Workspace, accelerated: bool, progress: Progress) -> Iterator[Run]:
-        yield (run := self.begin(asked, progress))
-        job = Job(run.sample.data, asked.spec, progress, self._design)
+    def _select(self, placed: Workspace, table: Table) -> Dataset:
+        key = table, placed.choice, placed.spec.intercept, placed.spec.model, placed.changes.roles
+        if self._dataset is not None and self._dataset[0] == key:
+            return self._dataset[1]
+        try:
+            dataset = dataset_of(placed, table)
+        except NeedColumns:
+            if self._found is None or self._found[:2] != (placed.source, placed.choice):
+                raise
+            # The file has gained a column since its y and x were found, and those still stand.
+            dataset = dataset_of(with_columns_named(placed, self._found[2]), table)
+        self._dataset, self._found = (key, dataset), (placed.source, placed.choice, dataset.choice)
+        return dataset
+
+    def _fit(self, run: Run, accelerated: bool, progress: Progress) -> Iterator[Run]:
+        """The run with more and more of its log, and last with its answer."""
+        spec = run.workspace.spec
+        if self._last is not None:
+            was_accelerated, last = self._last
+            if last.analysis and (was_accelerated, last.sample, last.workspace.spec) == (
+                accelerated,
+                run.sample,
+                spec,
+            ):
+                analysis = replace(last.analysis, workspace=run.workspace)
+                yield replace(run, steps=last.steps, least_squares=last.least_squares, analysis=analysis)
+                return
+        job = Job(run.sample.data, spec, progress, self._design)
         self._design = job.design
-        run = replace(run, least_squares=_least_squares(job))
+        run = replace(run, least_squares=job.least_squares())
         for step in job.steps(accelerated):
             run = replace(run, steps=(*run.steps, step))
             if step.iteration or step.status:
                 yield run
         analysis = Analysis(run.workspace, run.sample, job.fit())
         if analysis.fit.status == "not_converged":
-            raise InputError(f"{NOT_CONVERGED}, so there is no answer")
-        yield (run := replace(run, analysis=analysis))
-        for thing, name in ((analysis, "verdict_text"), (analysis, "outliers"), (analysis.fit, "leverage")):
-            progress(None)
-            getattr(thing, name)  # computed here, so that painting never waits for it
-        pins = run.workspace.pins
-        self._pins = {pin: self._pins.get(pin) or _pinned(pin, run, progress) for pin in pins}
-        yield replace(run, pins=tuple(self._pins[pin] for pin in pins), ready=True)
+            raise InputError(f"{NOT_CONVERGED}, so there is no answer", "not_converged")
+        yield replace(run, analysis=analysis)
+
+    def _analyse(self, workspace: Workspace, reading: Reading, progress: Progress) -> Analysis:
+        """A pin's fit, which leaves what is kept for the fit on show as it is."""
+        table, source = reading.table, workspace.source
+        if not reading.serves(workspace):
+            table = load_table(source, self.piped if source.piped else None, progress, workspace.choice)
+        placed = replace(workspace, changes=place(workspace.changes, table).present)
+        return analyse(placed, dataset_of(placed, table), progress)
 
 
-def _least_squares(job: Job) -> FittedFunction | None:
-    """The plain fit of the same degree, where the plot has a curve to compare it with."""
-    problem, design = job.problem, job.design
-    same = job.spec.loss == "l2" and problem.penalty is None
-    if same or design.classifies or problem.gram is None or len(design.basis.names) > 1:
-        return None
-    return FittedFunction(design.basis, replace(problem, penalty=None).least_squares(), design.offset)
-
-
-def _pinned(pin: Pin, run: Run, progress: Progress) -> Fit | str:
-    try:
-        return Job(
-            Sample.of(run.sample.dataset, pin.changes, run.sample.group).data, pin.spec, progress
-        ).fit()
-    except InputError as error:
-        return str(error)
+def _whole_lines(data: bytes) -> tuple[bytes, bool]:
+    """Text without a last line that has no end, and whether there was one."""
+    whole = data[: data.rfind(b"\n") + 1]
+    is_text = b"\0" not in data[:4096]
+    if is_text and whole and data[len(whole) :].strip():
+        return whole, True
+    return data, False

@@ -16,6 +16,7 @@ from engine.progress import Progress, watched
 FIRST, EVERY = 0.03, 0.25
 #: The lanes whose results are only drawn. Any other name is a lane too.
 SHOWN = FITTING, STUDYING, TEACHING = "fitting", "studying", "teaching"
+SAVING = "saving"
 
 
 class Host(Protocol):
@@ -139,7 +140,8 @@ class Tasks:
         except MemoryError:
             report(True, InputError("there is not enough memory for this"))
         except Exception as error:
-            waiting *= isinstance(error, InputError)
+            if not isinstance(error, InputError):
+                waiting.clear()
             report(True, error)
 
     def _receive(

@@ -90,6 +90,26 @@ class Dataset:
         """The standards, QCs and unknowns whose reading failed."""
         return self._measurements.unread()
 
+    def measurements_in(self, kind: str, group: str | None) -> tuple[Measurement, ...]:
+        """One group's share of the "unknowns", "blanks", "qcs" or "unread". With no group, all of them."""
+        every: tuple[Measurement, ...] = getattr(self, kind)
+        return every if group is None or not every else tuple(self._by_group.get((kind, group), ()))
+
+    @lazy
+    def _by_group(self) -> dict[tuple[str, str], list[Measurement]]:
+        found: dict[tuple[str, str], list[Measurement]] = {}
+        for kind in ("unknowns", "blanks", "qcs", "unread"):
+            for each in getattr(self, kind):
+                if each.group is not None:
+                    found.setdefault((kind, self.group_names[each.group]), []).append(each)
+        return found
+
+    def groups_at(self, line: int) -> set[str]:
+        """The groups of the points on a line, fitted or not."""
+        if (codes := self._points.groups) is None:
+            return set()
+        return {self.group_names[codes[row]] for row in self.table.rows_at(line) if codes[row] >= 0}
+
     def label(self, i: int) -> str:
         return self._points.label(int(self.rows[i]))
 

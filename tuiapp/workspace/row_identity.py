@@ -1,100 +1,152 @@
-"""Tying marks to the content of their rows, so that they follow those rows when the file changes."""
+"""Tying marks to the content of their rows, so that they follow those rows when the file changes.
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+A mark is never dropped. One whose row is not in the file is absent, and applies again when the row is back.
+"""
 
-import numpy as np
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from engine.digits import counted
-from engine.errors import InputError
-from tuiapp.tables.dataset import Dataset
-from tuiapp.tables.phrases import listed
-from tuiapp.workspace.sample import mark_of
-from tuiapp.workspace.state import Changes, Mark, Workspace
+from engine.errors import InputError, Notice
+from tuiapp.tables.phrases import listed, quoted
+from tuiapp.tables.table import Table
+from tuiapp.workspace.state import Change, Changes, Edit, Exclusion, Mark, RoleChange
+
+_NOUNS = {Exclusion: "exclusion", Edit: "move", RoleChange: "role"}
 
 
-def is_anchored(workspace: Workspace) -> bool:
-    return all(mark.fingerprint for mark in _marks(workspace))
+@dataclass(frozen=True)
+class Placement:
+    """Where some changes fall in one table."""
+
+    #: Those that apply, with their marks on the lines where their rows are now.
+    present: Changes
+    absent: Changes
+    #: The old and the new line of each row that has moved.
+    moves: tuple[tuple[int, int], ...]
+
+    @property
+    def whole(self) -> Changes:
+        return Changes.of(*self.absent, *self.present)
+
+    @property
+    def moved_notice(self) -> Notice | None:
+        if not self.moves:
+            return None
+        moves = listed([f"line {old} is now {new}" for old, new in self.moves], 4)
+        return Notice(f"{counted(len(self.moves), 'marked row')} moved: {moves}.", "moved_marks")
+
+    @property
+    def absent_notice(self) -> Notice | None:
+        marks = [f"the {_NOUNS[type(each)]} of line {each.mark.spelt}" for each in self.absent if each.mark]
+        if not marks:
+            return None
+        text = f"Not applied, as the row has changed or gone, but kept for its return: {listed(marks, 3)}."
+        return Notice(text, "absent_marks", count=len(marks))
 
 
-def anchor(workspace: Workspace, dataset: Dataset) -> Workspace:
-    """Give each mark that has only a line, as those from flags do, the fingerprint of the row there."""
-    if is_anchored(workspace):
-        return workspace
-    whole = _every_row(dataset)
-    moved = {edit.mark for edit in workspace.changes.edits}
-
-    def anchored(mark: Mark) -> Mark:
-        if mark.fingerprint:
-            return mark
-        first, last = int(whole.lines[0]), int(whole.lines[-1])
-        if not first <= mark.line <= last or mark.line not in whole.lines:
-            raise InputError(
-                f"line {mark.line} of {dataset.table.name} is not a data row; "
-                f"the data is on lines {first} to {last}"
-            )
-        if mark in moved and mark.line not in dataset.lines:
-            raise InputError(f"line {mark.line} is left out of the fit, so it cannot be moved")
-        return mark_of(whole, int(np.searchsorted(whole.lines, mark.line)))
-
-    return _remarked(workspace, anchored)
+def mark_of(table: Table, row: int, part: str = "") -> Mark:
+    fingerprint = table.fingerprint(row)
+    copies = len(table.find_rows(fingerprint, 0))
+    fuller = len(table.find_rows(fingerprint, copies + 1)) - copies
+    return Mark(int(table.lines[row]), fingerprint, copies, part, fuller)
 
 
-def rebase(workspace: Workspace, dataset: Dataset) -> tuple[Workspace, list[str]]:
-    """Move each mark to its row in the changed file, and say what moved and what had to be dropped.
+def is_anchored(changes: Changes) -> bool:
+    """False if a mark still depends on its line, as those from flags and from format 1 do."""
+    return all(each.mark.fingerprint and not each.mark.sha256 for each in changes if each.mark)
 
-    Identical rows give the same fit whichever is marked, so any of them will do, unless some have gone.
+
+def place(changes: Changes, table: Table) -> Placement:
+    """Raises InputError for a mark from a flag that names no row."""
+    anchored = [each for change in changes for each in _anchored(change, table)]
+    rows = locate({each.mark for each in anchored if each.mark}, table)
+    present: list[Change] = []
+    absent: list[Change] = []
+    moves = set()
+    for change in anchored:
+        if (mark := change.mark) is None:
+            present.append(change)
+        elif (row := rows.get(mark)) is None:
+            absent.append(change)
+        else:
+            line = int(table.lines[row])
+            if mark.sha256:
+                change = replace(change, mark=mark_of(table, row, mark.part))
+            elif line != mark.line:
+                change = replace(change, mark=replace(mark, line=line))
+            present.append(change)
+            if line != mark.line:
+                moves.add((mark.line, line))
+    # Of two exclusions of one point, the later one has the reason.
+    exclusions = {each.mark.spelt: each for each in present if isinstance(each, Exclusion)}
+    applied = replace(Changes.of(*present), exclusions=tuple(exclusions.values()))
+    return Placement(applied, Changes.of(*absent), tuple(sorted(moves)))
+
+
+def locate(marks: Iterable[Mark], table: Table) -> dict[Mark, int]:
+    """The row of each mark that has one.
+
+    Identical rows give the same fit whichever is marked, so the nearest will do, unless some have gone.
     """
-    whole = _every_row(dataset)
     alike: dict[str, list[Mark]] = {}
-    for mark in sorted(set(_marks(workspace)), key=lambda mark: mark.line):
+    for mark in sorted(marks, key=lambda mark: mark.line):
         alike.setdefault(mark.fingerprint, []).append(mark)
-    places: dict[Mark, Mark] = {mark: mark for mark in alike.pop("", [])}
-    lost: list[str] = []
-    for fingerprint, marks in alike.items():
-        lines = whole.lines[whole.find(fingerprint)].tolist()
-        if len(lines) < max(len(marks), *(mark.copies for mark in marks)):
-            why = "it had identical rows, and some have gone" if lines else "the row has changed or gone"
-            lost += [f"The {_role(workspace, mark)} of line {mark.line} is dropped: {why}." for mark in marks]
-            continue
-        free = set(lines) - {mark.line for mark in marks}
-        for mark in marks:
-            line = mark.line if mark.line in lines else min(free, key=lambda at: (abs(at - mark.line), at))
-            free.discard(line)
-            places[mark] = Mark(line, fingerprint, len(lines))
-    moves = [f"line {old.line} is now {new.line}" for old, new in places.items() if old != new]
-    news = [f"{counted(len(moves), 'marked row')} moved: {listed(moves, 4)}."] if moves else []
-    return _remarked(workspace, places.get), lost + news
+    found = {}
+    for fingerprint, group in alike.items():
+        rows = table.find_rows(fingerprint, 0)
+        possible = [mark for mark in group if mark.copies <= len(rows)]
+        if not possible:  # the row may have gained a cell
+            rows = table.find_rows(fingerprint, len(rows) + 1)
+            possible = [mark for mark in group if mark.copies + mark.fuller <= len(rows)]
+        taken = _nearest([mark.line for mark in possible], {int(table.lines[row]): row for row in rows})
+        for mark in group:
+            if mark in possible and mark.line in taken:
+                found[mark] = taken[mark.line]
+            elif not rows and mark.sha256 and (there := _by_line(mark, table)) is not None:
+                found[mark] = there
+    return found
 
 
-def _every_row(dataset: Dataset) -> Dataset:
-    """For fingerprints only: the rows that these columns leave out may be usable with others."""
-    lines = dataset.table.lines
-    return replace(dataset, rows=np.arange(len(lines)), lines=lines) if dataset.dropped else dataset
+def _by_line(mark: Mark, table: Table) -> int | None:
+    """Where the bytes are those that were marked, only the reading of the cells can have changed."""
+    if mark.sha256 != table.sha256 or not table.lines[0] <= mark.line <= table.lines[-1]:
+        return None
+    rows = table.rows_at(mark.line)
+    return rows[0] if len(rows) == 1 else None
 
 
-def _marks(workspace: Workspace) -> Iterator[Mark]:
-    for changes in (workspace.changes, *(pin.changes for pin in workspace.pins)):
-        yield from (exclusion.mark for exclusion in changes.exclusions)
-        yield from (edit.mark for edit in changes.edits if edit.mark)
+def _nearest(lines: list[int], rows: dict[int, int]) -> dict[int, int]:
+    """A different row for each of the lines, from these rows by their lines, for as long as they last."""
+    taken = {line: rows[line] for line in lines if line in rows}
+    free = rows.keys() - taken.keys()
+    for line in lines:
+        if line not in taken and free:
+            nearest = min((abs(at - line), at) for at in free)[1]
+            free.remove(nearest)
+            taken[line] = rows[nearest]
+    return taken
 
 
-def _role(workspace: Workspace, mark: Mark) -> str:
-    if any(exclusion.mark == mark for exclusion in workspace.changes.exclusions):
-        return "exclusion"
-    return "move" if any(edit.mark == mark for edit in workspace.changes.edits) else "pinned change"
-
-
-def _remarked(workspace: Workspace, place: Callable[[Mark], Mark | None]) -> Workspace:
-    """Every mark replaced by its new place. A change whose mark has none is dropped."""
-
-    def remarked(changes: Changes) -> Changes:
-        exclusions = {
-            new: replace(each, mark=new) for each in changes.exclusions if (new := place(each.mark))
-        }
-        edits = [(edit, edit.mark and place(edit.mark)) for edit in changes.edits]
-        kept = [replace(edit, mark=new) for edit, new in edits if new or not edit.mark]
-        return Changes(tuple(exclusions.values()), tuple(kept))
-
-    pins = tuple(replace(pin, changes=remarked(pin.changes)) for pin in workspace.pins)
-    return replace(workspace, changes=remarked(workspace.changes), pins=pins)
+def _anchored(change: Change, table: Table) -> list[Change]:
+    """A mark from a flag has only a line or a well. It becomes a mark on each row that is there."""
+    if (mark := change.mark) is None or mark.fingerprint:
+        return [change]
+    line = mark.line
+    if mark.part and not line:
+        line = table.well_line(mark.part) or 0
+        if not line:
+            raise InputError(f"{quoted(mark.part)} is not a line number, or a well of {table.name}", "mark")
+    if not (table.lines[0] <= line <= table.lines[-1] and (rows := table.rows_at(line))):
+        span = f"the data is on lines {table.lines[0]} to {table.lines[-1]}"
+        raise InputError(f"line {line} of {table.name} is not a data row; {span}", "mark")
+    well, _, column = mark.part.partition("/")
+    if table.well_line(well) == line:
+        rows = table.rows_at(line, well)
+    else:
+        column = mark.part
+    if column and not table.find(column):
+        raise InputError(f"line {line} of {table.name} has no well or column {quoted(column)}", "mark")
+    name = table.column(column).name if column else ""
+    parts = {row: "/".join(filter(None, (table.part(row), name))) for row in rows}
+    return [replace(change, mark=mark_of(table, row, part)) for row, part in parts.items()]

@@ -1,16 +1,19 @@
 """Sample: one group of a dataset with the user's changes applied, ready for the engine."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Bools, Data, Floats, Ints, frozen
 from engine.caching import lazy
+from engine.digits import brief
 from engine.errors import InputError
 from engine.results.step import Points, Step
-from tuiapp.tables.dataset import Dataset, weight_rule
-from tuiapp.tables.weights import RULES
-from tuiapp.workspace.state import Changes, Mark, Workspace
+from tuiapp.tables.dataset import Dataset
+from tuiapp.tables.roles import Measurement
+from tuiapp.workspace.state import Change, Changes, Edit, Exclusion, Mark, Workspace
 
 #: The file line given to a point that the user added.
 ADDED = 0
@@ -23,6 +26,7 @@ class Sample:
     dataset: Dataset
     changes: Changes
     group: str | None
+    #: On the fit's scale: where a column is given as an expression, that expression's values.
     X: Floats
     y: Floats
     weights: Floats | None
@@ -31,6 +35,8 @@ class Sample:
     included: Bools
     #: True where a point was moved or added.
     edited: Bools
+    #: The what-if behind each such point.
+    edits: Mapping[int, Edit]
 
     @classmethod
     def of(cls, dataset: Dataset, changes: Changes = Changes(), group: str | None = None) -> "Sample":  # noqa: B008
@@ -48,26 +54,26 @@ class Sample:
         X, y, weights = dataset.X, dataset.y, dataset.weights
         if group is not None:
             X, y, weights = X[rows], y[rows], None if weights is None else weights[rows]
-        lines = dataset.lines if group is None else dataset.lines[rows]
         added = [edit for edit in changes.edits if edit.mark is None and edit.group == group]
         count = len(rows) + len(added)
         included, edited = np.ones(count, dtype=bool), np.arange(count) >= len(rows)
-        for exclusion in changes.exclusions:
-            included[_places(lines, exclusion.mark)] = False
-        if changes.edits:
-            if wrong := [edit for edit in changes.edits if len(edit.x) != X.shape[1]]:
-                raise InputError(f"a what-if point needs {X.shape[1]} x values, not {len(wrong[0].x)}")
-            X = np.vstack([X, *(edit.x for edit in added)])
-            y = np.r_[y, [edit.y for edit in added]]
-            for edit in changes.edits:
-                if edit.mark is not None:
-                    at = _places(lines, edit.mark)
-                    X[at], y[at], edited[at] = edit.x, edit.y, True
-            if weights is not None:
-                weights = np.r_[weights, np.full(len(added), np.median(dataset.weights))]  # type: ignore[arg-type]
-                if dataset.choice.weights in RULES:
-                    weights[edited] = weight_rule(dataset.choice.weights, X[edited, 0])
-        return cls(dataset, changes, group, X, y, weights, rows, frozen(included), frozen(edited))
+        placed = dict(enumerate(added, len(rows)))
+        for change in _on_lines(changes, dataset.lines if group is None else dataset.lines[rows]):
+            assert change.mark is not None
+            at = _places(rows, points_of(dataset, change.mark))
+            if isinstance(change, Exclusion):
+                included[at] = False
+            elif isinstance(change, Edit):
+                placed |= dict.fromkeys(at.tolist(), change)
+        if placed:
+            X, y = np.vstack([X, np.empty((len(added), X.shape[1]))]), np.r_[y, np.empty(len(added))]
+            if weights is not None and dataset.weights is not None:
+                weights = np.r_[weights, np.full(len(added), np.median(dataset.weights))]
+            for i, edit in placed.items():
+                (X[i], y[i]), edited[i] = on_fit_scale(dataset, edit.x, edit.y), True
+                if weights is not None and (rule := dataset.rule_weights(np.array(edit.x))) is not None:
+                    weights[i] = rule[0]
+        return cls(dataset, changes, group, X, y, weights, rows, frozen(included), frozen(edited), placed)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -99,6 +105,77 @@ class Sample:
             raise InputError(f"a what-if point lies where its {dataset.choice.weights} weight is not defined")
         return data
 
+    @lazy
+    def x(self) -> Floats | None:
+        """Each point's x in its column's own units, where all predictors come from one numeric column."""
+        units = self.dataset.x_units
+        if units is None:
+            return None
+        return self._with_edits(units.values, {i: edit.x[0] for i, edit in self.edits.items()})
+
+    @lazy
+    def readings(self) -> Floats:
+        """Each point's y in its column's own units."""
+        return self._with_edits(self.dataset.y_units.values, {i: edit.y for i, edit in self.edits.items()})
+
+    def _with_edits(self, column: Floats, values: dict[int, float]) -> Floats:
+        own = column if self.group is None else column[self.rows]
+        if values:
+            own = np.r_[own, np.empty(len(self) - len(own))]
+            own[list(values)] = list(values.values())
+        return own
+
+    def position(self, i: int) -> tuple[tuple[float, ...], float]:
+        """Where a point is, as a what-if would give it."""
+        x = self.X[i] if self.x is None else self.x[i : i + 1]
+        return tuple(x.tolist()), float(self.readings[i])
+
+    def places(self, points: Ints) -> Ints:
+        """Where these points of the dataset are in the sample, for those that are in it."""
+        return _places(self.rows, points)
+
+    @lazy
+    def unknowns(self) -> tuple[Measurement, ...]:
+        return self._counted("unknowns")
+
+    @lazy
+    def blanks(self) -> tuple[Measurement, ...]:
+        return self._counted("blanks")
+
+    @lazy
+    def qcs(self) -> tuple[Measurement, ...]:
+        return self._counted("qcs")
+
+    @lazy
+    def unread(self) -> tuple[Measurement, ...]:
+        """The standards and QCs whose reading is unusable. Excluding one does not make it any less so."""
+        return self._own("unread")
+
+    @lazy
+    def set_aside(self) -> tuple[tuple[Measurement, str], ...]:
+        """The unknowns, blanks and QCs that were excluded, each with the reason."""
+        if not self.changes.exclusions:
+            return ()
+        own = sorted(
+            (*self._own("unknowns"), *self._own("blanks"), *self._own("qcs")), key=lambda each: each.row
+        )
+        return tuple((each, found.reason) for each in own if (found := self._exclusion(each.line, each.part)))
+
+    def _own(self, kind: str) -> tuple[Measurement, ...]:
+        return self.dataset.measurements_in(kind, self.group)
+
+    def _counted(self, kind: str) -> tuple[Measurement, ...]:
+        return tuple(each for each in self._own(kind) if not self._exclusion(each.line, each.part))
+
+    def _exclusion(self, line: int, part: str) -> Exclusion | None:
+        for change in reversed(self.changes.by_line.get(line, ())):
+            if isinstance(change, Exclusion) and covers(self.dataset, change.mark, part):
+                return change
+        return None
+
+    def part(self, i: int) -> str:
+        return self.dataset.part(int(self.rows[i])) if i < len(self.rows) else ""
+
     def line(self, i: int) -> int:
         return int(self.dataset.lines[self.rows[i]]) if i < len(self.rows) else ADDED
 
@@ -111,10 +188,6 @@ class Sample:
     def label(self, i: int) -> str:
         return self.dataset.label(int(self.rows[i])) if i < len(self.rows) else "added"
 
-    def mark(self, i: int) -> Mark | None:
-        """None for an added point."""
-        return mark_of(self.dataset, int(self.rows[i])) if i < len(self.rows) else None
-
     def state_of(self, i: int) -> str:
         """Empty for a point as the file has it; otherwise excluded, moved or added."""
         if not self.included[i]:
@@ -123,11 +196,12 @@ class Sample:
 
     @lazy
     def reasons(self) -> dict[int, str]:
-        """Why each excluded line was excluded."""
         return {each.mark.line: each.reason for each in self.changes.exclusions}
 
     def reason(self, i: int) -> str:
-        return self.reasons.get(self.line(i), "")
+        """Why a point was excluded."""
+        found = self._exclusion(self.line(i), self.part(i))
+        return found.reason if found else ""
 
     def is_of(self, dataset: Dataset, group: str | None) -> bool:
         """Whether these are the same rows, whatever has been done to them."""
@@ -150,7 +224,7 @@ class Sample:
         guess = step.predict(self.X[left])
         miss = self.y[left] - guess
         if step.classes:
-            miss[:] = 1 - guess * np.where(self.y[left] == step.design.high, 1, -1)
+            miss[:] = 1 - guess * np.where(self.y[left] == step.positive, 1, -1)
         return Points(
             self.spread(own.fitted, guess),
             self.spread(own.residuals, miss),
@@ -165,12 +239,45 @@ def shown_group(workspace: Workspace, dataset: Dataset) -> str | None:
     return next(iter(dataset.group_names), None) if workspace.group is None else workspace.group
 
 
-def mark_of(dataset: Dataset, i: int) -> Mark:
-    fingerprint = dataset.fingerprint(i)
-    return Mark(int(dataset.lines[i]), fingerprint, len(dataset.find(fingerprint)))
+def on_fit_scale(dataset: Dataset, x: tuple[float, ...], y: float) -> tuple[Floats, float]:
+    """A what-if's place as the fit sees it. It is given in its columns' own units."""
+    wanted = 1 if dataset.x_units else dataset.X.shape[1]
+    if len(x) != wanted:
+        raise InputError(f"a what-if point needs {wanted} x values, not {len(x)}", "what_if")
+    predictors = dataset.predictors(x)[0] if dataset.x_units else np.array(x)
+    response = float(dataset.y_units.to_fit([y])[0])
+    for name, value in (*zip(dataset.names, predictors.tolist(), strict=True), (dataset.y_name, response)):
+        if not math.isfinite(value):
+            place = ", ".join(brief(each, 6) for each in (*x, y))
+            raise InputError(f"{name} has no value at the what-if point ({place})", "what_if")
+    return predictors, response
 
 
-def _places(lines: Ints, mark: Mark) -> slice:
-    """The point on the mark's line, as a slice that is empty if there is none."""
-    first = int(np.searchsorted(lines, mark.line))
-    return slice(first, first + (first < len(lines) and lines[first] == mark.line))
+def covers(dataset: Dataset, mark: Mark, part: str) -> bool:
+    """Whether a mark holds for the point of this part on its line."""
+    own, y = mark.part, dataset.choice.y
+    if not dataset.choice.more_y:  # the mark may have been made among several y columns
+        own = "" if own == y else own.removesuffix(f"/{y}")
+    return own in ("", part) or (bool(dataset.table.wells) and part.partition("/")[0] == own)
+
+
+def points_of(dataset: Dataset, mark: Mark) -> Ints:
+    """The dataset's points that a mark holds for."""
+    points = dataset.at(mark.line)
+    return points[[covers(dataset, mark, dataset.part(i)) for i in points.tolist()]] if mark.part else points
+
+
+def _on_lines(changes: Changes, lines: Ints) -> list[Change]:
+    """The changes on any of these ascending lines."""
+    if not (changes.by_line and len(lines)):
+        return []
+    marked = lines[_places(lines, np.fromiter(changes.by_line, dtype=np.intp))]
+    return [change for line in marked.tolist() for change in changes.by_line[line]]
+
+
+def _places(ascending: Ints, wanted: Ints) -> Ints:
+    """Where the wanted values are, for those that are there."""
+    at = np.searchsorted(ascending, wanted)
+    inside = at < len(ascending)
+    found: Ints = at[inside][ascending[at[inside]] == wanted[inside]]
+    return found

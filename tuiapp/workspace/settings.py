@@ -14,6 +14,10 @@ READ_OPTIONS = tuple(option.name for option in fields(ReadOptions))
 COLUMNS = tuple(option.name for option in fields(Choice))
 
 
+def option_names() -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*OPTIONS, *COLUMNS, *READ_OPTIONS, "accept", "log_axes")))
+
+
 def value_of(workspace: Workspace, name: str) -> Any:
     """`weights` is the column or the rule, whichever is set."""
     if name == "weights":
@@ -23,6 +27,15 @@ def value_of(workspace: Workspace, name: str) -> Any:
     if name in COLUMNS:
         return getattr(workspace.choice, name)
     return getattr(workspace.source.options if name in READ_OPTIONS else workspace, name)
+
+
+def differences(before: Workspace, after: Workspace) -> list[str]:
+    """The names of the options that differ, those of a simulated sample included."""
+    names = [name for name in option_names() if value_of(before, name) != value_of(after, name)]
+    if before.source.scenario and after.source.scenario:
+        old, new = vars(before.source.scenario), vars(after.source.scenario)
+        names += [name for name in old if old[name] != new[name]]
+    return names
 
 
 def with_options(workspace: Workspace, options: Mapping[str, Any]) -> Workspace:
@@ -68,3 +81,8 @@ def _accept(text: str) -> tuple[float, float]:
         message = f"accept must be one percentage or two, as 15,20, not {text!r}"
         raise InputError(message, "option", option="accept", value=text)
     return limits[0], limits[-1]
+
+
+def with_columns_named(workspace: Workspace, resolved: Choice) -> Workspace:
+    """With the y and x that were found written in, so that a new column in the file changes neither."""
+    return replace(workspace, choice=replace(workspace.choice, y=resolved.y, x=resolved.x))

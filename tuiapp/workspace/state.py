@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from engine.caching import lazy
 from engine.errors import InputError
 from engine.spec import Spec
 from tuiapp.tables.options import ROLES, Choice, ReadOptions
@@ -23,11 +24,13 @@ class Mark:
     line: int
     fingerprint: str = ""
     #: How many rows had this fingerprint. If fewer do now, the marked one may be among those deleted.
-    copies: int = field(default=1, compare=False)
+    copies: int = 1
     #: Where points share a line, the well or the y column that is meant. Empty means them all.
     part: str = ""
+    #: How many other rows had these cells and more. None of them is this row with a cell gained.
+    fuller: int = 0
     #: For a mark from format 1, the hash of the data in which it was on `line`.
-    sha256: str = field(default="", compare=False)
+    sha256: str = ""
 
     @property
     def spelt(self) -> str:
@@ -48,7 +51,10 @@ class Exclusion:
 
 @dataclass(frozen=True)
 class Edit:
-    """A what-if: the row at `mark` moved to (x, y), or with no mark a new point there, in `group`."""
+    """A what-if: the row at `mark` moved to (x, y), or with no mark a new point there, in `group`.
+
+    Where the fit is of an expression of one column, such as its logarithm, x and y are in the column's units.
+    """
 
     mark: Mark | None
     x: tuple[float, ...]
@@ -92,6 +98,24 @@ class Changes:
         yield from self.exclusions
         yield from self.edits
         yield from self.roles
+
+    @lazy
+    def by_line(self) -> dict[int, list[Change]]:
+        """The changes to the file's own rows."""
+        found: dict[int, list[Change]] = {}
+        for change in self:
+            if change.mark:
+                found.setdefault(change.mark.line, []).append(change)
+        return found
+
+    @lazy
+    def decisions(self) -> Counter[Hashable]:
+        """Each change without its line, which is not part of what was decided."""
+        found: Counter[Hashable] = Counter()
+        for change in self:
+            decided = tuple(value for name, value in vars(change).items() if name != "mark")
+            found[type(change).__name__, change.mark and change.mark.identity, decided] += 1
+        return found
 
 
 @dataclass(frozen=True)
@@ -153,7 +177,4 @@ class Workspace:
 
     def decisions(self) -> Counter[Hashable]:
         """Each exclusion, what-if, role and pin, wherever its row is now: the work that must not be lost."""
-        found: Counter[Hashable] = Counter(self.pins)
-        for change in self.changes:
-            found[replace(change, mark=None), change.mark and change.mark.identity] += 1  # type: ignore[arg-type]
-        return found
+        return self.changes.decisions + Counter(self.pins)

@@ -4,9 +4,7 @@ import pytest
 
 from tuiapp.cli import arguments, parsers
 from tuiapp.reports.analysis import analyse
-from tuiapp.tables.dataset import select
-from tuiapp.workspace.loading import load_table
-from tuiapp.workspace.row_identity import anchor
+from tuiapp.workspace.loading import load
 
 
 @pytest.fixture
@@ -18,8 +16,7 @@ def opened(tmp_path, monkeypatch):
         with open("data.csv", "w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
         workspace, _ = arguments.workspace_of(parsers.parse(["fit", "data.csv", *flags])[1])
-        dataset = select(load_table(workspace.source), workspace.choice)
-        return anchor(workspace, dataset), dataset
+        return load(workspace)[:2]
 
     return opened
 

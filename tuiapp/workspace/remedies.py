@@ -1,0 +1,50 @@
+"""A verdict's remedy, applied to a workspace. The engine writes x and y where the workspace has columns."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from engine.digits import brief
+from engine.models.expression import parse, quoted
+from engine.options import as_text
+from engine.spec import OPTIONS
+from tuiapp.tables.dataset import Dataset
+from tuiapp.tables.weights import RULES
+from tuiapp.workspace.settings import with_options
+from tuiapp.workspace.state import Workspace
+
+
+def named(remedy: Mapping[str, Any], dataset: Dataset) -> dict[str, Any]:
+    """The remedy as options: {"x": "log10(x)"} becomes {"x": ("log10(copies)",)}."""
+    choice, options = dataset.choice, dict(remedy)
+
+    def rewritten(axis: str, column: str) -> str:
+        inner = quoted(column) if dataset.table.find(column) else parse(column).text
+        formula: str = remedy[axis]
+        return formula.replace(f"({axis})", f"({inner})")
+
+    if "x" in remedy:
+        options["x"] = tuple(rewritten("x", column) for column in choice.x)
+    if "y" in remedy:
+        options["y"] = rewritten("y", choice.y or dataset.y_name)
+        if choice.more_y:
+            options["more_y"] = tuple(rewritten("y", column) for column in choice.more_y)
+    return options
+
+
+def applied(remedy: Mapping[str, Any], workspace: Workspace, dataset: Dataset) -> Workspace:
+    """Weights from the noise replace a rule such as 1/x, and multiply a column of weights."""
+    mended = with_options(workspace, {"x": dataset.choice.x, "y": dataset.choice.y} | named(remedy, dataset))
+    if "weights" in remedy and (column := dataset.choice.weights) and column not in RULES:
+        return replace(mended, choice=replace(mended.choice, weights=column))
+    return mended
+
+
+def remedy_words(remedy: Mapping[str, Any], dataset: Dataset) -> str:
+    """Such as "use tukey", "use log10(copies)" or "set δ to auto"."""
+    options = named(remedy, dataset)
+    used = [*options.get("x", ()), *(options[name] for name in ("y", "model", "loss") if name in options)]
+    if used:
+        return "use " + " and ".join(used)
+    name, value = next(iter(options.items()))
+    return f"set {OPTIONS[name].label} to {brief(value) if isinstance(value, float) else as_text(value)}"

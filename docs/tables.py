@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from engine.losses import LOSSES
-from tuiapp.commands import GROUPS
+from tuiapp.commands.table import GROUPS
 
 HERE = Path(__file__).parent
 

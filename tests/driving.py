@@ -7,28 +7,54 @@ from functools import wraps
 
 from rich.segment import Segment
 from textual import events
+from textual.binding import Binding
 
 from tuiapp.app import Reweigh
 from tuiapp.cli.arguments import workspace_of
 from tuiapp.cli.parsers import parse
 
 
+def key_event(key):
+    """The event for a character, or for a key's name, as a terminal's driver would send it."""
+    character = {"space": " ", "comma": ","}.get(key, key)
+    if len(character) > 1:
+        return events.Key(key, None)
+    name = {" ": "space", ",": "comma"}.get(character, character)
+    return events.Key(next(iter(Binding.make_bindings([Binding(name, "")]))).key, character)
+
+
 class User:
     def __init__(self, app, pilot):
         self.app, self.pilot = app, pilot
-        self.session, self.board = app.session, app.dashboard.board
+        self.session, self.dashboard = app.session, app.dashboard
+
+    def _busy(self):
+        searching = any(
+            worker.node is self.app.screen and not worker.is_finished for worker in self.app.workers
+        )
+        return self.app.keyboard.waiting or self.session.tasks.current or self.dashboard.painting or searching
 
     async def settle(self, timeout=60):
-        """Wait until no work and no paint is pending."""
+        """Wait until no key, no work and no paint is pending."""
         deadline = time.monotonic() + timeout
-        await asyncio.sleep(0)
-        while (self.session.tasks.current or self.app.pending) and self.app.return_code is None:
+        while self.app.return_code is None:
             assert time.monotonic() < deadline, f"still busy with {list(self.session.tasks.current)}"
+            if not self._busy():
+                await self.app.keyboard.handled()
+                await self.app.screen.wait_for_refresh()
+                await self.app.keyboard.handled()
+                if not self._busy():
+                    return
             await asyncio.sleep(0.001)
-        await self.pilot.pause(0)
 
-    async def send(self, key):
-        await self.app.on_event(events.Key(key, key if len(key) == 1 else None))
+    async def send(self, *keys):
+        """Type ahead: all at once, and with no wait for the fit or the screen."""
+        for key in keys:
+            await self.app.on_event(key_event(key))
+
+    async def delivered(self):
+        while self.app.keyboard.waiting and self.app.return_code is None:
+            await asyncio.sleep(0.001)
 
     async def press(self, *keys):
         for key in keys:
@@ -37,8 +63,18 @@ class User:
         return self.text
 
     async def type(self, text):
-        for character in text:
-            await self.send("space" if character == " " else character)
+        await self.send(*text)
+        await self.settle()
+        return self.text
+
+    async def paste(self, text):
+        await self.app.on_event(events.Paste(text))
+        await self.settle()
+        return self.text
+
+    async def choose(self, key, words):
+        """Open a menu or a prompt, type, and press Enter."""
+        await self.send(key, *words, "enter")
         await self.settle()
         return self.text
 
@@ -47,12 +83,28 @@ class User:
         await self.settle()
 
     @property
+    def dialog(self):
+        return None if self.app.screen is self.dashboard else self.app.screen
+
+    @property
+    def chart(self):
+        return self.dashboard.plot.chart
+
+    @property
     def rows(self) -> list[list[Segment]]:
-        return [list(strip) for strip in self.app.screen._compositor.render_strips()]
+        """The screen, as `App.export_screenshot` gets it."""
+        with self.app._context():
+            screen = self.app.screen._compositor.render_update(True, self.app._background_screens)
+        return [[segment for strip in row for segment in strip] for row in screen.strips]
 
     @property
     def text(self):
         return "\n".join("".join(segment.text for segment in row) for row in self.rows)
+
+    @property
+    def words(self):
+        """The text, with what was wrapped joined again."""
+        return " ".join(self.text.split())
 
     @property
     def fit(self):
@@ -60,12 +112,14 @@ class User:
 
 
 @asynccontextmanager
-async def opened(*arguments, size=(80, 24), lesson=None, ascii=False):
-    """The dashboard that `reweigh ARGUMENTS` opens."""
+async def opened(*arguments, size=(80, 24), lesson=None, ascii=False, ahead=()):
+    """The dashboard that `reweigh ARGUMENTS` opens, with keys typed `ahead` of its first frame."""
     _, options = parse([str(argument) for argument in arguments])
-    app = Reweigh(workspace_of(options)[0], None, lesson, ascii, options.watch)
+    workspace, saved = workspace_of(options)
+    app = Reweigh(workspace, None, lesson, ascii, options.watch, saved)
     async with app.run_test(size=size) as pilot:
         user = User(app, pilot)
+        await user.send(*ahead)
         await user.settle()
         yield user
     app.session.finish()

@@ -48,7 +48,7 @@ async def test_the_tours_house_job():
     async with opened(ROOT / path, *flags) as user:
         await user.press("c", "down", "down", "down", "enter", "P", "!")
         area, price = (
-            user.session.run.sample.X[user.board.cursor, 0],
-            user.session.run.sample.y[user.board.cursor],
+            user.session.run.sample.X[user.session.cursor, 0],
+            user.session.run.sample.y[user.session.cursor],
         )
         assert user.fit.spec.loss == "tukey" and area > 4000 and price < 200_000

@@ -1,38 +1,39 @@
-"""The Textual application: it passes keys to the dashboard, and puts the dashboard's lines on screen."""
+"""The Textual application: it joins the session, the dashboard and the command table."""
 
 import asyncio
 import os
 import signal
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import copy_context
+from typing import ClassVar
 
 from textual import events
-from textual.app import App, ComposeResult
+from textual.app import App
+from textual.binding import BindingType
+from textual.filter import LineFilter
 
 from engine.errors import InputError
-from tuiapp.dashboard import PARTS, Dashboard
+from tuiapp.commands import files, table
 from tuiapp.drawing.text import Pen
-from tuiapp.lessons import guide
+from tuiapp.lessons.guide import Guide
+from tuiapp.screens.dashboard import Dashboard
 from tuiapp.session.session import Session
 from tuiapp.session.solving import Solver
-from tuiapp.session.watching import watch
-from tuiapp.session.workers import FIRST
 from tuiapp.widgets.driver import Driver
-from tuiapp.widgets.lines import Lines
+from tuiapp.widgets.keyboard import Keyboard
+from tuiapp.widgets.styling import TerminalColours
+from tuiapp.workspace.formats import Saved
 from tuiapp.workspace.state import Workspace
 
 
 class Reweigh(App[InputError], inherit_bindings=False):
     """Its result is the refusal that ended it, if one did."""
 
-    ENABLE_COMMAND_PALETTE = False
-    CSS = """
-    Screen { layers: panes dialog; overflow: hidden hidden; }
-    Lines { position: absolute; layer: panes; display: none; }
-    #dialog { layer: dialog; }
-    """
+    CSS_PATH = "app.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = [*table.BINDINGS]
+    ENABLE_COMMAND_PALETTE = False  # the table binds its own subclass
+    ALLOW_SELECT = False
 
     def __init__(
         self,
@@ -41,64 +42,73 @@ class Reweigh(App[InputError], inherit_bindings=False):
         lesson: str | None = None,
         ascii: bool = False,
         watching: bool = False,
+        saved: Saved | None = None,
     ) -> None:
         super().__init__(driver_class=Driver, ansi_color=True)
-        self.theme = "ansi-dark"  # the terminal's own colours, whatever its background
-        self.session = Session(self, workspace, solver or Solver(), watching)
-        self.dashboard = Dashboard(self.session, Pen(ascii))
-        self.lesson = lesson
-        self.parts = {name: Lines(name, Pen(ascii), not self.no_color) for name in PARTS}
-        self.pending: asyncio.TimerHandle | None = None
-        self.resting_until = 0.0
+        self.theme, self.animation_level = (
+            "ansi-dark",
+            "none",
+        )  # the terminal's own colours, on any background
+        self.session = Session(self, workspace, solver or Solver(), watching, saved)
+        self.pen, self.lesson = Pen(ascii), lesson
+        self.keyboard = Keyboard(self, self._deliver, lambda key: table.patience(self.dashboard, key))
+        self._colours = TerminalColours(self.pen, not self.no_color)
 
-    def compose(self) -> ComposeResult:
-        yield from self.parts.values()
+    def get_default_screen(self) -> Dashboard:
+        return self.dashboard
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [self._colours]
 
     def on_load(self) -> None:
         self.loop, self.context = asyncio.get_running_loop(), copy_context()
+        session, self.dashboard = self.session, Dashboard(self.session, self.pen, table.footer)
+        session.on_refusal = lambda refusal: files.on_refusal(self.dashboard, refusal)
         if not self.is_headless:
             self.loop.add_signal_handler(signal.SIGHUP, self._hang_up)
             for number in (signal.SIGTERM, signal.SIGINT):
                 self.loop.add_signal_handler(number, self.leave)
         if self.lesson:
-            guide.begin(self.dashboard.board, self.lesson, self.session.workspace.spec)
+            self.dashboard.guide = Guide(session, self.lesson, self.dashboard.show, session.workspace.spec)
         else:
-            self.session.refit()
-        if self.session.watching:
-            watch(
-                self,
-                lambda: self.session.workspace.source.path,
-                self.session.reread,
-                lambda: self.session.stepping,
-            )
+            session.start()
+
+    def on_mount(self) -> None:
+        self.run_worker(self.keyboard.run())
+        self.app_resume_signal.subscribe(self, lambda _: self.refresh(layout=True))
+        self.screen_change_signal.subscribe(self, lambda _: self.dashboard.changed())
 
     def _hang_up(self) -> None:
         """There is no terminal left to restore, and writing to it could block."""
         with suppress(InputError):
-            self.session.keeper.flush()
+            self.session.flush()
         os._exit(128 + signal.SIGHUP)
 
     async def on_event(self, event: events.Event) -> None:
-        """Keys go straight to the dashboard, so that no widget can swallow one or take them out of order."""
-        if isinstance(event, events.Key):
-            if event.key.startswith("alt+") and event.character:  # Esc and the next key, arriving together
-                self.dashboard.press("escape")
-            typed = event.is_printable and event.key != "space" and "ctrl+" not in event.key
-            self.dashboard.press(event.character if typed and event.character else event.key)
-        elif isinstance(event, events.Paste):
-            self.dashboard.paste(event.text)
-        else:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.keyboard.put(event)
+        elif not isinstance(event, events.AppBlur):  # a look at another window moves no focus
             await super().on_event(event)
-        if isinstance(event, events.Key | events.Paste | events.Resize):
-            self._repaint()
+
+    async def _deliver(self, event: events.Event) -> None:
+        if self.session.remark:
+            self.session.remark = None
+            self.dashboard.changed()
+        await super().on_event(event)
+
+    def action_command(self, key: str) -> None:
+        with self.dashboard.acting():
+            table.BY_KEY[key](self.dashboard)
+
+    # What the session needs from the program around it.
 
     def post(self, call: Callable[[], None]) -> None:
         # Not in the worker's context: there the engine would report to it, and wait for painting to end.
         with suppress(RuntimeError):  # the loop has closed, and a worker is finishing late
-            self.loop.call_soon_threadsafe(self._run_now, call, context=self.context)
+            self.loop.call_soon_threadsafe(self.call_later, self._follow, call, context=self.context)
 
     def later(self, seconds: float, call: Callable[[], bool | None]) -> None:
-        self.loop.call_later(seconds, self._run_now, call)
+        self.loop.call_later(seconds, self.call_later, self._follow, call)
 
     def copy(self, text: str) -> None:
         self.copy_to_clipboard(text)
@@ -106,33 +116,6 @@ class Reweigh(App[InputError], inherit_bindings=False):
     def leave(self, refusal: InputError | None = None) -> None:
         self.exit(refusal)
 
-    def _run_now(self, call: Callable[[], bool | None]) -> None:
-        try:
-            if call() is not False:
-                self.dashboard.follow()
-                self._repaint()
-        except Exception as error:
-            self._handle_exception(error)
-
-    def _repaint(self) -> None:
-        """Paint once for any number of changes, giving work that has just begun a moment to finish."""
-        now = time.monotonic()
-        young = [task.began + 1.25 * FIRST for task in self.session.tasks.awaited()]
-        due = max([now, self.resting_until, *young])
-        if self.pending and self.pending.when() > due:
-            self.pending.cancel()
-            self.pending = None
-        self.pending = self.pending or self.loop.call_at(due, self._paint)
-
-    def _paint(self) -> None:
-        self.pending, began = None, time.monotonic()
-        width, height = self.size
-        try:
-            with self.session.tasks.paused():
-                parts = self.dashboard.paint(width, height) if width and height else {}
-                for name, widget in self.parts.items():
-                    widget.show(*parts.get(name, (None, [])))
-        except Exception as error:
-            self._handle_exception(error)
-        # A slow paint must leave the workers and the keys some time of their own.
-        self.resting_until = 1.5 * time.monotonic() - 0.5 * began
+    def _follow(self, call: Callable[[], bool | None]) -> None:
+        if call() is not False:
+            self.dashboard.changed()

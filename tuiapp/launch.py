@@ -12,7 +12,7 @@ from tuiapp.tables.options import Ambiguous, NeedColumns
 from tuiapp.workspace.state import Workspace
 
 if TYPE_CHECKING:
-    from tuiapp.workspace.storage import Saved
+    from tuiapp.workspace.formats import Saved
 
 #: A smaller file is read before the screen is taken over, so that a refusal is one plain line.
 READ_FIRST = 4_000_000
@@ -66,11 +66,8 @@ def launch(
     except OSError:
         raise no_terminal from None
 
-    app = Reweigh(
-        workspace, solver, lesson, ascii or needs_ascii(os.environ, bool(sys.flags.utf8_mode)), watch
-    )
-    if saved and solver.last_table and saved.sha256 != solver.last_table.sha256:
-        app.session.warn("The data has changed since this workspace was saved.")
+    ascii = ascii or needs_ascii(os.environ, bool(sys.flags.utf8_mode))
+    app = Reweigh(workspace, solver, lesson, ascii, watch, saved)
     gc.freeze()
     gc.enable()
     sys.setswitchinterval(0.0005)  # a busy worker hands the interpreter back to the keys this quickly

@@ -10,7 +10,7 @@ import pytest
 import engine
 from engine.results.equations import equation
 from tests.driving import awaited, opened
-from tuiapp.commands import BY_KEY
+from tuiapp.commands.table import BY_KEY
 
 KEYS = int(os.environ.get("REWEIGH_KEYS", 150))
 SEED = int(os.environ.get("REWEIGH_SEED", 0))

@@ -116,33 +116,6 @@ class Pen:
             lines[-1] += tail
         return lines
 
-    def frame(
-        self,
-        body: list[Line],
-        width: int,
-        height: int,
-        title: Line,
-        focused: bool = False,
-        note: Line | None = None,
-        foot: Line | None = None,
-        joins: str = "",
-    ) -> list[Line]:
-        """A box around `body`. With `joins` "below" it has no bottom, and with "above" it continues one."""
-        edge = "accent" if focused else "dim"
-
-        def rule(corners: str, left: Line, right: Line) -> Line:
-            inner = self.between(_spaced(left), _spaced(right), width - 2, ("─", edge))
-            return self.fit([(corners[0], edge), *inner, (corners[1], edge)], width)
-
-        side, inside = (self.spell("│"), edge), height - 1 - (joins != "below")
-        rows = [[side, *self.fit(line, width - 2), side] for line in (body + [[]] * inside)[: max(0, inside)]]
-        top = rule("├┤" if joins == "above" else "╭╮", title, note or [])
-        return [top, *rows, rule("╰╯", [], foot or [])][:height]
-
-
-def _spaced(line: Line) -> Line:
-    return [(" ", ""), *line, (" ", "")] if line else []
-
 
 def hints(pairs: Iterable[tuple[str, str]]) -> Line:
     """Keys with what they do, as `n next  p back`."""

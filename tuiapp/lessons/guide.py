@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from engine.errors import InputError
 from engine.spec import Spec
-from tuiapp.board.board import Board
 from tuiapp.lessons import generalising, robustness
 from tuiapp.lessons.pages import Page
+from tuiapp.session.session import Session
 from tuiapp.session.workers import TEACHING
-from tuiapp.views import VIEWS
 
 LESSONS: dict[str, Callable[[], list[Page]]] = {
     lesson.__name__: lesson
@@ -26,9 +25,17 @@ LESSONS: dict[str, Callable[[], list[Page]]] = {
 
 
 class Guide:
-    def __init__(self, board: Board, name: str) -> None:
-        self.board, self.name, self.pages = board, name, LESSONS[name]()
+    def __init__(
+        self, session: Session, name: str, show: Callable[..., None], spec: Spec | None = None
+    ) -> None:
+        """`show` opens a view. With `spec`, the program opens on the lesson, and its flags apply to page 1."""
+        self.session, self.name, self.show, self.pages = session, name, show, LESSONS[name]()
         self.at, self.said = 0, ""
+        if spec is not None:
+            first = self.pages[0].workspace
+            first = replace(first, spec=first.spec.replace(**spec.changed()))
+            self.pages[0] = replace(self.pages[0], workspace=first)
+        self._open(first=spec is not None)
 
     def heading(self) -> str:
         return f"Lesson {self.name}, {self.at + 1} of {len(self.pages)}"
@@ -42,12 +49,14 @@ class Guide:
                 "that was the last page: the palette (:) has the other lessons, and Esc closes this"
             )
         self.at, self.said = max(0, self.at + by), ""
-        board, session, page = self.board, self.board.session, self.pages[self.at]
-        session.borrowed.add(page.workspace.source)
-        session.adopt(page.workspace, "a page of the lesson")
+        self._open()
+
+    def _open(self, first: bool = False) -> None:
+        session, page = self.session, self.pages[self.at]
+        session.show_lesson(page.workspace, first)
+        session.cursor = None
+        self.show(page.view, page.plot, **page.options)
         session.playhead.go(page.at)
-        board.show(VIEWS[page.view], page.plot)
-        board.values, board.truth, board.cursor, board.window = page.values, page.truth, None, None
 
         def work(_: object) -> Iterator[str]:
             yield page.say()
@@ -55,21 +64,3 @@ class Guide:
         session.tasks.start(
             TEACHING, work, lambda text: setattr(self, "said", text), lambda error: session.warn(str(error))
         )
-
-
-def begin(board: Board, name: str, spec: Spec | None = None) -> None:
-    """With `spec`, the lesson is what the program opens on: nothing lies behind it, and flags apply to it."""
-    board.guide = guide = Guide(board, name)
-    if spec is not None:
-        first = guide.pages[0].workspace
-        first = replace(first, spec=first.spec.replace(**spec.changed()))
-        guide.pages[0] = replace(guide.pages[0], workspace=first)
-        board.session.history = type(board.session.history)(first)
-        board.session.refit()
-    guide.turn(0)
-
-
-def turn(board: Board, by: int) -> None:
-    if board.guide is None:
-        raise InputError("no lesson is open: the palette (:) lists them")
-    board.guide.turn(by)

@@ -1,6 +1,6 @@
 """Page: one step of a lesson, and the fits that its text quotes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -68,5 +68,5 @@ class Page:
     plot: int = 0
     #: The iteration to open on; None is the end.
     at: int | None = None
-    values: tuple[float, ...] | None = None
-    truth: tuple[float, ...] | None = None
+    #: For the view's `open`.
+    options: Mapping[str, Any] = field(default_factory=dict)

@@ -52,8 +52,7 @@ def huber() -> list[Page]:
             ),
             "delta",
             1,
-            values=DELTAS,
-            truth=TRUTH,
+            options={"values": DELTAS, "truth": TRUTH},
         ),
         Page(
             simulated(seed=7).workspace(delta=small),

@@ -8,19 +8,17 @@ import numpy as np
 from engine.progress import Progress
 from engine.results.fit import Fit
 from engine.results.summary import settings
-from tuiapp.board.board import Board, View
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.fits import fit_chart, letter, with_roles
 from tuiapp.plots.scene import Scene
 from tuiapp.reports import readback
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.comparison import all_losses, compare, held_out_misses
-from tuiapp.reports.grid import Grid
-from tuiapp.reports.groups import GroupResult, fit_groups, group_grid
+from tuiapp.reports.groups import group_grid
+from tuiapp.session.session import Session
 from tuiapp.session.solving import Run
 from tuiapp.session.studies import Study, Tabled, of_answer
-from tuiapp.views.fit import plain_fit
-from tuiapp.workspace.state import Pin
+from tuiapp.views.view import Key, Table, View
 
 Named = Sequence[tuple[str, Fit | str]]
 
@@ -29,91 +27,120 @@ def _lettered(named: Named) -> Named:
     return [(f"{letter(place)} {name}", fit) for place, (name, fit) in enumerate(named)]
 
 
-def _losses(_: Board, run: Run) -> Study | None:
-    def work(analysis: Analysis, progress: Progress) -> Iterator[Tabled]:
-        named = all_losses(analysis, progress)
-        yield Tabled(named, [compare(_lettered(named))])
-        yield Tabled(named, [compare(_lettered(named), held_out_misses(analysis, named))])
+class TableUnderFit(View):
+    def panes(self) -> tuple[str, ...]:
+        return ("plot", "table", "settings")
 
-    return of_answer(run, "losses", work)
-
-
-def _losses_chart(board: Board, scene: Scene) -> Chart:
-    return fit_chart(replace(scene, others=board.studies.result.value if board.studies.result else ()))
+    def chart(self, scene: Scene) -> Chart:
+        return fit_chart(scene)
 
 
-def _adopt_loss(board: Board, row: int) -> None:
-    name = board.studies.result.value[row][0]
-    if name != board.session.workspace.spec.loss:
-        board.session.set("change of loss", loss=name, delta="auto", start=None)
-    board.show(board.home)
+class Losses(TableUnderFit):
+    name, title, place = "losses", "All losses compared", 40
+    words = "compare robust methods"
+
+    def study(self, run: Run) -> Study | None:
+        def work(analysis: Analysis, progress: Progress) -> Iterator[Tabled]:
+            named = all_losses(analysis, progress)
+            yield Tabled(named, [compare(_lettered(named))])
+            yield Tabled(named, [compare(_lettered(named), held_out_misses(analysis, named))])
+
+        return of_answer(run, None, work)
+
+    def chart(self, scene: Scene) -> Chart:
+        return fit_chart(replace(scene, others=self.result.value if self.result else ()))
+
+    def table(self, scene: Scene) -> Table | None:
+        return Table(self.title, self.result.grids[0], "adopt") if self.result else None
+
+    def choose(self, row: int) -> bool:
+        name = self.result.value[row][0]
+        if name != self.session.workspace.spec.loss:
+            self.session.set("change of loss", loss=name, delta="auto", start=None)
+        return True
 
 
-def _pin_name(pin: Pin, fit: Fit | str) -> str:
-    excluded = len(pin.changes.exclusions)
-    notes = [f"{excluded} excluded"] * bool(excluded) + ["EDITED"] * bool(pin.changes.edits)
-    return ", ".join([pin.spec.loss if isinstance(fit, str) else settings(fit), *notes])
+class Pins(TableUnderFit):
+    name, title, place = "pins", "Pinned fits compared", 41
+
+    @classmethod
+    def applies(cls, session: Session) -> bool:
+        return bool(session.workspace.pins)
+
+    def table(self, scene: Scene) -> Table | None:
+        run = self.session.run
+        if run is None or run.analysis is None or not run.ready:
+            return None
+        rows = [
+            *_lettered([(pin.name, pin.fit) for pin in run.pinned]),
+            (f"now {settings(run.analysis.fit)}", run.analysis.fit),
+        ]
+        return Table(self.title, compare(rows), "return to it")
+
+    def own_keys(self) -> list[Key]:
+        if (row := self.chosen_row()) >= len(self.session.workspace.pins):
+            return []
+        return [Key("P", "unpin", "Unpin the chosen fit", lambda: self.session.unpin(row))]
+
+    def choose(self, row: int) -> bool:
+        if row < len(self.session.workspace.pins):
+            self.session.return_to_pin(row)
+        return False
 
 
-def _pins(board: Board) -> Grid | None:
-    run = board.session.run
-    if run is None or run.analysis is None or not run.ready:
-        return None
-    named = [(_pin_name(pin, fit), fit) for pin, fit in zip(run.workspace.pins, run.pins, strict=True)]
-    now = _pin_name(Pin(run.workspace.spec, run.workspace.changes), run.analysis.fit)
-    rows = [*_lettered(named), (f"now {now}", run.analysis.fit)]
-    return board.memo("pins", run, lambda: compare(rows))
+class ReadBack(TableUnderFit):
+    name, title, place = "readback", "Read-back", 42
+    words = "unknowns samples concentrations calibration QC recovery interpolate"
+    readings: tuple[float, ...] = ()
+
+    def open(self, page: int = 0, readings: tuple[float, ...] | None = None) -> None:
+        super().open(page)
+        if readings is not None:
+            self.readings = readings
+
+    def pages(self) -> int:
+        return 2
+
+    def study(self, run: Run) -> Study | None:
+        readings = self.readings
+
+        def work(analysis: Analysis, progress: Progress) -> Iterator[Tabled]:
+            found = readback.read_back(analysis, readings, progress)
+            grids = [readback.unknowns_grid(analysis, found), readback.standards(analysis)]
+            yield Tabled(
+                [(each.reading.x, each.reading.y) for each in found if each.reading.x is not None], grids
+            )
+
+        return of_answer(run, readings, work)
+
+    def chart(self, scene: Scene) -> Chart:
+        x, y = np.array(self.result.value if self.result else ()).reshape(-1, 2).T
+        return with_roles(fit_chart(replace(scene, bands=True, least_squares=None)), {"unknown": (x, y)})
+
+    def table(self, scene: Scene) -> Table | None:
+        title = ("Unknowns", "Recovery of the standards")[self.page]
+        return Table(title, self.result.grids[self.page]) if self.result else None
+
+    def exported(self, analysis: Analysis) -> Analysis:
+        return replace(analysis, readings=self.readings) if self.readings else analysis
 
 
-def _return_to_pin(board: Board, row: int) -> None:
-    if row < len(pins := board.session.workspace.pins):
-        board.session.change("return to a pin", spec=pins[row].spec, changes=pins[row].changes)
+class Groups(TableUnderFit):
+    name, title, place = "groups", "Groups", 43
 
+    @classmethod
+    def applies(cls, session: Session) -> bool:
+        return session.workspace.choice.by is not None
 
-def _read_back(board: Board, run: Run) -> Study | None:
-    readings = board.readings
+    def study(self, run: Run) -> Study:
+        return replace(self.session.group_study(), prepare=group_grid)
 
-    def work(analysis: Analysis, progress: Progress) -> Iterator[Tabled]:
-        found = readback.read_back(analysis, readings, progress)
-        grids = [readback.unknowns_grid(analysis, found), readback.standards(analysis)]
-        spots = [(each.reading.x, each.reading.y) for each in found if each.reading.x is not None]
-        yield Tabled(spots, grids)
+    def table(self, scene: Scene) -> Table | None:
+        return Table(self.title, self.result, "open") if self.result else None
 
-    return of_answer(run, ("readback", readings), work)
+    def choose(self, row: int) -> bool:
+        self.session.show_group(self.result.rows[row][0])
+        return True
 
-
-def _read_back_chart(board: Board, scene: Scene) -> Chart:
-    chart = fit_chart(replace(scene, bands=True, least_squares=None))
-    x, y = np.array(board.studies.result.value if board.studies.result else ()).reshape(-1, 2).T
-    return with_roles(chart, {"unknown": (x, y)})
-
-
-def _groups(_: Board, run: Run) -> Study:
-    def work(progress: Progress) -> Iterator[list[GroupResult]]:
-        results = []
-        for result in fit_groups(run.workspace, run.sample.dataset, progress):
-            results.append(result)
-            yield results
-
-    key = "groups", run.sample.dataset, run.workspace.spec, run.workspace.changes
-    return Study(key, work, lambda results: Tabled(None, [group_grid(results)]))
-
-
-def _open_group(board: Board, row: int) -> None:
-    board.session.change("change of group", True, group=board.studies.result.grids[0].rows[row][0])
-    board.show(board.home)
-
-
-VIEWS = (
-    View(
-        "losses",
-        "All losses compared",
-        _losses_chart,
-        study=_losses,
-        grid=Board.tabled,
-        choose=("adopt", _adopt_loss),
-    ),
-    View("pins", "Pinned fits compared", plain_fit, grid=_pins, choose=("return to it", _return_to_pin)),
-    View("readback", "Read-back", _read_back_chart, lambda _: 2, _read_back, Board.tabled),
-    View("groups", "Groups", plain_fit, study=_groups, grid=Board.tabled, choose=("open", _open_group)),
-)
+    def exports_all_groups(self) -> bool:
+        return self.applies(self.session)

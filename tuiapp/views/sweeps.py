@@ -1,87 +1,119 @@
 """The sweep over δ, λ or the degree: plots, a table, and the fit that the cursor is on."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
+from engine.caching import lazy
 from engine.digits import brief
 from engine.progress import Progress, without_shares
 from engine.selection.sweep import Sweep, Trial, sweeping
-from tuiapp.board.board import Board, View
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.fits import fit_chart
 from tuiapp.plots.scene import Scene
 from tuiapp.plots.series import sweep_charts
+from tuiapp.reports.grid import Grid
 from tuiapp.reports.sweeps import SYMBOLS, sweep_grid
+from tuiapp.session.session import Session
 from tuiapp.session.solving import Run
-from tuiapp.session.studies import Study, Tabled
+from tuiapp.session.studies import Study
+from tuiapp.views.view import Table, View
 from tuiapp.workspace.loading import test_data
 
-
-def _study(over: str, board: Board, run: Run) -> Study:
-    source, spec, values = run.workspace.source, run.workspace.spec, board.values
-    truth = source.scenario.coefficients if source.scenario else board.truth
-
-    def work(progress: Progress) -> Iterator[Sweep]:
-        test = test_data(run.workspace, run.sample.dataset)
-        for sweep in sweeping(run.sample.data, spec, over, values, test, truth, without_shares(progress)):
-            progress(sweep.done)
-            if sweep.trials:
-                yield sweep
-
-    key = over, run.sample, spec.replace(**{over: "cv"}), values, source.test
-    return Study(key, work, lambda sweep: Tabled(sweep, [sweep_grid(sweep)]))
+Numbers = tuple[float, ...] | None
 
 
-def _row(board: Board) -> int:
-    """The chosen row; until the user moves, cross-validation's choice."""
-    sweep: Sweep = board.studies.result.value
-    if board.row is not None:
-        return min(board.row, len(sweep) - 1)
-    choice = sweep.one_se if sweep.over == "degree" else sweep.best
-    return sweep.trials.index(choice) if choice else 0
+@dataclass(frozen=True, eq=False)
+class Swept:
+    sweep: Sweep
+    grid: Grid
+
+    @lazy
+    def charts(self) -> list[Chart]:
+        return sweep_charts(self.sweep)
 
 
-def _trial(board: Board) -> Trial:
-    trial: Trial = board.studies.result.value[_row(board)]
-    return trial
+class SweepView(View):
+    """A subclass's name is the option that it sweeps."""
+
+    words = "cross-validation tune choose"
+    result: Swept | None
+    values: Numbers = None
+    truth: Numbers = None
+
+    @classmethod
+    def applies(cls, session: Session) -> bool:
+        return session.workspace.spec.uses(cls.name)
+
+    def open(self, page: int = 0, values: Numbers = None, truth: Numbers = None) -> None:
+        """A lesson can give values in place of the usual ones, and its file's true coefficients."""
+        super().open(page)
+        self.values, self.truth = values, truth
+
+    def panes(self) -> tuple[str, ...]:
+        return ("plot", "table", "preview")
+
+    def pages(self) -> int:
+        return len(self.result.charts) if self.result else 1
+
+    def study(self, run: Run) -> Study:
+        source, spec, over, values = run.workspace.source, run.workspace.spec, self.name, self.values
+        truth = source.scenario.coefficients if source.scenario else self.truth
+
+        def work(progress: Progress) -> Iterator[Sweep]:
+            test = test_data(run.workspace, run.sample.dataset)
+            for sweep in sweeping(run.sample.data, spec, over, values, test, truth, without_shares(progress)):
+                progress(sweep.done)
+                if sweep.trials:
+                    yield sweep
+
+        key = run.sample, spec.replace(**{over: "cv"}), values, source.test
+        return Study(key, work, lambda sweep: Swept(sweep, sweep_grid(sweep)))
+
+    def chosen_row(self) -> int:
+        """Until the user moves, cross-validation's choice."""
+        if self.result is None:
+            return 0
+        sweep = self.result.sweep
+        if self.row is not None:
+            return min(self.row, len(sweep) - 1)
+        choice = sweep.one_se if sweep.over == "degree" else sweep.best
+        return sweep.trials.index(choice) if choice else 0
+
+    def _trial(self, result: Swept) -> Trial:
+        return result.sweep.trials[self.chosen_row()]
+
+    def chart(self, scene: Scene) -> Chart | None:
+        if self.result is None or not self.result.charts:
+            return None
+        chart = self.result.charts[self.page % self.pages()]
+        return replace(chart, rules=[*chart.rules, (self._trial(self.result).value, "", "key")])
+
+    def preview(self, scene: Scene) -> Chart | None:
+        if self.result is None:
+            return None
+        trial = self._trial(self.result)
+        chart = fit_chart(replace(scene, step=trial.fit, ends=(), others=(), least_squares=None))
+        return replace(chart, title=f"Fit at {SYMBOLS[self.name]} {brief(trial.value)}")
+
+    def table(self, scene: Scene) -> Table | None:
+        return Table(self.title, self.result.grid, "adopt") if self.result else None
+
+    def choose(self, row: int) -> bool:
+        if self.result:
+            self.session.set(
+                f"choice of {SYMBOLS[self.name]}", False, **{self.name: self.result.sweep.trials[row].value}
+            )
+        return True
 
 
-def _charts(board: Board) -> list[Chart]:
-    found = board.studies.result
-    return board.memo("sweep", found, lambda: sweep_charts(found.value)) if found else []
+class DeltaSweep(SweepView):
+    name, title, place = "delta", "Sweep over δ", 30
 
 
-def _chart(board: Board, _: Scene) -> Chart | None:
-    if not (charts := _charts(board)):
-        return None
-    chart = charts[board.page % len(charts)]
-    return replace(chart, rules=[*chart.rules, (_trial(board).value, "", "key")])
+class LambdaSweep(SweepView):
+    name, title, place = "lam", "Sweep over λ", 31
+    words = f"{SweepView.words} regularisation path lasso ridge"
 
 
-def _preview(board: Board, scene: Scene) -> Chart:
-    trial = _trial(board)
-    chart = fit_chart(replace(scene, step=trial.fit, ends=(), others=(), least_squares=None))
-    return replace(chart, title=f"Fit at {SYMBOLS[board.view.name]} {brief(trial.value)}")
-
-
-def _adopt(board: Board, row: int) -> None:
-    over = board.view.name
-    board.session.set(f"choice of {SYMBOLS[over]}", **{over: board.studies.result.value[row].value})
-    board.show(board.home)
-
-
-SWEEPS = [
-    View(
-        over,
-        f"Sweep over {symbol}",
-        _chart,
-        lambda board: len(_charts(board)) or 1,
-        partial(_study, over),
-        Board.tabled,
-        preview=_preview,
-        choose=("adopt", _adopt),
-        row=_row,
-    )
-    for over, symbol in SYMBOLS.items()
-]
+class DegreeSweep(SweepView):
+    name, title, place = "degree", "Sweep over degree", 32

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from tuiapp.drawing.text import Line
+from tuiapp.drawing.text import Line, Pen
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.scene import Scene
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.grid import Grid
+from tuiapp.session.editing import Point
 from tuiapp.session.session import Session
 from tuiapp.session.solving import Run
 from tuiapp.session.studies import Study
@@ -49,6 +50,7 @@ class View:
 
     The content methods run on the interface's thread, and only for panes that are on screen. They are asked
     again after a change of scene, run, `result`, `page`, `row` or `roomy`, and after any of the hooks below.
+    `text` is also asked again when the cursor moves.
     """
 
     name: ClassVar[str]
@@ -68,6 +70,10 @@ class View:
         self.result: Any = None
         #: Whether the screen is tall enough for `lower`.
         self.roomy = False
+        #: The rows inside the pane that shows `text`.
+        self.height = 0
+        #: For measuring text as it will be spelt.
+        self.pen = Pen()
 
     @classmethod
     def applies(cls, session: Session) -> bool:
@@ -79,10 +85,9 @@ class View:
         self.page, self.row = page, None
 
     def panes(self) -> tuple[str, ...]:
-        """Which are on show. Beside the plot: settings or preview. Under it: log, weights, table or text.
+        """Which are on show. Beside the plot: settings, weights, preview, aside. Under it: log, table, text.
 
-        With no plot, the table and the text share the whole screen. A view with neither log nor text under a
-        plot is about the answer, so opening it goes to the last iteration; see `steps`.
+        With no plot, the text and the table share the whole screen. An aside shows `text` too.
         """
         return ("plot", "log", "weights", "settings")
 
@@ -119,7 +124,7 @@ class View:
         """A sentence for the note at the bottom, in place of the step's explanation or the verdict."""
         return None
 
-    def keys(self) -> Sequence[Key]:
+    def own_keys(self) -> Sequence[Key]:
         return ()
 
     def chosen_row(self) -> int:
@@ -128,6 +133,14 @@ class View:
     def choose(self, row: int) -> bool:
         """Enter on a row of the table. True returns to the fit."""
         return False
+
+    def point_at(self, row: int) -> Point | None:
+        """The row of the file that a row of the table stands for. Enter then offers to change its role."""
+        return None
+
+    def predictor(self) -> int:
+        """Which predictor a point is dragged along."""
+        return 0
 
     def step(self, by: int) -> None:
         """`n` and `p`."""

@@ -1,1 +1,1 @@
-"""The parts that speak to Textual."""
+"""The panes, which get state and post messages, and the way in for keys."""

@@ -1,79 +1,71 @@
-"""A widget that shows ready-made lines, and repaints only the cells that changed."""
-
-from functools import cache
+"""A widget that draws its own lines, and repaints only the cells that changed."""
 
 from rich.segment import Segment
-from rich.style import Style
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tuiapp.board.layout import Box
-from tuiapp.drawing.text import STYLES, Line, Pen
-
-
-@cache
-def _style(role: str, colour: bool) -> Style:
-    style = Style.parse(STYLES[role]) if role else Style.null()
-    return style if colour else style.without_color
+from engine.errors import InputError
+from tuiapp.drawing.text import Line, Pen
+from tuiapp.widgets.styling import style_of
 
 
 class Lines(Widget):
     ALLOW_SELECT = False
 
-    def __init__(self, name: str, pen: Pen, colour: bool) -> None:
-        super().__init__(id=name)
-        self.pen, self.colour = pen, colour
-        self.box: Box | None = None
-        self.lines: list[Line] = []
-        self.strips: list[Strip] = []
+    def __init__(self, pen: Pen, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.pen, self.auto_links = pen, False
+        self._lines: list[Line] = []
+        self._strips: list[Strip] = []
+        self._drawn_at = Size()
 
-    def show(self, box: Box | None, lines: list[Line]) -> None:
-        if box != self.box:
-            self.box, self.lines, self.strips = box, [], []
-            self.display = box is not None
-            if box is not None:
-                self.styles.offset, self.styles.width, self.styles.height = (
-                    (box.x, box.y),
-                    box.width,
-                    box.height,
-                )
-                self.strips = [Strip.blank(box.width)] * box.height
-        if box is None:
+    def draw(self, width: int, height: int) -> list[Line]:
+        raise NotImplementedError
+
+    def redraw(self, moved: bool = False) -> None:
+        """With `moved` the layout is about to change, and drawing waits for the new size."""
+        if moved or self.size != self._drawn_at or not self.size.area:
+            self._drawn_at = Size()
+            self.refresh()
             return
-        lines = (lines + [[]] * box.height)[: box.height]
-        for y, line in enumerate(lines):
-            if y >= len(self.lines) or line != self.lines[y]:
-                before, self.strips[y] = self.strips[y], self._strip(line, box.width)
-                start, stop = _difference(before, self.strips[y]) if self.lines else (0, box.width)
+        for y, line in enumerate(self._drawn()):
+            if line != self._lines[y]:
+                before, self._lines[y], self._strips[y] = self._strips[y], line, self._strip(line)
+                start, stop = _difference(before, self._strips[y])
                 if start < stop:
                     self.refresh(Region(start, y, stop - start, 1))
-        self.lines = lines
-
-    def _strip(self, line: Line, width: int) -> Strip:
-        segments: list[Segment] = []
-        for text, role in self.pen.fit(line, width):
-            style = _style(role, self.colour)
-            if segments and (
-                segments[-1].style is style
-                or (text.isspace() and not (style.reverse or _reversed(segments[-1])))
-            ):
-                segments[-1] = Segment(segments[-1].text + text, segments[-1].style)
-            elif text:
-                segments.append(Segment(text, style))
-        return Strip(segments, width)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """The lines need none of the borders, padding and filters that the base class would apply."""
-        blank = Strip.blank(crop.width)
-        return [
-            self.strips[y].crop(crop.x, crop.right) if y < len(self.strips) else blank
-            for y in crop.line_range
-        ]
+        if self.size != self._drawn_at:
+            self._drawn_at = self.size
+            self._lines = self._drawn() if self.size.area else []
+            self._strips = [self._strip(line) for line in self._lines]
+        return super().render_lines(crop)
 
+    def render_line(self, y: int) -> Strip:
+        return self._strips[y] if y < len(self._strips) else Strip.blank(self._drawn_at.width)
 
-def _reversed(segment: Segment) -> bool:
-    return bool(segment.style and segment.style.reverse)
+    def _drawn(self) -> list[Line]:
+        width, height = self._drawn_at
+        try:
+            lines = self.draw(width, height)
+        except InputError as refusal:
+            lines = [[], *self.pen.inset(f"{refusal}.", "alarm", width, 2)]
+        return (lines + [[]] * height)[:height]
+
+    def _strip(self, line: Line) -> Strip:
+        """Blanks take their neighbour's style, which saves the bytes of a change."""
+        segments: list[Segment] = []
+        for text, role in self.pen.fit(line, self._drawn_at.width):
+            style, last = style_of(role), segments[-1].style if segments else None
+            if last is not None and (
+                last is style or (text.isspace() and not (style.reverse or last.reverse))
+            ):
+                segments[-1] = Segment(segments[-1].text + text, last)
+            elif text:
+                segments.append(Segment(text, style))
+        return Strip(segments, self._drawn_at.width)
 
 
 def _difference(before: Strip, after: Strip) -> tuple[int, int]:

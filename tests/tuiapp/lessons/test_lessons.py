@@ -19,8 +19,8 @@ async def test_every_page_shows_whole_at_80_by_24(name, ascii):
     async with opened(lesson=name, ascii=ascii) as user:
         for place, page in enumerate(pages, 1):
             assert f"Lesson {name}, {place} of {len(pages)}" in user.text
-            assert user.board.pen.spell(page.say()) in " ".join(user.text.split())
-            assert user.board.chart() is not None and user.session.refusal is None
+            assert user.app.pen.spell(page.say()) in user.words
+            assert user.chart is not None and user.session.refusal is None
             await user.press(".")
         assert "last page" in user.text
         assert f"{len(pages) - 1} of {len(pages)}" in await user.press(",")

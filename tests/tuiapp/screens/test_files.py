@@ -10,12 +10,6 @@ import pytest
 from tests.driving import awaited, opened
 
 
-async def choose(user, key, words):
-    await user.press(key)
-    await user.type(words)
-    return await user.press("enter")
-
-
 @awaited
 async def test_the_opener_previews_and_the_picker_asks_for_y(huber):
     Path("three.csv").write_text(
@@ -44,10 +38,10 @@ async def test_an_ambiguous_file_is_asked_about(huber):
 async def test_exports_ask_before_overwriting_and_never_touch_the_data(huber):
     before = huber.read_bytes()
     async with opened(huber) as user:
-        await choose(user, "w", "json")
+        await user.choose("w", "json")
         assert "Wrote data-fit.json" in await user.press("enter", "enter")
         await user.press("m")
-        await choose(user, "w", "json")
+        await user.choose("w", "json")
         assert "already exists" in await user.press("enter", "enter")
         assert round(json.loads(Path("data-fit.json").read_text())["coef"][0], 3) == 2.369
         await user.press("down", "enter")
@@ -56,7 +50,7 @@ async def test_exports_ask_before_overwriting_and_never_touch_the_data(huber):
         await user.type("data.csv")
         assert "never changed" in await user.press("enter")
         await user.press("escape", "!", "x")
-        await choose(user, "w", "command")
+        await user.choose("w", "command")
         await user.press("down", "enter")
         assert "--loss tukey" in user.app.clipboard and "--exclude 40" in user.app.clipboard
     assert huber.read_bytes() == before
@@ -79,7 +73,7 @@ async def test_resuming_follows_a_row_that_moved(huber):
     head, *rows = huber.read_text().splitlines(keepends=True)
     huber.write_text("".join([head, *reversed(rows)]))
     async with opened(huber) as user:
-        assert "The data has changed since" in " ".join(user.text.split())
+        assert "The data has changed since" in user.words
         assert "line 40 is now 3" in await user.press("R")
         assert user.fit.coef == pytest.approx(coef)
 
@@ -87,10 +81,10 @@ async def test_resuming_follows_a_row_that_moved(huber):
 @awaited
 async def test_work_is_saved_again_after_a_lesson(huber):
     async with opened(huber) as user:
-        await choose(user, ":", "lesson scale")
+        await user.choose(":", "lesson scale")
         await user.press("u", "escape", "m")
     async with opened(huber) as user:
-        assert "Earlier work on this data: tukey" in user.text
+        assert "Earlier work on this data: y ~ x, tukey" in user.text
 
 
 @awaited
@@ -128,9 +122,9 @@ async def test_watching_waits_for_the_end_of_a_line(huber):
 
 
 @awaited
-async def test_blanks_under_a_weight_rule_are_excluded_by_one_key(huber):
-    huber.write_text("x,y\n0,0.1\n0,0.2\n1,1.1\n2,2.3\n4,3.9\n8,8.2\n")
+async def test_rows_that_a_weight_rule_cannot_take_are_excluded_by_one_key(huber):
+    huber.write_text("x,y\n-2,0.1\n-1,0.2\n1,1.1\n2,2.3\n4,3.9\n8,8.2\n")
     async with opened(huber, "--weights", "1/x") as user:
-        assert "lines 2, 3: x is 0" in user.text and "--exclude" not in user.text
+        assert "lines 2, 3" in user.text and "m exclude" in user.text and "--exclude" not in user.text
         assert "2 excluded" in await user.press("m")
         assert user.fit.n == 4

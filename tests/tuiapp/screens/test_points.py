@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import engine
 from tests.driving import awaited, opened
-from tuiapp.board.ranking import Ranking
+from tuiapp.widgets.ranking import Ranking
 
 
 def columns(path):
@@ -48,7 +48,7 @@ async def test_the_cursor_links_the_plot_and_the_table(huber):
     async with opened(huber) as user:
         text = await user.press("1", "left", "left")
         left = np.argsort(x)[-7]
-        assert f"row {left + 1} " in text and f"▸ {left + 1:2}" in text and "[" in text
+        assert f"row {left + 1}," in text and f"▸ {left + 1:2}" in text and "[" in text
         assert "by row" in await user.press("S")
 
 
@@ -66,14 +66,14 @@ async def test_search_and_a_reason(plates):
 @awaited
 async def test_zoom_pan_and_log_axes(huber):
     async with opened(huber) as user:
-        whole = user.board.chart().x
+        whole = user.chart.x
         await user.press("I", "ctrl+right")
-        part = user.board.chart().x
+        part = user.chart.x
         assert part.high - part.low == pytest.approx((whole.high - whole.low) / 2)
         await user.press("0", "Y")
-        assert user.board.chart().y.high < 4
-        assert "cannot show" in await user.press("y")
-        assert user.board.chart().y.log
+        assert user.chart.y.high < 4
+        assert "15 at or below 0 not shown" in await user.press("y")
+        assert user.chart.y.log
 
 
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=40), st.integers(0, 40), st.integers(1, 9))

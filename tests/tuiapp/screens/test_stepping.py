@@ -7,7 +7,7 @@ import pytest
 
 from engine.losses import LOSSES
 from tests.driving import awaited, opened
-from tuiapp.commands import BY_KEY, COMMANDS
+from tuiapp.commands.table import BY_KEY, COMMANDS
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 50)])
@@ -16,19 +16,19 @@ from tuiapp.commands import BY_KEY, COMMANDS
 async def test_every_pane_is_on_screen(huber, size, lesson):
     async with opened(*[huber] * (not lesson), size=size, lesson=lesson) as user:
         wanted = [
-            *LOSSES,
+            "huber",
             "δ",
             "λ",
-            "degree",
-            "penalty",
-            "±δ",
+            "weights",
+            "model",
             "least squares",
             "slope",
             "intercept",
             "objective",
         ]
         wanted += ["change", "residual", "weight", "x →", "↑ y", "? help", "q quit"]
-        wanted += ["scale", "beyond δ", "min w"] * (size[0] > 80)
+        if size[0] > 80:
+            wanted += [*LOSSES, "degree", "penalty", "±δ", "scale", "beyond δ", "min w"]
         assert [word for word in wanted if word not in user.text] == []
         assert ("iter 0 of" if lesson else "iter 29 of 29") in user.text
 
@@ -87,11 +87,14 @@ async def test_typing_a_value(huber):
 
 
 @awaited
-async def test_an_input_does_not_swallow_the_fixed_keys(huber):
+async def test_in_a_text_box_letters_are_text(huber):
     async with opened(huber) as user:
-        assert "iter 0 of" in await user.press("d", "1", "r")
-        assert "iter 1 of" in await user.press("d", "n")
-        assert "Next iteration" in await user.press("d", "?")
+        assert "'sq'" in await user.choose("d", "sq")
+        assert (user.app.return_code, user.dashboard.view.name) == (None, "fit")
+        await user.press("ctrl+u")
+        await user.paste("e+1\n")
+        await user.press("home", "1", "enter")
+        assert (user.fit.delta, user.dialog) == (10, None)
 
 
 @awaited
@@ -106,7 +109,7 @@ async def test_an_ignored_setting_is_dimmed_and_a_refused_one_keeps_the_last_fit
         text = await user.press("O", "O")
         assert "hinge needs two values of y" in text and "last good fit · y = 4.168 x" in text
         assert "hinge needs two values" in await user.press("w")
-        assert user.board.dialog is None
+        assert user.dialog is None
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -139,7 +142,7 @@ async def test_zoom_help_and_palette(huber):
         await user.type("loss: tukey")
         assert "y = 2.071 x" in await user.press("enter")
         await user.resize(160, 50)
-        text = await user.press("?")
+        text = await user.press("?", "?")
         assert [command.title for command in COMMANDS if command.title not in text] == []
 
 
@@ -152,6 +155,6 @@ def test_no_key_has_two_meanings_or_is_one_that_terminals_lose():
 async def test_digits_change_pane_and_never_a_setting(huber):
     async with opened(huber) as user:
         await user.press("5", "1", "c", "5")
-        assert (user.board.focus, user.session.history.past) == ("settings", ())
+        assert (user.dashboard.pane.id, user.session.history.past) == ("settings", ())
         await user.press("enter", "1", "enter")
         assert user.fit.delta == 1

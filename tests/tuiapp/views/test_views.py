@@ -4,26 +4,22 @@ import pytest
 
 import engine
 from tests.driving import awaited, opened
-from tuiapp.views import VIEWS
+from tuiapp.views.catalogue import all_views
 
 
-async def view(user, words):
-    await user.press("v")
-    await user.type(words)
-    return await user.press("enter")
-
-
-@pytest.mark.parametrize("name", VIEWS)
+@pytest.mark.parametrize("view", all_views(), ids=lambda view: view.name)
 @awaited
-async def test_each_view_and_each_of_its_plots_draws(huber, name):
-    async with opened(huber) as user:
-        await user.press("M")
-        await view(user, VIEWS[name].title)
-        assert user.board.view is VIEWS[name]
-        if name == "groups":
-            assert "there are no groups" in user.text
-        for _ in range(user.board.view.pages(user.board)):
-            assert "estimate" in user.text if name == "summary" else "┤" in user.text
+async def test_each_view_and_each_of_its_plots_draws(huber, plates, view):
+    arguments = [plates, "--by", "plate"] if view.name == "groups" else [huber]
+    async with opened(*arguments) as user:
+        await user.press(*([] if view.name == "groups" else ["M"]), "P")
+        await user.choose("v", view.title)
+        assert user.dashboard.view.name == view.name
+        for _ in range(user.dashboard.view.pages()):
+            if "plot" in user.dashboard.view.panes():
+                assert len(re.findall(r"\S┤", user.text)) >= 2 and user.chart is not None
+            else:
+                assert "estimate" in user.text
             await user.press("t")
 
 
@@ -43,8 +39,10 @@ async def test_a_sweep_previews_and_adopts(huber):
 async def test_leaving_a_sweep_cancels_it(huber):
     async with opened(huber, "--loss", "mm") as user:
         await user.send("s")
+        await user.delivered()
         assert "studying" in user.session.tasks.current
         await user.send("escape")
+        await user.delivered()
         assert not user.session.tasks.current
 
 
@@ -80,7 +78,7 @@ async def test_the_simulator(huber):
         assert "truth" in await user.press("M")
         await user.press("right", *["down"] * 4, "right", "N", "N")
         scenario = user.session.workspace.source.scenario
-        assert (scenario.n, scenario.outliers, len(user.board.scene().ghosts)) == (70, 5, 2)
+        assert (scenario.n, scenario.outliers, len(user.dashboard.state.scene.ghosts)) == (70, 5, 2)
         assert user.fit.coef == pytest.approx(engine.fit(*scenario.sample()).coef)
         assert "data.csv" in await user.press(*"uuuuu")
 

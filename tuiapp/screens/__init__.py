@@ -1,0 +1,1 @@
+"""The dashboard and the dialogs that open over it."""

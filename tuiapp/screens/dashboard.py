@@ -1,0 +1,329 @@
+"""The dashboard: it keeps the view and the focus, gives the panes their state, and acts on their messages."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.events import Key
+from textual.screen import Screen
+
+from engine.errors import InputError
+from tuiapp.drawing.text import Line, Pen, Span, hints
+from tuiapp.lessons.guide import Guide
+from tuiapp.screens import notes
+from tuiapp.screens.advice import advice, sentence
+from tuiapp.screens.points import point_menu
+from tuiapp.screens.scenes import Scenes
+from tuiapp.screens.settings import editor
+from tuiapp.screens.status import busy, status
+from tuiapp.session.fields import Field
+from tuiapp.session.session import Session
+from tuiapp.session.studies import Studies
+from tuiapp.session.workers import FIRST, FITTING, STUDYING
+from tuiapp.views.catalogue import HOME, view_class
+from tuiapp.views.view import View
+from tuiapp.widgets.log import LogPane
+from tuiapp.widgets.notes import Note, Notes
+from tuiapp.widgets.pane import Pane, PointChosen, Stepped
+from tuiapp.widgets.plot import PlotPane, PreviewPane
+from tuiapp.widgets.settings import EditAsked, LossPane, Nudged, SettingsPane
+from tuiapp.widgets.state import Content, State
+from tuiapp.widgets.table import RowChosen, RowHighlighted, RowsMoved, TablePane
+from tuiapp.widgets.text import TextPane
+from tuiapp.widgets.weights import WeightsPane
+
+#: Below this the panes cannot share the screen, and the focused one has it all.
+LEAST_WIDTH, LEAST_HEIGHT = 64, 18
+#: From this height there is room for a second plot, and for the verdict beside a lesson.
+TALL = 34
+
+
+class Dashboard(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = ""
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide"), (150, "-vast")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]  # noqa: RUF012
+
+    def __init__(self, session: Session, pen: Pen, footer: Callable[["Dashboard", int], Line]) -> None:
+        super().__init__()
+        self.session, self.pen, self._footer = session, pen, footer
+        self.scenes, self.studies = Scenes(session), Studies(session.tasks)
+        self.plot, self.weights = PlotPane(pen, "plot"), WeightsPane(pen, "weights")
+        self.table, self.settings = TablePane(pen, "table"), SettingsPane(pen, "settings")
+        self._text, self._notes = TextPane(pen, "text"), Notes(pen)
+        #: In the order of their numbers.
+        self.panes: dict[str, Pane] = {
+            "plot": self.plot,
+            "log": LogPane(pen, "log"),
+            "table": self.table,
+            "text": self._text,
+            "aside": TextPane(pen, "aside"),
+            "weights": self.weights,
+            "preview": PreviewPane(pen, "preview"),
+            "loss": LossPane(pen, "loss"),
+            "settings": self.settings,
+        }
+        self.view = view_class(HOME)(session)
+        #: Those that have been on show since the file was opened.
+        self.views: dict[str, View] = {HOME: self.view}
+        self.guide: Guide | None = None
+        self.zoomed = False
+        self.painting: asyncio.TimerHandle | None = None
+        self._chosen_pane, self._opened = "log", session.opened
+        self._revision, self._verdict_rows, self._resting_until = 0, 0, 0.0
+        self._arrangement: object = None
+        self.state = State(session, Content(self.view, None, None), None, ("", ""))
+        self._share_state()
+
+    def compose(self) -> ComposeResult:
+        panes = self.panes
+        with Vertical(id="panes"):
+            with Horizontal(id="upper"):
+                yield Vertical(panes["loss"], panes["settings"], panes["weights"], id="side")
+                yield Vertical(panes["plot"], panes["log"], id="main")
+                yield from (panes["preview"], panes["aside"])
+            yield from (panes["text"], panes["table"])
+        yield self._notes
+
+    def on_mount(self) -> None:
+        self.changed()
+
+    def on_resize(self) -> None:
+        self.changed()
+
+    # What the commands ask for.
+
+    def show(self, name: str, page: int = 0, **options: Any) -> None:
+        self._forget_views_of_another_file()
+        if name not in self.views:
+            self.views[name] = view_class(name)(self.session)
+        self.view, self.zoomed = self.views[name], False
+        self.view.open(page, **options)
+        self.view_changed()
+        if not self.view.steps():
+            self.session.playhead.go(None)
+        own = [name for name in ("table", "text", "aside") if name in self.view.panes()]
+        if own or self._chosen_pane not in self.view.panes():
+            self._chosen_pane = own[0] if own else "log"
+
+    def view_changed(self) -> None:
+        """The view's own state is not what it was, so its content must be asked for again."""
+        self._revision += 1
+
+    @property
+    def order(self) -> list[str]:
+        """The view's panes that have something to show."""
+        wanted = set(self.view.panes())
+        if "settings" in wanted:
+            wanted.add("loss")
+        return [name for name, pane in self.panes.items() if name in wanted and pane.has_content()]
+
+    @property
+    def pane(self) -> Pane:
+        """The one with the focus."""
+        order = self.order
+        return self.panes[self._chosen_pane if self._chosen_pane in order else order[0]]
+
+    def go_to(self, pane: str) -> None:
+        if pane not in self.order:
+            self.show(HOME)
+        self._chosen_pane = pane
+
+    def choose_point(self, point: int) -> None:
+        self.session.cursor = point
+        self._share_state()
+        self.plot.reveal()
+
+    def ask(self, dialog: Screen[None]) -> None:
+        """Open a dialog, once the one that asked for it has closed."""
+        self.app.call_later(self.app.push_screen, dialog)
+
+    def edit(self, field: Field) -> None:
+        self.ask(editor(self.session, self.pen, field, self.changed))
+
+    @contextmanager
+    def acting(self) -> Iterator[None]:
+        """Around whatever the user asks for: a refusal becomes a remark, and the screen follows."""
+        try:
+            yield
+        except InputError as error:
+            keys = "".join(f"  {key} {does}" for key, does in advice(error))
+            self.session.warn(sentence(error) + keys)
+        self.changed()
+
+    # What the panes report.
+
+    def on_key(self, event: Key) -> None:
+        for key in self.view.own_keys():
+            if key.key in (event.key, event.character):
+                event.stop()
+                with self.acting():
+                    self.view_changed()
+                    key.action()
+
+    def on_stepped(self, message: Stepped) -> None:
+        with self.acting():
+            self.session.playhead.step(message.by)
+
+    def on_point_chosen(self, message: PointChosen) -> None:
+        with self.acting():
+            self.choose_point(message.point)
+
+    def on_rows_moved(self, message: RowsMoved) -> None:
+        self.table.move(0, message.by)
+
+    def on_row_highlighted(self, message: RowHighlighted) -> None:
+        with self.acting():
+            self.view.row = message.row
+
+    def on_row_chosen(self, message: RowChosen) -> None:
+        with self.acting():
+            self.view_changed()
+            if point := self.view.point_at(message.row):
+                self.ask(point_menu(self.session, self.pen, point))
+            elif self.view.choose(message.row):
+                self.show(HOME)
+
+    def on_point_opened(self) -> None:
+        with self.acting():
+            self.ask(point_menu(self.session, self.pen, self.session.point()))
+
+    def on_nudged(self, message: Nudged) -> None:
+        with self.acting():
+            message.field.nudge(self.session, message.by)
+
+    def on_edit_asked(self, message: EditAsked) -> None:
+        with self.acting():
+            self.edit(message.field)
+
+    # From the session to the screen.
+
+    def changed(self) -> None:
+        """Bring the panes' state up to date now, and paint once for any number of changes."""
+        self._forget_views_of_another_file()
+        view, run = self.view, self.session.current
+        view.roomy = self.app.size.height >= TALL
+        study = view.study(run) if run else None
+        self.studies.follow(study and replace(study, key=(view.name, study.key)), wanted=False)
+        view.result = self.studies.result if study else None
+        self._share_state(self.studies.refusal if study else None)
+        if self.is_mounted:
+            self.set_focus(self.pane, scroll_visible=False)
+        # Work that has just begun gets a moment to finish, so that a quick fit is painted only once.
+        young = [task.began + 1.25 * FIRST for task in self.session.tasks.awaited()]
+        due = max([time.monotonic(), self._resting_until, *young])
+        if self.painting and self.painting.when() > due:
+            self.painting.cancel()
+            self.painting = None
+        self.painting = self.painting or asyncio.get_running_loop().call_at(due, self.call_later, self._paint)
+
+    def _forget_views_of_another_file(self) -> None:
+        if self._opened != self.session.opened:
+            self._opened, self.views = self.session.opened, {}
+            self.plot.unzoom()
+            self.show(HOME)
+
+    def _share_state(self, refusal: InputError | None = None) -> None:
+        view, session, content = self.view, self.session, self.state.content
+        scene = self.scenes.current()
+        version = (
+            self._revision,
+            session.run,
+            session.refusal,
+            _Same(view.result),
+            view.page,
+            view.row,
+            view.roomy,
+        )
+        if (content.view, content.scene, content.version) != (view, scene, version):
+            content = Content(view, scene, version)
+        self.state = State(session, content, session.cursor, self._waiting(refusal))
+        for pane in self.panes.values():
+            pane.state = self.state
+
+    def _waiting(self, refusal: InputError | None) -> Span:
+        session = self.session
+        if refusal:
+            return sentence(refusal), "alarm"
+        fitting = busy(session, FITTING, "Fitting" if session.run else "Reading")
+        return busy(session, STUDYING, "Working") or fitting, "dim"
+
+    def _paint(self) -> None:
+        self.painting, began = None, time.monotonic()
+        with self.session.tasks.paused():
+            resized = self._notes.show(self._bottom_lines(*self.app.size))
+            moved = self._arrange() or resized
+            for pane in self.panes.values():
+                if pane.display:
+                    pane.redraw(moved)
+        # A slow paint must leave the workers and the keys some time of their own.
+        self._resting_until = 1.5 * time.monotonic() - 0.5 * began
+
+    def _arrange(self) -> bool:
+        """Say which panes are on show, and leave their places to the stylesheet. True if that changed."""
+        width, height = self.app.size
+        shown = self.order
+        if self.zoomed or width < LEAST_WIDTH or height < LEAST_HEIGHT:
+            shown = [str(self.pane.id)]
+        rows = {}
+        if "plot" in shown and "table" in shown:
+            rows["table"] = height if STUDYING in self.session.tasks.current else self.table.rows_wanted()
+        if "text" in shown and len(shown) > 1:
+            rows["text"] = self._text.rows_wanted(width, self._text.size.height)
+        arrangement = shown, rows, self.guide is None
+        if arrangement == self._arrangement:
+            return False
+        self._arrangement = arrangement
+        self.set_class(len(shown) == 1, "-alone")
+        self.set_class(self.guide is not None, "-lesson")
+        for name, pane in self.panes.items():
+            pane.display = name in shown
+        for name in ("table", "text"):
+            self.panes[name].styles.height = rows[name] + 1 if name in rows else None
+            self.panes[name].set_class(name in rows, "-under")
+        for name in ("side", "main", "upper"):
+            container = self.get_widget_by_id(name)
+            container.display = any(child.display for child in container.children)
+        return True
+
+    def _bottom_lines(self, width: int, height: int) -> list[Line]:
+        most, short = max(1, height // 4), self.guide is not None and height < TALL
+        lines = self._notes.wrapped(notes.pressing(self.state) or self._usual_note(short), width, most)
+        # The verdict's room is kept while stepping and refitting, so that the plot holds still.
+        if verdict := self._notes.wrapped(notes.verdict(self.session), width, most):
+            self._verdict_rows = len(verdict)
+        least = 1 if short else max(2, self._verdict_rows if self.view.steps() else 0)
+        lines += [[]] * (min(least, most) - len(lines))
+        footer: Line = []
+        if self.guide is not None:
+            lines += self._notes.wrapped(Note([[(self.guide.text(), "")]]), width, most)
+            footer = [(f" {self.guide.heading()} ", "focus"), (" ", "")]
+        footer = footer or [(" ", "")]
+        footer += self._footer(self, width - self.pen.width(footer))
+        return [status(self.session, self.pen, width), *lines, footer][: max(0, height - 2)]
+
+    def _usual_note(self, short: bool) -> Note:
+        if self.pane is self.panes["loss"]:
+            return notes.about_loss(self.session)
+        if self.pane is self.settings:
+            field = self.settings.field
+            keys = hints([("←→", "change"), ("Enter", "type" if field.typed else "list")])
+            return Note([[(field.label, "bold"), (f": {sentence(field.help)}", "dim")]], keys)
+        return notes.usual(self.state, short)
+
+
+class _Same:
+    """Compares by identity, since a study's result may hold arrays."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and self.value is other.value
+
+    def __hash__(self) -> int:
+        return id(self.value)

@@ -1,0 +1,78 @@
+"""The dialogs about one point: what can be done with it, the reason for excluding it, and its place."""
+
+from collections.abc import Callable
+from functools import partial
+
+from engine.digits import brief
+from engine.errors import InputError
+from tuiapp.drawing.text import Pen
+from tuiapp.screens.dialogs import Item, Menu, Prompt
+from tuiapp.session.editing import Point
+from tuiapp.session.session import Session
+from tuiapp.tables.numerals import typed_numbers
+from tuiapp.workspace.sample import Sample
+
+_ROLES = {
+    "standard": "Make it a standard: it is fitted",
+    "qc": "Make it a QC: it is read back and judged, not fitted",
+    "blank": "Make it a blank: it is not fitted",
+    "unknown": "Make it an unknown: it is read back",
+    None: "Give it the role that the file gives it",
+}
+_MOST_NAMES = 12
+
+
+def role_items(session: Session, point: Point) -> list[Item]:
+    return [
+        Item(text, partial(session.set_role, point, role), words="role type sample control")
+        for role, text in _ROLES.items()
+    ]
+
+
+def point_menu(session: Session, pen: Pen, point: Point) -> Menu:
+    def give_reason() -> None:
+        menu.app.call_later(menu.app.push_screen, reason_prompt(session, pen, point))
+
+    items = [
+        Item(
+            "Restore it" if session.is_excluded(point) else "Exclude it",
+            partial(session.toggle_exclusion, point),
+            "x",
+        ),
+        Item("Exclude it with a reason", give_reason, "X"),
+        *role_items(session, point),
+    ]
+    menu = Menu(pen, f"Row {point.number}", items)
+    return menu
+
+
+def reason_prompt(session: Session, pen: Pen, point: Point) -> Prompt:
+    hint = "Why? The reason goes into the report."
+    reason = "" if point.index is None else point.sample.reason(point.index)
+    return Prompt(pen, f"Exclude row {point.number}", hint, partial(session.exclude, point), reason)
+
+
+def place_prompt(session: Session, pen: Pen, sample: Sample, point: Point | None) -> Prompt:
+    """Asks where to move the point, or with none where to add one."""
+    names = [*sample.dataset.names, sample.dataset.y_name]
+    put: Callable[[tuple[float, ...], float], None] = partial(session.move, point) if point else session.add
+
+    def accept(text: str) -> None:
+        if point and not text:
+            session.put_back(point)
+            return
+        values = typed_numbers(text)
+        if len(values) != len(names):
+            raise InputError(
+                f"give {len(names)} numbers with spaces between them: {', '.join(names[:_MOST_NAMES])}"
+            )
+        put(tuple(values[:-1]), values[-1])
+
+    hint = f"{' '.join(names[:_MOST_NAMES])}, with spaces between. The file is not changed."
+    if point is None:
+        return Prompt(pen, "Add a point (a what-if)", hint, accept)
+    x, y = session.position(point)
+    now = " ".join(brief(value, 10) for value in (*x, y))
+    return Prompt(
+        pen, f"Move row {point.number} (a what-if)", f"{hint} An empty line puts it back.", accept, now
+    )

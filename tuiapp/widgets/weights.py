@@ -1,0 +1,118 @@
+"""Every point's weight at the iteration on show."""
+
+from collections.abc import Sequence
+
+from engine.digits import brief
+from tuiapp.drawing.columns import Column, table
+from tuiapp.drawing.text import Line, scrolled
+from tuiapp.plots.scene import MARKS, Scene
+from tuiapp.reports.grid import Grid, cell_text
+from tuiapp.widgets.pane import LinePane, PointChosen, PointOpened
+from tuiapp.widgets.ranking import ORDERS, Ranking
+
+_BAR, _MOST_PREDICTORS = 6, 20
+#: From this width there is room for a bar beside each weight's mark, even with prior weights.
+_ROOMY = 48
+
+
+class WeightsPane(LinePane):
+    NUMBER = 3
+    _top = _order = 0
+    #: What was last searched for.
+    searched = ""
+
+    def _ranking(self, scene: Scene) -> Ranking:
+        return self.remember("ranking", (scene, self._order), lambda: Ranking.of(scene, self._order))
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        scene, point, rows = self.state.scene, self.state.cursor, max(1, height - 1)
+        if scene is None:
+            self.entitle("Weights")
+            return []
+        ranking, count = self._ranking(scene), len(scene.sample)
+        at = None if point is None else ranking.rank(point)
+        self._top = top = 0 if at is None else scrolled(self._top, at, rows, count)
+        shown = self.remember("window", (ranking, top, rows), lambda: ranking.window(top, rows).tolist())
+        columns = self.remember("columns", (ranking, top, rows, width), lambda: _columns(scene, shown, width))
+        roles = ["" if scene.sample.included[i] else "dim" for i in shown]
+        title, order = _titles(scene, self._order)
+        self.entitle(title, [(order, "dim")], [] if at is None else [(f"{at + 1:,}/{count:,}", "dim")])
+        focused = self.screen.focused is self
+        return table(self.pen, columns, width, roles, None if at is None else at - top, focused)[0]
+
+    def move(self, across: int, down: int) -> None:
+        if (scene := self.state.scene) is not None and down:
+            ranking, point = self._ranking(scene), self.state.cursor
+            at = 0 if point is None else ranking.rank(point) + down
+            self.post_message(PointChosen(int(ranking.window(max(0, min(len(scene.sample) - 1, at)), 1)[0])))
+
+    def enter(self) -> None:
+        self.post_message(PointOpened())
+
+    def sort(self) -> None:
+        self._order = (self._order + 1) % len(ORDERS)
+
+
+def _reweighs(scene: Scene) -> bool:
+    return scene.step is not None and scene.step.loss.family != "l2"
+
+
+def _titles(scene: Scene, order: int) -> tuple[str, str]:
+    if not _reweighs(scene):
+        return "Weights all 1" if scene.step else "Points", ORDERS[order] if order else "worst first"
+    if scene.step and scene.step.loss.relative_weights:
+        return "Weights/median", ORDERS[order] if order else "worst first"
+    return "Weights", ORDERS[order]
+
+
+def _lined_up(values: Sequence[float]) -> list[str]:
+    return [cell_text(row[0]) for row in Grid.of([("", values)]).rows]
+
+
+def _columns(scene: Scene, shown: list[int], width: int) -> list[Column]:
+    sample, points, dataset, step = scene.sample, scene.points, scene.sample.dataset, scene.step
+    columns = [Column("row", [sample.number(i) for i in shown], least=len(str(len(sample))))]
+    if any(labels := [sample.label(i) for i in shown]):
+        columns.append(Column("label", labels, 3, True))
+    if sample.X.shape[1] > 1:
+        columns.append(Column("fitted", _lined_up(points.fitted[shown].tolist()), 4, least=6))
+        for j, name in enumerate(dataset.names[:_MOST_PREDICTORS]):
+            columns.append(Column(name, _lined_up(sample.X[shown, j].tolist()), 6 + j))
+    else:
+        xs, own = sample.X[shown, 0].tolist(), dataset.x_column
+        cells = [own.show(x) for x in xs] if own and own.kind != "number" else _lined_up(xs)
+        columns.append(Column("x", cells, 4, least=6))
+    columns.append(Column("y", _lined_up(sample.y[shown].tolist()), 5, least=6))
+    weighted = step is not None and step.weighted
+    columns.append(Column("residual", _lined_up(points.residuals[shown].tolist()), 1 if weighted else 0))
+    if step is not None and weighted:
+        # The loss sees the weighted residual, so it is the one that must be on show.
+        priors = [prior_weight(scene, i) for i in shown]
+        columns.append(Column("prior", ["-" if p is None else brief(p, 2) for p in priors], 2))
+        columns.append(Column("√p·r", _lined_up(points.scaled[shown].tolist())))
+    if _reweighs(scene):
+        columns += _weights(scene, shown, bars=width >= _ROOMY or not weighted)
+    return columns
+
+
+def prior_weight(scene: Scene, i: int) -> float | None:
+    """A point's prior weight over their mean, which is the square of what its residual is multiplied by."""
+    residual = float(scene.points.residuals[i])
+    if not (scene.sample.included[i] and residual):
+        return None
+    return (float(scene.points.scaled[i]) / residual) ** 2
+
+
+def _weights(scene: Scene, shown: list[int], bars: bool) -> list[Column]:
+    texts, pictures, roles = [], [], []
+    for i in shown:
+        weight, (mark, role) = float(scene.points.relative[i]), MARKS[scene.kinds[i]]
+        if not scene.sample.included[i]:
+            texts.append("excl.")
+        else:
+            texts.append(f"{weight:.3f}" if weight == 0 or 0.001 <= weight < 10 else brief(weight, 2))
+        whole, half = divmod(round(2 * _BAR * min(1, weight)) if weight > 0 else 0, 2)
+        pictures.append(f"{mark} {'━' * whole}{'╸' * half}")
+        roles.append(role)
+    column = Column("weight", texts)
+    return [column, Column("", pictures, 0, True, _BAR + 2, roles)] if bars else [column]

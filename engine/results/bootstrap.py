@@ -7,9 +7,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.irls.loop import iterate, last
-from engine.irls.problem import Problem, State
-from engine.irls.updates import Accelerated
+from engine.irls.refits import refit_targets
+from engine.irls.strategy import answer
 from engine.progress import report_progress
 from engine.results.noise import Noise
 from engine.results.step import Step
@@ -30,11 +29,10 @@ def bootstrap_covariance(step: Step, noise: Noise | None) -> Floats | None:
     if noise is None:
         for i in range(count):
             report_progress(i / count)
-            row_weights = step.problem.weighed(rng.exponential(size=step.n))
-            found.append(_refit(replace(step.problem, row_weights=row_weights), state)[None])
+            found.append(_reweighted(step, rng.exponential(size=step.n)))
     else:
         for errors in _errors(noise, count, rng):
-            found.append(refit_stack(state, step.problem.y - state.r + errors))
+            found.append(refit_targets(state, step.spec, step.problem.y - state.r + errors))
     thetas = np.vstack(found)
     thetas = thetas[np.isfinite(thetas).all(axis=1)]
     return np.atleast_2d(np.cov(thetas.T)) if len(thetas) >= _ENOUGH * count else None
@@ -52,14 +50,10 @@ def _errors(noise: Noise, count: int, rng: np.random.Generator) -> Iterator[Floa
         yield noise.sigma * (noise.serial.filtered(drawn.T, 0.5).T if noise.serial else drawn)
 
 
-def refit_stack(state: State, targets: Floats) -> Floats:
-    """θ for each row of `targets`, or NaN where the fit fails."""
-    return np.array([_refit(replace(state.problem, y=y), state) for y in targets])
-
-
-def _refit(problem: Problem, start: State) -> Floats:
+def _reweighted(step: Step, row_weights: Floats) -> Floats:
+    problem, theta = replace(step.problem, row_weights=step.problem.weighed(row_weights)), step.function.theta
     try:
-        end = last(iterate(State(problem, start.rule, start.theta, "start"), Accelerated()))
+        end = answer(problem, step.spec, theta)
     except InputError:
-        return start.theta * np.nan
-    return start.theta * np.nan if end.status == "not_converged" else end.theta
+        return theta * np.nan
+    return theta * np.nan if end.status == "not_converged" else end.theta

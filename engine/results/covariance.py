@@ -8,7 +8,8 @@ import numpy as np
 from engine.arrays import Floats
 from engine.irls.problem import State
 from engine.losses import Tukey
-from engine.solvers.squares import inverse, leverages, pseudo_inverse, weighted_gram
+from engine.solvers.products import weighted_gram
+from engine.solvers.squares import inverse, leverages, pseudo_inverse
 
 
 def _classical(state: State) -> Floats | None:

@@ -5,7 +5,12 @@ import numpy as np
 from engine.arrays import Bools, Floats
 from engine.irls.problem import State
 from engine.losses import Loss
-from engine.solvers.squares import leverages, pseudo_inverse, weighted_gram
+from engine.models.model import FittedFunction
+from engine.solvers.products import weighted_gram
+from engine.solvers.squares import leverages, pseudo_inverse
+
+#: A curve is looked at in so many of the widest gaps between a predictor's values, at these shares of each.
+_GAPS, _ACROSS = 20, np.linspace(0.05, 0.95, 10)
 
 
 def parameters(state: State) -> float:
@@ -23,6 +28,26 @@ def parameters(state: State) -> float:
 def central(loss: Loss) -> bool:
     """Whether the fit is a centre from which the noise can be measured."""
     return not loss.classifies and loss.tau == 0.5
+
+
+def off_fit(state: State) -> Bools:
+    """The rows whose residuals are more than rounding."""
+    return np.abs(state.r) > 1000 * state.problem.rounding(state.theta)
+
+
+def is_wild(function: FittedFunction, X: Floats, y: Floats) -> bool:
+    """Whether, between the points, the function leaves y's range by more than that range."""
+    low, high = y.min() - np.ptp(y), y.max() + np.ptp(y)
+    for j, column in enumerate(X.T):
+        order = np.argsort(column)
+        gaps = np.diff(column[order])
+        widest = np.argsort(-gaps)[:_GAPS]
+        between = np.repeat(X[order[widest]], len(_ACROSS), axis=0)
+        between[:, j] += np.outer(gaps[widest], _ACROSS).ravel()
+        values = function.predict(between)
+        if np.ptp(y) > 0 and ((values < low) | (values > high)).any():
+            return True
+    return False
 
 
 def r_squared(state: State, rows: Bools) -> float | None:

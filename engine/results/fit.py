@@ -13,11 +13,12 @@ from engine.irls.curve_profile import Undetermined, undetermined
 from engine.irls.loop import MAX_ITERATIONS
 from engine.irls.problem import State
 from engine.results import diagnostics
-from engine.results.inference import Inference, infer
+from engine.results.inference import Inference, infer, is_exact
 from engine.results.noise import Noise, Residuals, estimate_noise
 from engine.results.step import Points, Step
 from engine.results.summary import describe_noise, inference_note, summary, warnings_of
 from engine.solvers.distances import robust_distance
+from engine.solvers.threads import one_blas_thread
 from engine.spec import Spec
 
 #: The prior weights of rows at an (n, p) array of predictors, given those that they came with, if any.
@@ -72,7 +73,8 @@ class Fit(Step):
 
     @lazy
     def noise_estimate(self) -> Noise:
-        return estimate_noise(Residuals.of(self.state()))
+        with one_blas_thread:
+            return estimate_noise(Residuals.of(self.state()))
 
     @lazy
     def noise_model(self) -> Notice | None:
@@ -85,7 +87,8 @@ class Fit(Step):
 
     @lazy
     def _inferred(self) -> Inference | Notice:
-        found = infer(self, lambda: self.noise_estimate)
+        with one_blas_thread:
+            found = infer(self, lambda: self.noise_estimate)
         if isinstance(found, Notice) or self.spec.linear:
             return found
         return replace(found, unbounded=(*self.undetermined.names, *self.undetermined.at_bounds))
@@ -207,8 +210,24 @@ class Fit(Step):
     @lazy
     def outliers(self) -> Bools:
         """Rows further from the others than noise explains. Being down-weighted is not enough."""
-        flags = np.zeros(self.n) if self.loss.classifies else self.noise_estimate.outliers * 1.0
-        return frozen(self.observations.scatter(flags, 0) > 0)
+        if self.loss.classifies:
+            flags = np.zeros(self.n, dtype=bool)
+        else:
+            flags = diagnostics.off_fit(self.state()) if self.exact else self.noise_estimate.outliers
+        return frozen(self.observations.scatter(flags * 1.0, 0) > 0)
+
+    @lazy
+    def exact(self) -> bool:
+        """Whether the data have no noise but for their outliers."""
+        return is_exact(self, lambda: self.noise_estimate)
+
+    @lazy
+    def wild(self) -> bool:
+        """Whether, between the points, the curve leaves y's range by more than that range."""
+        if self.loss.classifies or (self.spec.linear and self.degree == 1):
+            return False
+        rows = self.fitted_rows()
+        return diagnostics.is_wild(self.function, rows.X, rows.y)
 
     @lazy
     def r2(self) -> float | None:

@@ -12,7 +12,7 @@ from engine.irls.problem import State
 from engine.models.model import FittedFunction
 from engine.results.bootstrap import bootstrap_covariance
 from engine.results.covariance import COVARIANCES
-from engine.results.diagnostics import central
+from engine.results.diagnostics import central, off_fit
 from engine.results.linear_part import LinearPart
 from engine.results.noise import Noise
 from engine.results.step import Step
@@ -39,7 +39,6 @@ class Inference:
     offset: Floats | None = None
     #: The quantities whose intervals have no ends that the data could give.
     unbounded: tuple[str, ...] = ()
-    sigma = 1.0
 
     def critical_at(self, level: float) -> float:
         """The multiple of a standard error that gives this level of confidence."""
@@ -104,6 +103,19 @@ class Inference:
         return ends.clip(*self.function.limits)
 
 
+def is_exact(step: Step, noise: Callable[[], Noise]) -> bool:
+    """Whether rows lie on the fit for want of noise, not just as they are rounded or only pin the fit."""
+    if step.status != "exact_fit":
+        return False
+    off = int(np.count_nonzero(off_fit(step.state())))
+    if not off:
+        return True
+    if step.n - off <= step.problem.model.size:
+        return False
+    found = noise()
+    return not (found.step and np.count_nonzero(found.ordinary & off_fit(step.state())) >= 2)
+
+
 def infer(step: Step, noise: Callable[[], Noise]) -> Inference | Notice:
     """The inference, or the reason that there is none. `noise` is called only if the method needs it."""
     asked = step.spec.intervals
@@ -119,7 +131,7 @@ def infer(step: Step, noise: Callable[[], Noise]) -> Inference | Notice:
     exact = Notice("an exact fit leaves no noise to measure", "exact")
     if step.n <= step.problem.model.size and not step.problem.penalty:
         return exact
-    if step.status == "exact_fit" and (asked == "classical" or not scattered(noise())):
+    if step.status == "exact_fit" and (asked == "classical" or is_exact(step, noise)):
         return exact
     if asked == "bootstrap":
         found = _bootstrap(step, None if step.loss.classifies else noise())
@@ -130,11 +142,6 @@ def infer(step: Step, noise: Callable[[], Noise]) -> Inference | Notice:
     return found or Notice(
         "too few distinct residuals lie near the fit to measure its precision", "degenerate"
     )
-
-
-def scattered(noise: Noise) -> bool:
-    """Whether a fit that is exact for most rows is so only because the readings are rounded."""
-    return bool(noise.step and np.count_nonzero(noise.ordinary & (np.abs(noise.z) > 1)) >= 2)
 
 
 def _inference(step: Step, method: str, covariance: Floats, dof: float, **rest: Floats | bool) -> Inference:

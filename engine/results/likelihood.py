@@ -5,13 +5,15 @@ any amount. Each law refits the ordinary rows by weighted least squares, through
 here depends on the loss that left the residuals.
 """
 
-from math import lgamma, log, pi
+from dataclasses import dataclass
+from math import e, lgamma, log, pi
 
 import numpy as np
 
 from engine.arrays import Bools, Floats
 from engine.caching import lazy
 from engine.progress import report_progress
+from engine.solvers.distances import remoteness
 
 #: An outlier's density is this over its distance from the model. The value sets how often a clean sample
 #: has a row flagged: about 3 in 100 at five rows, and 1 in 100 from fifteen.
@@ -22,22 +24,43 @@ _NEAR = 3.0
 _ORDINARY_STEPS = 1.5
 #: A row is only judged against others that leave this many degrees of freedom.
 LEAST_DOF = 2
-_MOST_MOVES = 12
+#: This many outliers may have a common cause.
+_CLUSTER = 3
+#: The tightest half of normal residuals ends near 0.7 σ, so this many times its edge is about 3 σ.
+_WIDENING = 4.0
+_MOST_MOVES, _CONCENTRATION_STEPS = 12, 3
 
 
+@dataclass(frozen=True, eq=False)
 class Rows:
-    """Residuals `r` and Jacobian `J` of a fit, both times √weight, and each law's `variances` (laws, rows).
+    """A fit's residuals and Jacobian, both times √weight, and the laws to be tried on them."""
 
-    `step` is each row's resolution, and `rounding` the size of residual that floats explain.
-    """
+    r: Floats
+    J: Floats
+    predictors: Floats
+    #: (laws, rows), each law up to a factor; and the log of each law's prior.
+    variances: Floats
+    log_prior: Floats
+    #: Each row's resolution, and the size of residual that floats explain.
+    step: Floats
+    rounding: float
 
-    def __init__(
-        self, r: Floats, J: Floats, variances: Floats, prior: Floats, step: Floats, rounding: float
-    ) -> None:
-        self.r, self.J, self.variances, self.step = r, J, variances, step
-        self.log_variances, self.log_prior = np.log(variances), np.log(prior)
-        self.floor = step * step / 12 + rounding * rounding
-        self.most_outliers = max(0, (len(r) - J.shape[1] - 1) // 2)
+    @lazy
+    def log_variances(self) -> Floats:
+        return np.log(self.variances)
+
+    @lazy
+    def floor(self) -> Floats:
+        """The variance that rounding alone gives each row."""
+        return self.step**2 / 12 + self.rounding**2
+
+    @property
+    def most_outliers(self) -> int:
+        return max(0, (len(self.r) - self.J.shape[1] - 1) // 2)
+
+    @lazy
+    def remoteness(self) -> Floats:
+        return remoteness(self.predictors, np.median(self.predictors, axis=0))
 
     def refit(self, weights: Floats) -> tuple[Floats, Floats]:
         """For each row of `weights`, the inverse of JᵀWJ and the least-squares change of the parameters."""
@@ -93,15 +116,35 @@ class Split:
         if not self.outliers:
             return self.scores
         t, error = (part[:, ~self.ordinary] for part in self._predictions)
-        n, count = len(self.ordinary), self.outliers
-        ways = lgamma(n + 1) - lgamma(count + 1) - lgamma(n - count + 1)
         joint: Floats = self.scores + np.log(_OUTLIER_DENSITY / (t.clip(_NEAR, None) * error)).sum(axis=1)
-        return joint - ways
+        return joint - _log_ways(len(self.ordinary), self.outliers)
 
     @lazy
     def score(self) -> float:
         """The log probability of this split, over all laws. Splits of the same rows can be compared by it."""
-        return float(np.logaddexp.reduce(self._joint))
+        score = float(np.logaddexp.reduce(self._joint))
+        if self.outliers >= _CLUSTER:
+            score += max(0.0, self._alike()) + max(0.0, self._remote())
+        return score
+
+    def _alike(self) -> float:
+        """The log odds that the outliers are all off by about one amount, rather than each by its own."""
+        count, out, law = self.outliers, ~self.ordinary, self.best
+        t, error = (part[law, out] for part in self._predictions)
+        apart = np.log(_OUTLIER_DENSITY / (t.clip(_NEAR, None) * error)).mean()
+        noise = self.squares[law] / self.dof * self.rows.variances[law, out].mean()
+        variance = max(self.residuals[law, out].var(ddof=1), noise)
+        return float((count - 2) * (-log(2 * pi * e * variance) / 2 - apart))  # a mean and a spread cost two
+
+    def _remote(self) -> float:
+        """The log odds that they were drawn from the rows furthest out in x, rather than from all alike."""
+        n, count = len(self.ordinary), self.outliers
+        within = 1 + np.flatnonzero(~self.ordinary[np.argsort(-self.rows.remoteness, kind="stable")])
+        among = np.arange(1, count + 1)
+        factorials = np.r_[0, np.log(np.arange(1, n + 1)).cumsum()]
+        inner = factorials[within] - factorials[among] - factorials[within - among]
+        outer = factorials[n - within] - factorials[count - among] - factorials[n - within - count + among]
+        return _log_ways(n, count) - float((inner + outer).min()) - log(n)
 
     @property
     def best(self) -> int:
@@ -120,7 +163,7 @@ class Split:
             _t_level(other) + log((n - self.outliers + 1) / max(self.outliers, 1)),
         )
         odds = level - (dof + 1) / 2 * np.log1p(t * t / dof) + np.log(t.clip(_NEAR, None) / _OUTLIER_DENSITY)
-        exponents = (self._joint - self.score)[:, None] + np.where(inside, -odds, odds)
+        exponents = (self._joint - np.logaddexp.reduce(self._joint))[:, None] + np.where(inside, -odds, odds)
         gains = np.exp(exponents.clip(-700, 700)).sum(axis=0)
         if (back := ~inside & (gains > 1)).any():
             more: Bools = inside | back
@@ -134,6 +177,10 @@ class Split:
         return fewer
 
 
+def _log_ways(n: int, count: int) -> float:
+    return lgamma(n + 1) - lgamma(count + 1) - lgamma(n - count + 1)
+
+
 def _t_level(dof: int) -> float:
     """The log density of Student's t at zero."""
     return lgamma((dof + 1) / 2) - lgamma(dof / 2) - log(pi * dof) / 2
@@ -144,15 +191,14 @@ def most_probable(rows: Rows, starts: list[Bools] | None = None) -> Split:
     seen: dict[bytes, Split] = {}
 
     def climb(ordinary: Bools | None) -> Split:
-        assert ordinary is not None
-        for _ in range(_MOST_MOVES):
+        path = []
+        while ordinary is not None and len(path) < _MOST_MOVES:
             key = ordinary.tobytes()
             if key not in seen:
                 seen[key] = Split(rows, ordinary)
-            split = seen[key]
-            if (ordinary := split.better) is None:
-                break
-        return split
+            path.append(seen[key])
+            ordinary = path[-1].better
+        return path[-1]
 
     if starts is not None:
         return max(map(climb, starts), key=lambda split: split.score)
@@ -164,20 +210,15 @@ def most_probable(rows: Rows, starts: list[Bools] | None = None) -> Split:
 
 
 def _concentrated(rows: Rows, first: Split) -> list[Bools]:
-    """The rows near a least-trimmed-squares fit, which outliers that hide each other cannot move.
+    """The rows near least-trimmed-squares fits, which outliers that hide each other cannot move.
 
-    It starts from the fit's own residuals, under even noise and under the best law so far.
+    They start from the rows nearest to the fit, to the middle of the predictors, and to the best law's refit.
     """
-    n = len(rows.r)
-    laws = sorted({0, first.best})
-    precision, kept = 1 / rows.variances[laws], n - rows.most_outliers
-    squares = precision * np.vstack([rows.r, first.residuals[first.best]])[: len(laws)] ** 2
-    for _ in range(3):
+    kept = len(rows.r) - rows.most_outliers
+    precision = 1 / rows.variances[[0, 0, first.best]]
+    squares = np.vstack([rows.r**2, rows.remoteness, first.residuals[first.best] ** 2 * precision[2]])
+    for _ in range(_CONCENTRATION_STEPS):
         edge = np.partition(squares, kept - 1, axis=1)[:, kept - 1 : kept]
         squares = precision * (rows.r - rows.refit(precision * (squares <= edge))[1] @ rows.J.T) ** 2
     edge = np.partition(squares, kept - 1, axis=1)[:, kept - 1 : kept]
     return list(squares <= _WIDENING**2 * edge)
-
-
-#: The tightest half of normal residuals ends near 0.7 σ, so this many times its edge is about 3 σ.
-_WIDENING = 4.0

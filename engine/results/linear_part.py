@@ -11,7 +11,8 @@ import numpy as np
 from engine.arrays import Floats
 from engine.irls.problem import State
 from engine.results.noise import Noise
-from engine.solvers.squares import pseudo_inverse, weighted_gram
+from engine.solvers.products import weighted_gram
+from engine.solvers.squares import pseudo_inverse
 
 #: Sizes of normal noise to average over. They are geometric, as only the smallest matter where σ ≫ δ.
 _Z = np.geomspace(1e-4, 6, 64)

@@ -1,5 +1,6 @@
 """The one estimate of the noise, on which every interval, outlier flag and verdict rests."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
@@ -39,7 +40,9 @@ class Residuals:
 
     r: Floats
     J: Floats
-    X: Floats
+    #: The model's own predictors, and the way to the user's units, which only a sample may need.
+    predictors: Floats
+    in_units: Callable[[Floats], Floats]
     fitted: Floats
     weights: Floats | None
     #: The readings' resolution, or zero; and the size of residual that floats explain.
@@ -63,23 +66,19 @@ class Residuals:
             J = np.array([np.ones(n), centred][: 2 if n > 2 else 1]).T
             J = J if observations.factor is None else J * observations.factor[:, None]
             r = r * np.sqrt(max(1, (n - J.shape[1]) / max(n - parameters(state), 1)))
-        rounding, X = problem.rounding(state.theta), model.in_units(model.predictors())
+        rounding, fitted = max(problem.rounding(state.theta), 1e-140), centred + observations.offset
         step = resolution(observations.y, r, rounding)
-        return cls(
-            r,
-            J,
-            X,
-            centred + observations.offset,
-            observations.prior,
-            step,
-            max(16 * rounding, 1e-140),
-            whole,
-        )
+        predictors, weights = model.predictors(), observations.prior
+        return cls(r, J, predictors, model.in_units, fitted, weights, step, 16 * rounding, whole)
 
     def take(self, rows: Ints | Bools | slice) -> "Residuals":
         weights = None if self.weights is None else self.weights[rows]
-        r, J, X, fitted = (part[rows] for part in (self.r, self.J, self.X, self.fitted))
-        return replace(self, r=r, J=J, X=X, fitted=fitted, weights=weights)
+        r, J, predictors, fitted = (part[rows] for part in (self.r, self.J, self.predictors, self.fitted))
+        return replace(self, r=r, J=J, predictors=predictors, fitted=fitted, weights=weights)
+
+    @lazy
+    def X(self) -> Floats:
+        return self.in_units(self.predictors)
 
     @lazy
     def factor(self) -> Floats:
@@ -87,7 +86,15 @@ class Residuals:
 
     def under(self, laws: Laws, fitted: Floats) -> Rows:
         variances = laws.variances(self.X, fitted, self.weights)
-        return Rows(self.r, self.J, variances, laws.prior, self.step * self.factor, self.rounding)
+        return Rows(
+            self.r,
+            self.J,
+            self.predictors,
+            variances,
+            np.log(laws.prior),
+            self.step * self.factor,
+            self.rounding,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +122,7 @@ class Law:
         return self.variance(X, fitted, finite) / finite
 
 
-TUNE = {"power": 0.5, "uneven": 0.0, "dof": 1}
+TUNE = {"power": 0.5, "uneven": 0.4, "lead": 1.2, "dof": 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,14 +182,14 @@ def estimate_noise(given: Residuals) -> Noise:
         law = Law(laws.take(kept), belief[kept] / belief[kept].sum(), scales, moved)
         return _judged(given, law, split, int(kept[0]), basis, uneven, evidence)
 
-    temper = _heavy_tails(split)
-    noise = judged(laws, split, _evidence(split, temper), temper)
+    temper, lead = _heavy_tails(split), _prior_odds(sample.fitted)
+    noise = judged(laws, split, lead + _evidence(split, temper), temper)
     if noise.uneven and noise.serial:
         # A slow wander looks like a change of variance, and holds fewer independent rows to show one.
         stride = len(given.r) / len(sample.r)
         rho = noise.serial.rho * noise.serial.decay ** (stride - 1)
         temper *= (1 - rho * rho) / (1 + rho * rho)
-        noise = judged(laws, split, _evidence(split, temper), temper)
+        noise = judged(laws, split, lead + _evidence(split, temper), temper)
     if not noise.uneven and split.best != 0:
         laws = laws.take(slice(1))
         split = most_probable(sample.under(laws, sample.fitted), [split.ordinary])
@@ -236,6 +243,12 @@ def _heavy_tails(split: Split) -> float:
     shares = squares / (squares.sum() + 1e-300)
     kurtosis = len(shares) * float(shares @ shares)
     return 2 / max(kurtosis - 1, 2)
+
+
+def _prior_odds(fitted: Floats) -> float:
+    """The log odds for uneven noise beforehand. They are higher where the signal spans decades."""
+    sizes = np.abs(fitted)
+    return TUNE["lead"] if np.median(sizes) < 0.2 * sizes.max() else 0.0
 
 
 def _evidence(split: Split, temper: float) -> float:

@@ -10,6 +10,7 @@ from engine.digits import aligned, brief, counted, number
 from engine.errors import Notice
 from engine.losses import LOSS_OPTIONS
 from engine.options import as_text
+from engine.results.diagnostics import off_fit
 from engine.results.equations import centred_equation, equation
 from engine.results.inference import ENOUGH_ROWS, Inference
 from engine.results.noise import Noise
@@ -25,7 +26,7 @@ def warnings_of(fit: "Fit", limit: int) -> Iterator[Notice]:
         text = f"The fit did not converge (the limit is {limit:,} steps), so this is not an answer."
         yield Notice(text, "not_converged", limit=limit)
     if fit.status == "exact_fit":
-        off = int(np.count_nonzero(np.abs(fit.state().r) > 1000 * fit.problem.rounding(fit.function.theta)))
+        off = int(np.count_nonzero(off_fit(fit.state())))
         rows = f"{fit.n - off:,} of {fit.n:,} rows lie" if off else "every row lies"
         yield Notice(f"The fit is exact: {rows} on it, so the scale is zero.", "exact_fit", off=off)
     if fit.floor:

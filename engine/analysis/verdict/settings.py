@@ -1,0 +1,52 @@
+"""Verdicts on how the weights and δ suit the noise."""
+
+from engine.analysis.verdict.opinion import Review
+from engine.analysis.verdict.record import Verdict, worst_first
+from engine.digits import counted
+
+# Intervals follow the noise on slighter evidence than a verdict, which must seldom be a false alarm.
+#: The log odds for uneven noise, and the ratio of the greatest σ to the least, that deserve weights.
+_UNEVEN_EVIDENCE, _UNEVEN_RATIO = 2.2, 2.0
+#: The correlation of neighbours, in its standard errors and itself, that deserves a mention.
+_SERIAL_EVIDENCE, _SERIAL_RHO = 3.0, 0.3
+#: A δ under this share of its automatic value is too small, however many rows are within it.
+_SMALL_DELTA = 0.4
+
+
+def about_noise(review: Review) -> Verdict | None:
+    # Neighbours are lost in a sample, so a large fit's own estimate is the one to go by.
+    source = review.fit if review.sampled else review.source
+    noise, model = source.noise_estimate, source.noise_model
+    assert model is not None
+    rows = worst_first(*review.outliers)
+    named = f" {counted(len(rows), 'outlier')} ({{rows}})." if len(rows) else ""
+    if (
+        review.refitted  # or else a group of outliers could pass for it
+        and noise.evidence > _UNEVEN_EVIDENCE
+        and model.data["ratio"] > _UNEVEN_RATIO
+        and review.fit.spec.weights != "auto"
+    ):
+        text = f"The {model.replace(' that ', ' ', 1)}, so weights would sharpen the fit.{named}"
+        return Verdict("uneven", text, rows, {"weights": "auto"}, model.data)
+    if noise.serial and noise.serial.evidence > _SERIAL_EVIDENCE and noise.serial.rho > _SERIAL_RHO:
+        text = f"Neighbouring rows share their noise (correlation {noise.serial.rho:.2f})"
+        if review.fit.spec.intervals == "classical":
+            text = f"{text}, so classical intervals are too narrow.{named}"
+            return Verdict("serial", text, rows, {"intervals": "auto"}, model.data)
+        return Verdict("serial", f"{text}, which the intervals allow for.{named}", rows, data=model.data)
+    return None
+
+
+def about_delta(review: Review) -> Verdict | None:
+    fit = review.fit
+    if not fit.spec.uses("delta") or fit.spec.delta == "auto" or fit.beyond is None:
+        return None
+    assert fit.delta is not None and fit.loss.tuning is not None
+    automatic = fit.loss.tuning * review.noise.level
+    if fit.delta < automatic and (fit.beyond > fit.n / 2 or fit.delta < _SMALL_DELTA * automatic):
+        text = f"δ is below the noise: {fit.beyond:,} of {fit.n:,} points are down-weighted."
+        return Verdict("small_delta", text, remedy={"delta": "auto"}, data={"beyond": fit.beyond})
+    if fit.beyond == 0 and fit.loss.family == "huber":
+        text = "No point is beyond δ, so this is least squares."
+        return Verdict("least_squares", text, remedy={"delta": "auto"})
+    return None

@@ -53,7 +53,7 @@ def beats(one: Fit, other: Fit) -> bool:
 
     def left(fit: Fit, rows: Bools, independent: bool = True) -> Unexplained:
         state = fit.state()
-        columns = np.column_stack([state.r, state.jacobian])[rows] / noise.sigma[rows, None]
+        columns: Floats = np.column_stack([state.r, state.jacobian])[rows] / noise.sigma[rows, None]
         if noise.serial and not independent:
             columns = noise.serial.filtered(columns, -0.5)
         return unexplained(columns[:, 0], columns[:, 1:])

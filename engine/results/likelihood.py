@@ -191,7 +191,7 @@ def most_probable(rows: Rows, starts: list[Bools] | None = None) -> Split:
     seen: dict[bytes, Split] = {}
 
     def climb(ordinary: Bools | None) -> Split:
-        path = []
+        path: list[Split] = []
         while ordinary is not None and len(path) < _MOST_MOVES:
             key = ordinary.tobytes()
             if key not in seen:

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.analysis.verdict.opinion import Review, fit_or_none
 from engine.analysis.verdict.record import Verdict, worst_first
-from engine.arrays import Bools, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.digits import counted
 from engine.results.diagnostics import central
 from engine.results.fit import Fit
@@ -56,7 +56,7 @@ def disagreement(review: Review) -> Verdict | None:
 def _all_outliers(review: Review, clean: Fit) -> Ints:
     """Among all rows, those that are as far from the fit to the sample's ordinary rows as its outliers."""
     data, source = review.fit.fitted_rows(), review.source
-    z = (data.y - clean.function.evaluate(data.X)) / source.sigma_at(data.X, data.weights)
+    z: Floats = (data.y - clean.function.evaluate(data.X)) / source.sigma_at(data.X, data.weights)
     z = review.fit.observations.scatter(z, 0)
     return worst_first(
         np.abs(z) > min(outlier_cut(len(z)), np.abs(review.noise.z[review.noise.outliers]).min()), z

@@ -40,8 +40,9 @@ class Option:
         except InputError:
             raise
         except (TypeError, ValueError, OverflowError):
-            message = f"{self.name} must be {self.wanted or self._described()}, not {value!r}"
-            raise InputError(message, "option", option=self.name, value=value) from None
+            wanted = self.wanted or self._described()
+            message = f"{self.name} must be {wanted}, not {value!r}"
+            raise InputError(message, "option", option=self.name, value=value, wanted=wanted) from None
 
     def _standard(self, value: Any) -> Any:
         if isinstance(value, str) and (word := value.strip().lower()) in self.words:

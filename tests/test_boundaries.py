@@ -84,25 +84,35 @@ def test_there_are_no_cycles():
     assert set(TopologicalSorter(GRAPH).static_order()) >= set(MODULES)
 
 
-def test_a_new_loss_is_one_class():
+def test_a_new_loss_with_a_parameter_of_its_own_is_one_class():
     program = """
 import numpy as np, engine.losses
+from engine.options import Option
 
-class Cauchy(engine.losses.Loss):
-    name, summary, formula, tuning, convex = "cauchy", "fades slowly", "δ² log(1 + (r/δ)²)", 2.385, False
-    def rho(self, r, delta): return delta**2 * np.log1p((r / delta) ** 2)
-    def weight(self, r, delta): return 1 / (1 + (r / delta) ** 2)
-    def psi_prime(self, r, delta): return (1 - (r / delta) ** 2) * self.weight(r, delta) ** 2
+class Student(engine.losses.Loss):
+    name, summary, formula, tuning, convex = "student", "fades slowly", "νδ² log(1 + r²/νδ²)", 1.2, False
+    options = (Option("nu", 4.0, "the degrees of freedom", limits=(0.5, 100), symbol="ν"),)
+    def rho(self, r, delta): return self.nu * delta**2 * np.log1p(r * r / (self.nu * delta**2))
+    def weight(self, r, delta): return 1 / (1 + r * r / (self.nu * delta**2))
 
 from docs.tables import losses
+from engine.analysis.comparison import compare_losses
+from engine.arrays import Data
 from tuiapp.cli import main
-from tuiapp.session.fields import LOSS
-assert "cauchy" in LOSS.steps and "fades slowly" in losses()
+
+x, y = np.loadtxt("tuiapp/lessons/data/huber_train.csv", delimiter=",", skiprows=1).T
+fit = engine.fit(x, y, loss="student", nu=2)
+assert np.allclose(fit.weights, 1 / (1 + fit.residuals**2 / (2 * fit.delta**2)))
+assert np.allclose([fit.weights @ fit.residuals, fit.weights @ (x * fit.residuals)], 0, atol=1e-8)
+assert fit.spec != fit.spec.replace(nu=3) and fit.spec.changed() == {"loss": "student", "nu": 2}
+assert compare_losses(engine.fit(x, y), Data.of(x, y))["student"].loss.nu == 4
+assert "fades slowly" in losses()
 main(["fit", "--help"])
-main(["fit", "tuiapp/lessons/data/huber_train.csv", "--loss", "cauchy"])
+main(["fit", "tuiapp/lessons/data/huber_train.csv", "--loss", "student", "--nu", "2"])
+print(f"expected y = {fit.coef[0]:.3f}")
 """
-    done = subprocess.run(
-        [sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True, check=True
-    )
-    usage, report = done.stdout.split("huber_train.csv")
-    assert "cauchy" in usage and "cauchy" in report and "y = 2.0" in report
+    done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    usage, report = done.stdout.split("huber_train.csv", 1)
+    report, equation = report.split("expected ")
+    assert "student" in usage and "--nu" in usage and "ν 2" in report and equation.strip() in report

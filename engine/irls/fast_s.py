@@ -11,10 +11,12 @@ from engine.irls.problem import Problem
 from engine.irls.scale import QUARTILE, S_TUNING, m_scale
 from engine.losses import Tukey
 from engine.progress import report_progress
-from engine.solvers.distances import remoteness
+from engine.solvers.distances import clean_halves, remoteness
 from engine.solvers.squares import leverages
 
 SEED = 20_250_101
+#: From this many parameters, 600 random sets may hold no clean one when 40% of the rows are bad.
+_RANDOM_SETS_FAIL = 9
 
 
 def search(problem: Problem) -> Floats:
@@ -33,7 +35,12 @@ def _search(problem: Problem) -> Floats:
     count = int(np.clip(4e7 / k**3, 20, 1000 if n <= 100 and k > 3 else 150 * min(k, 4)))
     keep = int(np.clip(1e5 / (len(sample.y) * k), 12, 150))  # small samples have many rival minima
     thetas = _refine(small, _elemental(small, count, rng), steps=2, keep=keep)
-    thetas = _refine(sample, np.vstack([thetas, _informed(sample)]), steps=5, keep=max(6, keep // 3))
+    thetas = _refine(
+        sample,
+        np.vstack([thetas, _informed(sample), _deterministic(sample)]),
+        steps=5,
+        keep=max(6, keep // 3),
+    )
     thetas = _refine(sample, thetas, steps=20 if keep > 50 else 8, keep=max(6, keep // 3))
     # Candidates that are heading for the same minimum need only one finish.
     total = _total(sample)
@@ -104,6 +111,18 @@ def _informed(problem: Problem) -> Floats:
         floor = 0.1 * np.abs(r).mean(axis=1, keepdims=True).clip(None, _medians(r)) + 1e-100
         thetas += _solve_each(problem.A, masks * floor / np.abs(r).clip(floor, None), r)
     return thetas
+
+
+def _deterministic(problem: Problem) -> Floats:
+    """Least squares on halves of the rows that a cluster of outliers stays out of.
+
+    With 30% of the rows bad, one random set of 21 in 1,800 is clean, so these are what finds the minimum.
+    """
+    n, k = problem.A.shape
+    if k < _RANDOM_SETS_FAIL or n < 3 * k:
+        return np.zeros((0, k))
+    halves = clean_halves(np.column_stack([problem.A, problem.y]))
+    return _solve_each(problem.A, halves * 1.0, np.broadcast_to(problem.y, halves.shape))
 
 
 def _total(problem: Problem) -> float:

@@ -52,7 +52,7 @@ def _without_collapse(state: State) -> State:
     if len(on_fit) == observations.n and not state.rule.floor and (q := observations.resolution(on_fit)):
         return State(state.problem, replace(state.rule, floor=q / np.sqrt(12)), state.theta, state.kind)
     theta = state.theta
-    if state.problem.model.linear:  # a curve's step could fly off along a parameter that these rows leave free
+    if state.problem.model.linear:  # a curve's step could fly off along a parameter left free
         theta = state.problem.least_squares(on_fit * 1.0, theta)
     exact = state.moved(theta, "start" if state.kind == "start" else "exact finish")
     exact.status, exact.scale, exact.delta = "exact_fit", 0.0, 1000 * rounding

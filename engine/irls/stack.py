@@ -106,7 +106,7 @@ class Run:
     """Where each problem of a stack stands. `theta` is an answer only where `solved`."""
 
     def __init__(self, stack: Stack, start: Floats, rounding: Floats, patience: int) -> None:
-        """`rounding` is each problem's size of residual that floats explain; `patience` is as in `Textbook`."""
+        """`rounding` is each problem's as in `Model`, and `patience` is as in `Textbook`."""
         m = len(start)
         self.stack, self.theta, self.floor = stack, start.copy(), _NEAR_COLLAPSE * rounding
         self.solved, self.finished = np.zeros(m, dtype=bool), np.zeros(m, dtype=bool)

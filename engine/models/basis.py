@@ -85,7 +85,7 @@ class Basis:
     def plain_and_gram(
         self, X: Floats, factor: Floats | None, with_gram: bool
     ) -> tuple[Floats, Floats | None]:
-        """Those columns times each row's factor, and their Gram matrix, taken while each block is in cache."""
+        """Those columns times each row's factor, and their Gram matrix, taken while a block is in cache."""
         columns = np.empty((self.size, len(X)))
 
         def fill(rows: slice) -> Floats:

@@ -54,19 +54,6 @@ class Polynomial(FittedFunction):
     def jacobian(self, X: Floats) -> Floats:
         return self.basis.expand(X)
 
-    def solve(self, y: float, rounding: float) -> Floats:
-        coefficients = self.centred.copy()
-        while len(coefficients) > 1 and abs(coefficients[-1]) <= rounding:
-            coefficients = coefficients[:-1]
-        coefficients[0] -= y
-        with np.errstate(all="ignore"):
-            if not np.isfinite(coefficients / coefficients[-1]).all():
-                return np.zeros(0)
-        roots = np.polynomial.polynomial.polyroots(coefficients)
-        t = np.unique(roots[np.abs(roots.imag) <= 1e-7 * (1 + np.abs(roots))].real)
-        xs: Floats = self.centre[0] + self.width[0] * t
-        return xs
-
     @property
     def centre(self) -> Floats:
         return self.basis.centre

@@ -2,12 +2,16 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, thinned
+from engine.arrays import Bools, Floats, Ints, thinned
 from engine.solvers.squares import inverse, leverages
 
 #: The median of |N(0, 1)|.
 QUARTILE = 0.6744897501960817
 _TYPICAL_ROWS, _SCATTER_ROWS = 255, 5000
+#: Values are held within this many MADs, so that one wild row cannot set every direction.
+_FAR = 30
+#: Directions start from this many rows and take this many steps, and the best few are kept.
+_SEEDS, _SPLIT_STEPS, _DIRECTIONS = 40, 6, 4
 
 
 def remoteness(A: Floats, centre: Floats | float = 0.0) -> Floats:
@@ -65,3 +69,33 @@ def robust_distance(X: Floats) -> Floats:
     cut = float(chdtri(p, 0.025))
     final = _squared(Z, sample[distances <= cut * np.median(distances) / chdtri(p, 0.5)])
     return plain if final is None else np.sqrt(final.clip(0, None) * chdtr(p + 2, cut) / 0.975)
+
+
+def clean_halves(X: Floats) -> Bools:
+    """Masks of about half the rows each, some of which are likely to leave out any one cluster of outliers.
+
+    The first is the tightest half by robust distance. A tight cluster draws that one in, but it also splits
+    the rows in two along its own direction, so the others are cut along the directions that split them best,
+    and along the widest axis.
+    """
+    Z = standardised(X)
+    n, p = Z.shape
+    if p == 0:
+        return np.zeros((0, n), dtype=bool)
+    Z = Z.clip(-_FAR, _FAR)
+    centred = Z - Z.mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred / n)
+    white = centred @ (axes / np.sqrt(variances.clip(1e-12 * variances[-1], None)))
+    along = white[thinned(n, _SEEDS)] @ white.T
+    for _ in range(_SPLIT_STEPS):  # two-means, with the smaller part's mean as the direction
+        part = along > np.maximum(along.std(axis=1, keepdims=True) / 2, 1e-300)
+        directions = part @ white
+        along = directions / (np.linalg.norm(directions, axis=1, keepdims=True) + 1e-300) @ white.T
+    share = part.mean(axis=1)
+    explained = (directions**2).sum(axis=1) / (share * (1 - share) + 1e-300)
+    best = np.unique(-explained.round(6), return_index=True)[1][:_DIRECTIONS]
+    table = np.vstack(
+        [concentrated(Z, (Z * Z).sum(axis=1), steps=3), along[best], white[:, -1], -white[:, -1]]
+    )
+    halves: Bools = table <= np.partition(table, (n + p) // 2, axis=1)[:, (n + p) // 2, None]
+    return halves

@@ -77,7 +77,9 @@ def times(A: Floats, theta: Floats) -> Floats:
         whole: Floats = A.dot(theta)
         return whole
     out = np.empty(len(A))
-    in_parallel(lambda rows: np.matmul(A[rows], theta, out=out[rows]), row_blocks(len(A), A.shape[1], _STREAMED))
+    in_parallel(
+        lambda rows: np.matmul(A[rows], theta, out=out[rows]), row_blocks(len(A), A.shape[1], _STREAMED)
+    )
     return out
 
 

@@ -44,3 +44,29 @@ def test_scales_meet_their_definitions(seed, n, power):
     assert mad(r) == pytest.approx(np.median(np.abs(r)) / 0.6744897501960817, rel=1e-14, abs=0)
     u = np.minimum(1, np.abs(r) / m_scale(r, (n - 1) / 2) / S_TUNING)
     assert (1 - (1 - u**2) ** 3).sum() == pytest.approx((n - 1) / 2, rel=1e-10)
+
+
+@pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.parametrize("r", [-9.1, -0.7, 0.2, 0.5, 1.0])
+def test_the_arithmetic_shown_gives_the_weight(name, r):
+    loss, delta = LOSSES[name](), 1e-6 if LOSSES[name].kinked else 0.3
+    *_, working, result = loss.explain(r, delta).split(" = ")
+    weight = loss.weight(np.array([r]), delta)[0]
+    assert float(result) == pytest.approx(weight, rel=0.04)
+    if "w" not in working:
+        python = working.translate(str.maketrans({"−": "-", "·": "*", "²": "**2"}))
+        assert eval(python) == pytest.approx(weight, rel=0.01)
+
+
+def test_a_subclass_with_another_rho_inherits_no_short_cut():
+    class Fair(LOSSES["huber"]):
+        def rho(self, r, delta):
+            return 2 * delta**2 * (abs(r) / delta - np.log1p(abs(r) / delta))
+
+        def weight(self, r, delta):
+            return 1 / (1 + abs(r) / delta)
+
+    loss = Fair()
+    assert loss.family is None and loss.box(1.0) is None and LOSSES["mm"].family == "tukey"
+    assert loss.psi(R, 2.0) == pytest.approx(R / (1 + abs(R) / 2))
+    assert loss.psi_prime(R, 2.0) == pytest.approx((1 + abs(R) / 2) ** -2.0, rel=1e-5)

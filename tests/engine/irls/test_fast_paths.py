@@ -143,3 +143,15 @@ def test_a_remembered_start_changes_no_answer_and_keeps_no_design_alive():
     del job, design
     gc.collect()
     assert watch() is None
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("common", [0, 1])
+def test_a_cluster_of_outliers_is_found_among_twenty_columns(seed, common):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(300, 20)) + common * rng.normal(size=(300, 1))
+    y = X.sum(axis=1) + rng.normal(size=300)
+    X[:90] = X[:90] / 2 + rng.normal(size=20)
+    y[:90] = X[:90].sum(axis=1) - 30 + rng.normal(size=90)
+    fit = engine.fit(X, y, loss="mm")
+    assert not fit.weights[:90].any() and fit.coef == pytest.approx(np.ones(20), abs=0.3)

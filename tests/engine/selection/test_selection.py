@@ -103,3 +103,10 @@ def test_test_rows_are_matched_by_column_name_and_by_label():
         frame, labels, "lam", [0.01], (frame[y > 0][["b", "a"]], labels[y > 0]), loss="logistic"
     )
     assert trial.test_mse == np.mean(trial.fit.classify(X[y > 0]) != "yes")
+
+
+def test_training_and_test_errors_agree_on_the_same_rows_whatever_the_weights():
+    x = np.geomspace(1, 1000, 20)
+    y = 2 * x * (1 + np.random.default_rng(0).normal(scale=0.05, size=20))
+    for trial in engine.sweep(x, y, over="degree", values=[1, 2], weights=x**-2.0, test=(x, y)):
+        assert trial.train_mse == pytest.approx(trial.test_mse) == np.mean(trial.fit.residuals**2)

@@ -212,6 +212,13 @@ class Data:
     def without(self, rows: Ints) -> "Data":
         return self.take(np.delete(np.arange(len(self.y)), rows))
 
+    def residuals(self, predicted: Floats, high: float | None = None) -> Floats:
+        """√w·(y − predicted), with the weights as they stand; or 1 − margin, with the class `high` as +1."""
+        if high is not None:
+            return 1 - np.where(self.y == high, predicted, -predicted)
+        r: Floats = self.y - predicted
+        return r if self.weights is None else r * np.sqrt(self.weights)
+
     def counted(self) -> "Data":
         """Without the rows of weight zero, and with the other weights scaled to mean 1."""
         if self.weights is None:

@@ -6,14 +6,13 @@ from typing import Any
 
 from engine.arrays import Data
 from engine.irls.strategy import accelerated_run, answer, textbook_run
-from engine.losses import LOSSES
 from engine.models.design import Design
 from engine.models.model import FittedFunction
 from engine.progress import Progress, each_watched, watched, without_shares
 from engine.results.fit import Fit
 from engine.results.step import Step
-from engine.selection.cross_validation import Refitter
-from engine.selection.tuning import settle
+from engine.selection.refitter import Refitter, prepared
+from engine.selection.tuning import settle, tuned_fit
 from engine.selection.weighting import settle_weights
 from engine.spec import Spec
 
@@ -28,7 +27,9 @@ class Job:
         self.data, self.asked, self.progress = data, spec, progress
         if spec.weights or (design and design.spec.weights):
             design = None  # a rule's weights depend on the other options
-        weighted, self.weighting = watched(without_shares(progress), lambda: settle_weights(data, spec, _fit))
+        weighted, self.weighting = watched(
+            without_shares(progress), lambda: settle_weights(data, spec, tuned_fit)
+        )
         #: The data with the prior weights that are fitted.
         self.weighted = weighted
         whole = Refitter(lambda: weighted, design=design)
@@ -57,27 +58,16 @@ class Job:
         return (Step(self.spec, state).summarised(state) for state in each_watched(self.progress, run))
 
 
-def _fit(data: Data, spec: Spec) -> Fit:
-    return Job(data, spec).fit()
-
-
-def _job(X: Any, y: Any, weights: Any, options: dict[str, Any]) -> Job:
-    if isinstance(weights, str):
-        weights, options = None, {**options, "weights": weights}
-    spec = Spec(**options)
-    return Job(Data.of(X, y, weights, LOSSES[spec.loss].classifies), spec)
-
-
 def fit(X: Any, y: Any, *, weights: Any = None, **options: Any) -> Fit:
     """Fit y on X, of shape (n,) or (n, p). The options are the fields of `Spec`.
 
     `weights` are relative inverse variances. Raises `InputError` for data or options that cannot be used.
     """
-    return _job(X, y, weights, options).fit()
+    return Job(*prepared(X, y, weights, options)).fit()
 
 
 def steps(
     X: Any, y: Any, *, weights: Any = None, accelerated: bool = False, **options: Any
 ) -> Iterator[Step]:
     """The iterations of textbook IRLS, the start first; or, if `accelerated`, the accelerated ones."""
-    return _job(X, y, weights, options).steps(accelerated)
+    return Job(*prepared(X, y, weights, options)).steps(accelerated)

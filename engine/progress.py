@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import TypeVar
 
+from engine.blas import one_blas_thread
+
 T = TypeVar("T")
 
 #: Called during long work with the share done, or None if that is unknown. It may raise to cancel.
@@ -26,12 +28,14 @@ def without_shares(progress: Progress | None) -> Progress | None:
 
 
 def watched(progress: Progress | None, work: Callable[[], T]) -> T:
-    """Do the work with `progress` listening. With None, whoever was listening still is."""
-    if progress is None:
-        return work()
-    token = _listener.set(progress)
+    """Do the work with `progress` listening. With None, whoever was listening still is.
+
+    All long work comes through here, so this is also where BLAS is held to one thread.
+    """
+    token = _listener.set(progress or _listener.get())
     try:
-        return work()
+        with one_blas_thread:
+            return work()
     finally:
         _listener.reset(token)
 

@@ -30,6 +30,7 @@ LAYERS += ["dashboard", "widgets", "app", "launch", "cli"]
 ENGINE_LAYERS = [
     "errors",
     "caching",
+    "blas",
     "progress",
     "digits",
     "options",

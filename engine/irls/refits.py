@@ -26,8 +26,7 @@ def can_stack(spec: Spec, rows: int) -> bool:
 
 
 def starts_from_least_squares(spec: Spec) -> bool:
-    loss = spec.make_loss()
-    return not loss.holds_scale and (spec.start == "l2" if spec.start else loss.convex)
+    return not (spec.make_loss().holds_scale or strategy.starts_robustly(spec))
 
 
 def batches(count: int, cells_each: int) -> list[slice]:

@@ -1,5 +1,6 @@
 """The high-breakdown start: the S-estimate, whose residuals have the smallest M-scale."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -16,6 +17,9 @@ from engine.progress import report_progress
 from engine.solvers.anderson import Anderson
 from engine.solvers.distances import remoteness
 from engine.solvers.squares import inverse
+
+#: Above this many rows, the descent to the S-estimate stops after a step of this share of the scale.
+_ROUGH_ROWS, _NEAR = 2000, 1e-5
 
 
 class _ScaleSquared(Tukey):
@@ -37,11 +41,23 @@ def s_estimate(problem: Problem, method: Method) -> State:
         return last(iterate(start, method.textbook(0)))
     ends = []
     for theta in method.robust_candidates(problem):
-        measure = partial(m_scale, total=(n - k) / 2, rounding=16 * problem.rounding(theta))
-        ends.append(
-            last(iterate(State(problem, ScaleRule(measure, S_TUNING), theta, "start"), method.accelerated()))
-        )
+        run = iterate(State(problem, s_rule(problem, theta), theta, "start"), method.accelerated())
+        ends.append(last(run) if n <= _ROUGH_ROWS else _near_end(run))
     return min(ends, key=_score)
+
+
+def s_rule(problem: Problem, theta: Floats) -> ScaleRule:
+    """δ from the M-scale with a breakdown point of one half, for coefficients near θ."""
+    total = max(1, len(problem.y) - problem.model.size) / 2
+    return ScaleRule(partial(m_scale, total=total, rounding=16 * problem.rounding(theta)), S_TUNING)
+
+
+def _near_end(run: Iterator[State]) -> State:
+    """The scale is at its minimum, so its error is the square of θ's, and only the scale is kept."""
+    for state in run:
+        if state.kind == "accelerated" and state.change is not None and state.change < _NEAR * state.scale:
+            break
+    return state
 
 
 def _penalised(problem: Problem) -> State:

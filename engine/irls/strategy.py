@@ -13,9 +13,9 @@ from engine.irls.loop import iterate, last
 from engine.irls.methods import method_of
 from engine.irls.problem import Problem, State
 from engine.irls.scale import ScaleRule
-from engine.irls.starts import s_estimate
+from engine.irls.starts import s_estimate, s_rule
 from engine.irls.updates import Accelerated
-from engine.losses import MM, Logistic
+from engine.losses import LOSSES, MM, Logistic
 from engine.models.design import Design
 from engine.penalties import Penalty
 from engine.spec import Spec
@@ -94,9 +94,21 @@ def _deviation(r: Floats, k: int) -> float:
     return float(np.sqrt(r @ r / max(1, len(r) - k)))
 
 
+def starts_robustly(spec: Spec) -> bool:
+    return spec.start == "robust" if spec.start else not LOSSES[spec.loss].convex
+
+
+def weighted_start(problem: Problem, spec: Spec, weights: Floats, rule: ScaleRule | None) -> State:
+    """A start from a neighbouring fit's weights in place of a search, under that fit's rule if it serves."""
+    theta = problem.least_squares(weights)
+    if rule is None and problem.loss.holds_scale:
+        rule = _holding(State(problem, s_rule(problem, theta), theta))
+    return State(problem, rule or scale_rule(problem, spec), theta, "start")
+
+
 def _start(problem: Problem, spec: Spec) -> State:
     loss, rule, method = problem.loss, scale_rule(problem, spec), method_of(problem)
-    robust = spec.start == "robust" if spec.start else not loss.convex
+    robust = starts_robustly(spec)
     if not robust and not loss.holds_scale:
         first = method.guess if loss.family == "l2" else method.least_squares
         return State(problem, rule, first(problem), "start")

@@ -89,13 +89,6 @@ class Observations:
         """Values or rows of a Jacobian, without their factors."""
         return values if self.factor is None else (values.T / self.factor).T
 
-    def residuals_of(self, other: Data, predicted: Floats) -> Floats:
-        """The residuals of rows that were not fitted, with their weights used as they stand."""
-        if self.classifies:
-            return 1 - np.where(other.y == self.high, predicted, -predicted)
-        r: Floats = other.y - predicted
-        return r if other.weights is None else r * np.sqrt(other.weights)
-
     @property
     def two_valued(self) -> bool:
         """Whether y takes the values 0 and 1, and no others."""

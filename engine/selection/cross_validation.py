@@ -1,27 +1,25 @@
 """Cross-validation: folds, the values to try, held-out scores, and the choice among them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from engine.arrays import Data, Floats, Ints
+from engine.caching import lazy
 from engine.errors import InputError
-from engine.irls.problem import Problem, State
 from engine.irls.scale import mad
-from engine.irls.strategy import answer, null_fit, pose
+from engine.irls.strategy import null_fit
 from engine.losses import Tukey
-from engine.models.design import Design
 from engine.models.model import FittedFunction
 from engine.progress import Progress as Progress
 from engine.progress import report_progress
 from engine.selection.gram_folds import held_out_squares
+from engine.selection.refitter import FoldRefitter
+from engine.selection.refitter import Refitter as Refitter
 from engine.spec import Spec
 
 SEED = 0
-#: Designs of all folds are kept between values while they hold fewer numbers than this.
-_KEPT_CELLS = 2e8
 
 #: The mean score of all held-out rows, and its standard error from the folds' means.
 Score = tuple[float, float]
@@ -33,37 +31,18 @@ def folds(n: int) -> list[Ints]:
     return [np.sort(part) for part in np.array_split(order, min(10, n))]
 
 
-class Refitter:
-    """Fits one set of rows under changing options, keeping the design and last answer where they serve."""
-
-    def __init__(self, rows: Callable[[], Data], keep: bool = True, design: Design | None = None) -> None:
-        self.rows, self.keep, self.design = rows, keep, design
-        self.theta: Floats | None = None
-        self.last: Spec | None = None
-
-    def problem(self, spec: Spec) -> Problem:
-        design = self.design if self.design and self.design.serves(spec) else Design(self.rows(), spec)
-        self.design = design if self.keep else None
-        return pose(design, spec)
-
-    def __call__(self, spec: Spec) -> State:
-        problem = self.problem(spec)
-        warm = self.theta if self.last and problem.design.serves(self.last) else None
-        state = answer(problem, spec, warm)
-        self.theta, self.last = state.theta, spec
-        return state
-
-
 @dataclass(frozen=True, eq=False)
 class HeldOut:
     """One fold's left-out rows, and the function fitted without them."""
 
     rows: Data
     function: FittedFunction
-    residuals_of: Callable[[Data, Floats], Floats]
+    #: As `Observations.high`, for two classes.
+    high: float | None
 
+    @property
     def residuals(self) -> Floats:
-        return self.residuals_of(self.rows, self.function.predict(self.rows.X))
+        return self.rows.residuals(self.function.predict(self.rows.X), self.high)
 
 
 class CrossValidation:
@@ -76,9 +55,11 @@ class CrossValidation:
             raise InputError(f"too few rows: {len(data.y)}, where cross-validation needs at least 3")
         self.folds = folds(len(data.y))
         self.sizes = np.array([len(fold) for fold in self.folds])
-        keep = data.X.size * 10 < _KEPT_CELLS
-        self.fitters = [Refitter(partial(data.without, fold), keep) for fold in self.folds]
-        self.tests = [data.take(fold) for fold in self.folds]
+        self.refit = FoldRefitter(whole, data, self.folds)
+
+    @lazy
+    def tests(self) -> list[Data]:
+        return [self.data.take(fold) for fold in self.folds]
 
     def scores_at_once(self, spec: Spec, lams: Sequence[float]) -> dict[float, Score]:
         """The scores of those λ that need no fits one by one: for least squares, usually all of them."""
@@ -96,20 +77,18 @@ class CrossValidation:
 
     def hold_out(self, spec: Spec) -> list[HeldOut]:
         held = []
-        for i, fitter in enumerate(self.fitters):
-            state = fitter(spec)
+        for rows, state in zip(self.tests, self.refit(spec), strict=True):
             if state.status == "not_converged":
                 raise InputError("a fold did not converge")
             problem = state.problem
-            held.append(
-                HeldOut(self.tests[i], problem.model.function(state.theta), problem.observations.residuals_of)
-            )
+            high = problem.observations.high if problem.loss.classifies else None
+            held.append(HeldOut(rows, problem.model.function(state.theta), high))
         return held
 
     def spread(self, held: list[HeldOut]) -> float:
         """The MAD scale of the held-out residuals, kept above rounding."""
         size = float(np.abs(self.data.y[:: len(self.data.y) // 100 + 1]).mean())
-        return max(mad(np.concatenate([part.residuals() for part in held])), 1e-12 * size, 1e-200)
+        return max(mad(np.concatenate([part.residuals for part in held])), 1e-12 * size, 1e-200)
 
     @staticmethod
     def row_scores(r: Floats, spec: Spec, s0: float) -> Floats:
@@ -119,7 +98,7 @@ class CrossValidation:
 
     def score(self, held: list[HeldOut], spec: Spec, s0: float) -> Score:
         report_progress()
-        scores = self.row_scores(np.concatenate([part.residuals() for part in held]), spec, s0)
+        scores = self.row_scores(np.concatenate([part.residuals for part in held]), spec, s0)
         if spec.make_loss().classifies and self.data.weights is not None:
             scores = scores * self.data.weights[np.concatenate(self.folds)]
         error, spread = self._summary(np.add.reduceat(scores, self.sizes.cumsum() - self.sizes))
@@ -146,7 +125,7 @@ def grid(whole: Refitter, spec: Spec, over: str) -> list[float]:
         state = whole(spec.replace(delta="auto"))
         scale = state.scale or state.problem.observations.y_step or 1.0
         return [scale * 2 ** (step / 4) for step in range(-4, 13)]
-    # Start from the penalty that leaves only the intercept, judged by the psi on the other terms there.
+    # Start from the penalty that leaves only the intercept, judged by the pull on the other terms there.
     spec = spec.replace(lam=1.0, delta=spec.delta if isinstance(spec.delta, float) else "auto")
     problem = whole.problem(spec)
     spread, (n, k) = problem.design.linear_model.spread, problem.A.shape

@@ -13,8 +13,10 @@ from engine.errors import NOT_CONVERGED, InputError
 from engine.losses import LOSSES, Loss
 from engine.progress import Progress, each_watched
 from engine.results.fit import Fit
-from engine.selection.cross_validation import CrossValidation, Refitter, Score, choices, grid
-from engine.selection.tuning import Scores, settle
+from engine.selection.cross_validation import CrossValidation, Score, choices, grid
+from engine.selection.refitter import Refitter, prepared
+from engine.selection.tuning import Scores, settle, tuned_fit
+from engine.selection.weighting import settle_weights
 from engine.spec import TUNABLE, Spec
 
 MAX_VALUES = 1000
@@ -149,9 +151,8 @@ def sweep(
 
     With `cv=False` the values are only fitted, which gives a path at a tenth of the cost.
     """
-    spec = Spec(**options)
-    classes = LOSSES[spec.loss].classifies
-    data, tested = Data.of(X, y, weights, classes), None
+    data, spec = prepared(X, y, weights, options)
+    classes, tested = LOSSES[spec.loss].classifies, None
     if test is not None:
         tested = Data.of(matched(test[0], data.names, data.named), test[1], classes=classes)
         if tested.labels and data.labels:  # the test rows may hold only one of the two
@@ -194,7 +195,9 @@ def _sweeping(
         raise InputError(f"a sweep takes 1 to {MAX_VALUES:,} values, not {len(values):,}")
     if test is not None:
         test.refuse_unusable()
-    fitter = Refitter(lambda: data)
+    # A rule's weights are settled once, by the options as given, so that every value is scored alike.
+    weighted, weighting = settle_weights(data, spec, tuned_fit)
+    fitter = Refitter(lambda: weighted)
     spec = settle(fitter, spec.replace(**{over: "cv"}), but=over)
     specs = [spec.replace(**{over: v}) for v in (grid(fitter, spec, over) if values is None else values)]
     if any(getattr(each, over) in ("auto", "cv") for each in specs):
@@ -209,7 +212,7 @@ def _sweeping(
             state = fitter(each)
             if state.status == "not_converged":
                 raise InputError(NOT_CONVERGED)
-            trials[i] = _trial(value, Fit(each, state, each), test, truth)
+            trials[i] = _trial(value, Fit(each, state, each, weighting), test, truth)
             if scores:
                 scores.add(i)
         except InputError as error:

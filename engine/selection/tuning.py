@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.arrays import Data
 from engine.errors import InputError
 from engine.losses import LOSSES
 from engine.progress import report_progress
-from engine.selection.cross_validation import CrossValidation, HeldOut, Refitter, Score, choices, grid
+from engine.results.fit import Fit
+from engine.selection.cross_validation import CrossValidation, HeldOut, Score, choices, grid
+from engine.selection.refitter import Refitter
 from engine.spec import TUNABLE, Spec
 
 
@@ -68,6 +71,13 @@ def settle(whole: Refitter, spec: Spec, but: str | None = None) -> Spec:
         best, simplest = choices(over, tried, *np.array(list(found.values())).T)
         spec = spec.replace(**{over: tried[simplest if over == "degree" else best]})
     return spec
+
+
+def tuned_fit(data: Data, spec: Spec) -> Fit:
+    """The fit under the data's own weights, with each `cv` settled."""
+    whole = Refitter(lambda: data)
+    settled = settle(whole, spec)
+    return Fit(settled, whole(settled), spec)
 
 
 def _for_now(whole: Refitter, spec: Spec, over: str) -> Spec:

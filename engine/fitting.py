@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from engine.arrays import Data
+from engine.errors import InputError
 from engine.irls.strategy import accelerated_run, answer, textbook_run
 from engine.models.design import Design
 from engine.models.model import FittedFunction
@@ -58,16 +59,23 @@ class Job:
         return (Step(self.spec, state).summarised(state) for state in each_watched(self.progress, run))
 
 
+def _job(X: Any, y: Any, weights: Any, options: dict[str, Any]) -> Job:
+    data, spec = prepared(X, y, weights, options)
+    if spec.share:
+        raise InputError("share needs groups: use fit_groups", "conflict", option="share", other="groups")
+    return Job(data, spec)
+
+
 def fit(X: Any, y: Any, *, weights: Any = None, **options: Any) -> Fit:
     """Fit y on X, of shape (n,) or (n, p). The options are the fields of `Spec`.
 
     `weights` are relative inverse variances. Raises `InputError` for data or options that cannot be used.
     """
-    return Job(*prepared(X, y, weights, options)).fit()
+    return _job(X, y, weights, options).fit()
 
 
 def steps(
     X: Any, y: Any, *, weights: Any = None, accelerated: bool = False, **options: Any
 ) -> Iterator[Step]:
     """The iterations of textbook IRLS, the start first; or, if `accelerated`, the accelerated ones."""
-    return Job(*prepared(X, y, weights, options)).steps(accelerated)
+    return _job(X, y, weights, options).steps(accelerated)

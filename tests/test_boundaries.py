@@ -15,18 +15,8 @@ MODULES = {
     for path in (ROOT / package).rglob("*.py")
 }
 #: Each part may import only those before it.
-LAYERS = [
-    "tables",
-    "workspace",
-    "reports",
-    "drawing",
-    "plots",
-    "session",
-    "board",
-    "lessons",
-    "commands",
-]
-LAYERS += ["dashboard", "widgets", "app", "launch", "cli"]
+LAYERS = ["tables", "workspace", "reports", "drawing", "plots", "session", "views", "lessons", "widgets"]
+LAYERS += ["screens", "commands", "app", "launch", "cli"]
 ENGINE_LAYERS = [
     "errors",
     "caching",
@@ -40,7 +30,7 @@ ENGINE_LAYERS = [
     "penalties",
 ]
 ENGINE_LAYERS += ["solvers", "models", "irls", "results", "selection", "fitting"]
-ENGINE_LAYERS += ["selection.sharing", "selection.groups", "analysis", "estimator"]
+ENGINE_LAYERS += ["selection.sharing", "selection.contrasts", "selection.groups", "analysis", "estimator"]
 
 
 def imports(node):
@@ -62,7 +52,7 @@ GRAPH = {name: set(imports(ast.parse(path.read_text("utf-8")))) for name, path i
     ("library", "allowed"),
     [
         ("tuiapp", ("tuiapp",)),
-        ("textual", ("tuiapp.app", "tuiapp.widgets")),
+        ("textual", ("tuiapp.app", "tuiapp.widgets", "tuiapp.screens", "tuiapp.commands")),
         ("sklearn", ("engine.estimator",)),
     ],
 )

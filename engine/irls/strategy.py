@@ -57,7 +57,7 @@ def accelerated_run(problem: Problem, spec: Spec, warm: Floats | None = None) ->
 
 def answer(problem: Problem, spec: Spec, warm: Floats | None = None) -> State:
     """The last state of the run that `fit` takes."""
-    if len(problem.y) > SMALL or _one_optimum(problem, spec):
+    if len(problem.y) > SMALL or _one_optimum(problem, spec) or problem.loss.family == "l2":
         return last(accelerated_run(problem, spec, warm))
     return last(textbook_run(problem, spec))
 

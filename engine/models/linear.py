@@ -12,7 +12,7 @@ from engine.models.basis import Basis, distinct
 from engine.models.model import MatrixModel
 from engine.models.observations import TYPICAL_ROWS, Observations
 from engine.models.polynomial import Polynomial
-from engine.solvers.products import gram_of, times
+from engine.solvers.products import gram_of
 from engine.solvers.squares import inverse
 from engine.spec import Spec
 
@@ -38,9 +38,6 @@ class LinearModel(MatrixModel):
         self._refuse_values(given)
         self._condition()
         self.size = self.matrix.shape[1]
-
-    def predict(self, theta: Floats) -> Floats:
-        return times(self.matrix, theta)
 
     def function(self, theta: Floats) -> Polynomial:
         return Polynomial(self.basis, theta, self.observations.offset)

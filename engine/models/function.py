@@ -1,3 +1,0 @@
-from engine.models.polynomial import Polynomial as FittedFunction
-
-__all__ = ["FittedFunction"]

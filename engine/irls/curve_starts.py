@@ -17,7 +17,7 @@ from engine.losses import L2
 from engine.spec import Spec
 
 #: The search sees about this many rows, and the most extreme readings, which may be a narrow peak.
-_SEARCH_ROWS, _EXTREMES = 300, 3
+SEARCH_ROWS, _EXTREMES = 300, 3
 #: A rival's objective must be lower by this share, or it is the same limit approached from elsewhere.
 _RIVAL_GAIN = 1e-4
 #: The groups whose own values of the shared parameters are tried as everyone's.
@@ -25,7 +25,7 @@ _DONORS = 3
 
 
 def search_rows(problem: Problem) -> Ints | slice:
-    rows = thinned(len(problem.y), max(_SEARCH_ROWS, 10 * problem.model.size))
+    rows = thinned(len(problem.y), max(SEARCH_ROWS, 10 * problem.model.size))
     if isinstance(rows, slice):
         return rows
     order = np.argpartition(problem.y, [_EXTREMES, -_EXTREMES])
@@ -46,7 +46,7 @@ def guessed(problem: Problem) -> Floats:
     """The user's guesses, and for the other parameters, the best values that a search finds."""
     sample = sample_of(problem)
     formula = sample.formula
-    if len(formula.guess.keys() & formula.free) == len(formula.free):
+    if formula.is_guessed:
         thetas = formula.conventional(formula.theta_of(formula.guess))[None]
     else:
         thetas = (

@@ -16,7 +16,7 @@ from engine.solvers.squares import inverse
 
 #: A step is taken if it gains this share of what the tangent promised. With less, it may have overshot onto
 #: a plateau, from which there is no slope to return by. One that keeps most of it earns less damping.
-_KEPT_PROMISE, _WELL_KEPT = 0.2, 0.75
+KEPT_PROMISE, _WELL_KEPT = 0.2, 0.75
 #: Shares of the objective. A smaller change is rounding; a smaller gain, at every damping, is none.
 _ROUNDING, _NO_GAIN = 1e-13, 1e-11
 #: Steps whose gain is lost in rounding, after which there is nothing more to find.
@@ -32,7 +32,7 @@ _MOVING_STEPS = 80
 #: objective, far less than noise could tell, and yet gain a good part of what as many before them did.
 _CRAWL_STEPS, _SLIGHT_GAIN, _NOT_SHRINKING = 8, 1e-5, 0.4
 #: A parameter whose curvature has fallen to this share of its greatest is on a plateau.
-_FADED = 1e-12
+FADED = 1e-12
 #: Steps taken at once end after this many, or where their square is this share of the tolerance's.
 _STEPS_AT_ONCE, _WELL_WITHIN = 20, 0.1
 
@@ -77,11 +77,11 @@ class GaussNewton:
         """Whether a parameter has lost its hold on the curve, or our own start may be in the wrong valley."""
         formula, loss, gram = curve_of(state.problem).formula, state.problem.loss, state.tangent.gram
         assert gram is not None
-        if after.kind == "damped" or (gram.diagonal() <= _FADED * self.curvatures).any():
+        if after.kind == "damped" or (gram.diagonal() <= FADED * self.curvatures).any():
             return True
         # The least-squares curve, where a robust convex loss starts, may have been drawn off by outliers.
         drawn_off = loss.convex and loss.family != "l2" and formula.has_rivals
-        return (not formula.guess and bool(self.gains or drawn_off)) or inverse(gram, 1 / _FADED) is None
+        return (not formula.guess and bool(self.gains or drawn_off)) or inverse(gram, 1 / FADED) is None
 
     def _next(self, state: State) -> State:
         formula, kinked = curve_of(state.problem).formula, state.problem.loss.kinked
@@ -113,7 +113,7 @@ class GaussNewton:
             if self.idle > _IDLE_STEPS or exact:
                 after.status = "converged"
             return after
-        if promised > 0 and gain >= _KEPT_PROMISE * promised:
+        if promised > 0 and gain >= KEPT_PROMISE * promised:
             self.damping = max(self.damping / 10, _LEAST_DAMPING)
             return after
         after, stalled = self._damped(state, weights)
@@ -158,7 +158,7 @@ class GaussNewton:
             else:
                 after = _moved(state, step, "damped")
             promised, gain = _promised(state, step, weights), _gain(state, after)
-            if gain > negligible and gain >= _KEPT_PROMISE * promised:
+            if gain > negligible and gain >= KEPT_PROMISE * promised:
                 self.damping = max(damping / (10 if gain > _WELL_KEPT * promised else 2), _LEAST_DAMPING)
                 return after, False
             if gain > most:
@@ -195,7 +195,7 @@ def _undamped_steps(state: State) -> State | None:
         fitted, slopes = model.linearised(theta + step)
         r = problem.y - fitted
         before, squares = squares, r.dot(r)
-        if not before - squares >= _KEPT_PROMISE * promised - noise:
+        if not before - squares >= KEPT_PROMISE * promised - noise:
             break
         theta = theta + step
     if theta is state.theta:

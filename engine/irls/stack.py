@@ -1,4 +1,4 @@
-"""Textbook IRLS on many small linear problems at once, which share Python's cost of each step.
+"""Textbook IRLS on many small problems at once, which share Python's cost of each step.
 
 Every problem takes the steps, and the exact finish, that it would take alone. One that needs anything more,
 such as damping or a floor on its scale, is left unsolved for the single loop.
@@ -23,7 +23,7 @@ _NEAR_COLLAPSE = 1e4
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    """m unpenalised problems of n rows and k columns, with one smooth regression loss."""
+    """m unpenalised linear problems of n rows and k columns, with one smooth regression loss."""
 
     #: (m, k, n): each problem's matrix, transposed. A stack of one serves every y.
     columns: Floats
@@ -32,6 +32,13 @@ class Stack:
     loss: Loss
     #: (m,): each problem's δ, or None where δ follows the scale.
     delta: Floats | None
+
+    def linearised(self, theta: Floats) -> tuple[Floats, "Stack"]:
+        """The fitted values, and the linear problems that have the same Jacobians there."""
+        return self.predict(theta), self
+
+    def stepped(self, here: "States") -> Floats:
+        return here.theta + here.step
 
     def take(self, which: Ints | Bools) -> "Stack":
         delta = None if self.delta is None else self.delta[which]
@@ -80,12 +87,13 @@ def _times(matrices: Floats, vectors: Floats) -> Floats:
     return products
 
 
-class _States:
+class States:
     """What `State` is to one problem, with a first axis of problems."""
 
     def __init__(self, stack: Stack, theta: Floats) -> None:
+        fitted, stack = stack.linearised(theta)
         self.stack, self.theta, loss = stack, theta, stack.loss
-        self.r = r = stack.y - stack.predict(theta)
+        self.r = r = stack.y - fitted
         self.scale = mads(r)
         self.delta = ((loss.tuning or 1.0) * self.scale if stack.delta is None else stack.delta)[:, None]
         weights = loss.weight(r, self.delta)
@@ -125,7 +133,7 @@ class Run:
         stack, ready = self.stack.take(going), np.zeros(len(self.theta), dtype=bool)
         while len(going):
             report_progress()
-            here, taken = _States(stack, self.theta[going]), self.iteration[going] + 1
+            here, taken = States(stack, self.theta[going]), self.iteration[going] + 1
             sound = (here.scale > self.floor[going]) & np.isfinite(here.stride) & (taken < updates.CRAWL)
             arrived = sound & (here.stride <= here.tolerance)
             near = (taken > self._next_finish[going]) & (here.stride <= updates.NEAR_FIXED_POINT * here.unit)
@@ -133,14 +141,14 @@ class Run:
             moves = sound & ~waits
             ready[going[waits]], self.solved[going[arrived]] = True, True
             stays = moves & ~arrived & ~self._cycles(going, here, moves)
-            self.theta[going[moves]] += here.step[moves]
+            self.theta[going[moves]] = stack.stepped(here)[moves]
             self.iteration[going[moves]] += 1
             self.change[going] = here.stride
             if not stays.all():
                 going, stack = going[stays], stack.take(stays)
         return np.flatnonzero(ready)
 
-    def _cycles(self, going: Ints, here: _States, moves: Bools) -> Bools:
+    def _cycles(self, going: Ints, here: States, moves: Bools) -> Bools:
         """Note the steps about to be taken, and find the problems whose steps would be damped."""
         self._recent[going[moves]] += here.stride[moves]
         taken = self.iteration[going] + 1
@@ -158,17 +166,17 @@ class Run:
         if not len(ready):
             return ready
         going, stack = ready, self.stack.take(ready)
-        here = _States(stack, self.theta[going])
+        here = States(stack, self.theta[going])
         reach, first_risk = polish.REACH * here.unit, here.risk(here.delta)
         for _ in range(polish.NEWTON_STEPS):
             psi_prime = stack.loss.psi_prime(here.r, here.delta)
-            hessian = stack.weighted_gram(psi_prime)
+            hessian = here.stack.weighted_gram(psi_prime)
             inverse = inverses(hessian)
             step = _times(inverse, here.gradient)
             if stack.delta is None:
-                step = polish.with_moving_delta(step, inverse, stack.columns.mT, here.r, here.psi, psi_prime)
-            here = _States(stack, here.theta + step)
-            change = stack.size(here.theta - self.theta[going])
+                step = polish.with_moving_delta(step, inverse, here.stack.columns.mT, here.r, here.psi, psi_prime)
+            here = States(stack, here.theta + step)
+            change = here.stack.size(here.theta - self.theta[going])
             within = change <= reach
             arrived = accepted = within & (here.stride <= here.tolerance)
             if not stack.loss.convex:
@@ -188,7 +196,7 @@ class Run:
                     reach[stays],
                     first_risk[stays],
                 )
-                here = _States(stack, here.theta[stays])
+                here = States(stack, here.theta[stays])
         failed = ready[~self.solved[ready]]
         self._next_finish[failed] = updates.next_finish(self.iteration[failed] + 1)
         return failed

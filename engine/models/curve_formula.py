@@ -130,6 +130,11 @@ class Formula:
         return bool(np.abs(np.linalg.lstsq(columns.T, target)[0] @ columns - target).max() < 1e-9)
 
     @property
+    def is_guessed(self) -> bool:
+        """Whether the user has given every parameter a start."""
+        return self.guess.keys() >= set(self.free)
+
+    @property
     def has_rivals(self) -> bool:
         """Whether even good data may leave several minima."""
         return self.named.rivals > 1 if self.named else len(self.nonlinear) > 1
@@ -155,10 +160,10 @@ class Formula:
     def quantities(self, theta: Floats) -> Floats:
         """The value of each of `reported`, along the last axis."""
         values = self.parameters(theta)
-        columns = [values[name] for name in self.names] + [
-            _value(each, values) for each in self.derived.values()
-        ]
-        return np.concatenate(np.broadcast_arrays(*columns), axis=-1)
+        found = np.empty((*theta.shape[:-1], len(self.reported)))
+        for i, name in enumerate(self.reported):
+            found[..., i, None] = values[name] if name in values else _value(self.derived[name], values)
+        return found
 
     def quantity_slopes(self, theta: Floats) -> Floats:
         """The derivatives of the `quantities` by one θ: a row for each."""

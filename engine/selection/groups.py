@@ -16,6 +16,7 @@ from engine.models.design import Design
 from engine.progress import Progress, report_progress, watched, without_shares
 from engine.results.fit import Fit
 from engine.selection.sharing import fit_shared
+from engine.selection.stacked_curves import stacked_curves
 from engine.selection.stacked_lines import stacked_lines
 from engine.spec import TUNABLE, Spec
 
@@ -69,7 +70,11 @@ def _together(parts: Sequence[Data], spec: Spec) -> dict[int, Fit | InputError]:
         sizes[len(data.y)].append(i)
     found: dict[int, Fit | InputError] = {}
     for n, places in sizes.items():
-        if not n or len(places) < refits.FEWEST or not refits.can_stack(spec, n):
+        if not n or len(places) < refits.FEWEST:
+            continue
+        if not spec.linear:
+            found |= {places[j]: fit for j, fit in stacked_curves([parts[i] for i in places], spec).items()}
+        if not refits.can_stack(spec, n):
             continue
         for batch in refits.batches(len(places), n * (parts[0].X.shape[1] + 1)):
             problems = {}

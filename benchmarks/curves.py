@@ -23,11 +23,17 @@ def logistic(x: Floats, bottom: float, top: float, ec50: float, hill: float) -> 
     return bottom + (top - bottom) / (1 + (ec50 / x) ** hill)
 
 
-def plate(rng: np.random.Generator, noise: str = "even", bad_well: bool = True, span: float = 1.0) -> tuple[Floats, Floats]:
+def plate(
+    rng: np.random.Generator, noise: str = "even", bad_well: bool = True, span: float = 1.0
+) -> tuple[Floats, Floats]:
     """Ten doses in triplicate, and the true parameters. The noise is 2% to 5% of the usual span."""
-    truth = np.array([0.15, 0.15 + span, 10 ** rng.uniform(-1, 0.5), rng.choice([-1, 1]) * rng.uniform(0.7, 1.8)])
+    truth = np.array(
+        [0.15, 0.15 + span, 10 ** rng.uniform(-1, 0.5), rng.choice([-1, 1]) * rng.uniform(0.7, 1.8)]
+    )
     curve = logistic(DOSES, *truth)
-    y = curve + rng.normal(size=len(curve)) * rng.uniform(0.02, 0.05) * (1.5 * curve if noise == "relative" else 1)
+    y = curve + rng.normal(size=len(curve)) * rng.uniform(0.02, 0.05) * (
+        1.5 * curve if noise == "relative" else 1
+    )
     if bad_well:
         y[rng.integers(len(y))] += rng.choice([-1, 1]) * rng.uniform(0.3, 0.6)
     return y, truth
@@ -55,11 +61,26 @@ def speed(count: int = 1000) -> list[bool]:
             "50 l2 curves, one by one",
             lambda: [engine.fit(DOSES, y, model="4pl", loss="l2").coef for y, _ in clean[:50]],
             "lmfit",
-            lambda: [model.fit(y, x=DOSES, **dict(zip(model.param_names, truth * near, strict=True))) for y, truth in clean[:50]],
+            lambda: [
+                model.fit(y, x=DOSES, **dict(zip(model.param_names, truth * near, strict=True)))
+                for y, truth in clean[:50]
+            ],
             1,
         ),
-        (f"{count:,} l2 curves", together(clean, "l2"), "curve_fit", lambda: [curve_fit(logistic, DOSES, y, truth * near) for y, truth in clean], 2),
-        (f"{count:,} huber curves", together(spoiled, "huber"), "least_squares", lambda: [by_scipy(*each) for each in spoiled], 10),
+        (
+            f"{count:,} l2 curves",
+            together(clean, "l2"),
+            "curve_fit",
+            lambda: [curve_fit(logistic, DOSES, y, truth * near) for y, truth in clean],
+            2,
+        ),
+        (
+            f"{count:,} huber curves",
+            together(spoiled, "huber"),
+            "least_squares",
+            lambda: [by_scipy(*each) for each in spoiled],
+            10,
+        ),
     ]
     met = []
     for name, ours, peer, theirs, target in contests:
@@ -88,9 +109,15 @@ def coverage(runs: int) -> list[bool]:
     print(f"{'loss':<8}{'noise':<10}{'EC50 covered':>13}{'undetermined':>14}{'flat: undetermined':>20}")
     for loss in ("huber", "l2", "tukey", "mm"):
         for noise in NOISES:
-            (covered, lost), (_, flat) = ec50_shares(loss, noise, runs), ec50_shares(loss, noise, runs // 2, 0.0)
+            (covered, lost), (_, flat) = (
+                ec50_shares(loss, noise, runs),
+                ec50_shares(loss, noise, runs // 2, 0.0),
+            )
             met.append(0.92 <= covered <= 0.98 and flat >= 0.9)
-            print(f"{loss:<8}{noise:<10}{covered:>13.1%}{lost:>14.1%}{flat:>20.1%}  {outcome(met[-1])}", flush=True)
+            print(
+                f"{loss:<8}{noise:<10}{covered:>13.1%}{lost:>14.1%}{flat:>20.1%}  {outcome(met[-1])}",
+                flush=True,
+            )
     return met
 
 

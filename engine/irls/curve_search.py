@@ -50,15 +50,19 @@ class Sample:
         thetas = thetas.copy()
         thetas[..., linear] = 0
         rest, columns = self.formula.linearised(thetas, self.x, linear_only=True)
-        r = (self.y - rest) * self.factor
-        columns *= _across(self.factor)
-        thetas[..., linear] = _solved(columns * _across(factor), r * factor, _RIDGE)
+        r = _weighted(self.y - rest, self.factor)
+        columns = _weighted(columns, _across(self.factor))
+        solved = _solved(_weighted(columns, _across(factor)), _weighted(r, factor), _RIDGE)
+        thetas = np.broadcast_to(thetas, (*solved.shape[:-1], thetas.shape[-1])).copy()
+        thetas[..., linear] = solved
         thetas = self.formula.clipped(thetas)
         return thetas, r - (thetas[..., None, linear] @ columns)[..., 0, :]
 
     def scores(self, r: Floats) -> Floats:
-        scores = self._deltas(r, 12)[..., 0] if self.robust else np.vecdot(r, r)
-        return np.where(np.isfinite(r).all(axis=-1) & (scores < np.inf), scores, np.inf)
+        scores = np.vecdot(r, r)
+        if self.robust:
+            scores = np.where(scores < np.inf, self._deltas(r, 12)[..., 0], np.inf)
+        return np.where(scores < np.inf, scores, np.inf)
 
     def _deltas(self, r: Floats, steps: int) -> Floats:
         """Tukey's δ at about the S-estimate's scale."""
@@ -119,6 +123,10 @@ class Sample:
                 break
         order = np.argsort(self.scores(r))[..., :count]
         return np.take_along_axis(thetas, order[..., None], axis=-2)
+
+
+def _weighted(values: Floats, factor: Floats | float) -> Floats:
+    return values if isinstance(factor, float) and factor == 1 else values * factor
 
 
 def _across(factor: Floats | float) -> Floats | float:

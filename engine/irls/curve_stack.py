@@ -1,6 +1,7 @@
 """A stack of small problems that have one curve's formula."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,10 +22,14 @@ class CurveStack(Stack):
 
     formula: Formula
     factor: Floats
+    #: The finish leaves out the curve's own curvature, so it needs more steps than a line's.
+    newton_steps: ClassVar[int] = 16
 
     def take(self, which: Ints | Bools) -> "CurveStack":
         delta = None if self.delta is None else self.delta[which]
-        return replace(self, columns=self.columns[which], y=self.y[which], factor=self.factor[which], delta=delta)
+        return replace(
+            self, columns=self.columns[which], y=self.y[which], factor=self.factor[which], delta=delta
+        )
 
     @property
     def x(self) -> list[Floats]:

@@ -5,6 +5,7 @@ such as damping or a floor on its scale, is left unsolved for the single loop.
 """
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -32,6 +33,7 @@ class Stack:
     loss: Loss
     #: (m,): each problem's δ, or None where δ follows the scale.
     delta: Floats | None
+    newton_steps: ClassVar[int] = polish.NEWTON_STEPS
 
     def linearised(self, theta: Floats) -> tuple[Floats, "Stack"]:
         """The fitted values, and the linear problems that have the same Jacobians there."""
@@ -168,13 +170,15 @@ class Run:
         going, stack = ready, self.stack.take(ready)
         here = States(stack, self.theta[going])
         reach, first_risk = polish.REACH * here.unit, here.risk(here.delta)
-        for _ in range(polish.NEWTON_STEPS):
+        for _ in range(stack.newton_steps):
             psi_prime = stack.loss.psi_prime(here.r, here.delta)
             hessian = here.stack.weighted_gram(psi_prime)
             inverse = inverses(hessian)
             step = _times(inverse, here.gradient)
             if stack.delta is None:
-                step = polish.with_moving_delta(step, inverse, here.stack.columns.mT, here.r, here.psi, psi_prime)
+                step = polish.with_moving_delta(
+                    step, inverse, here.stack.columns.mT, here.r, here.psi, psi_prime
+                )
             here = States(stack, here.theta + step)
             change = here.stack.size(here.theta - self.theta[going])
             within = change <= reach

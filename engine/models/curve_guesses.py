@@ -15,7 +15,7 @@ from engine.models.expression_tree import Node, postorder
 from engine.models.named_curves import Hint
 
 #: Doses, as shares of the way from the least to the greatest on a log scale, and a little beyond both.
-_DOSES = np.linspace(-0.1, 1.2, 14)
+_DOSES = np.linspace(-0.1, 1.2, 11)
 #: Positions, as shares of the way through the sorted x.
 _POSITIONS = np.linspace(0, 1, 31)
 #: Widths, as shares of x's range.
@@ -41,7 +41,8 @@ def grid(formula: Formula, x: Floats, y: Floats, guess: Mapping[str, float]) -> 
         )
         axes.append(np.log(values) if name in formula.positive else values)
     places = np.indices([axis.shape[-1] for axis in axes]).reshape(len(axes), -1 if axes else 1)
-    thetas = np.zeros((*x.shape[:-1], places.shape[1], len(formula.free)))
+    leading = np.broadcast_shapes(x.shape[:-1], *(axis.shape[:-1] for axis in axes))
+    thetas = np.zeros((*leading, places.shape[1], len(formula.free)))
     for j, axis, place in zip(formula.nonlinear, axes, places, strict=True):
         thetas[..., j] = axis[..., place]
     if formula.mirror and not guess:
@@ -63,7 +64,8 @@ def _hinted(hint: Hint, ordered: Floats, x: Floats, y: Floats, positive: bool) -
     if hint == "position":
         # A narrow peak or dip can fall between any others.
         extremes = np.take_along_axis(x, np.stack([y.argmin(axis=-1), y.argmax(axis=-1)], axis=-1), axis=-1)
-        return np.concatenate([ordered[..., (_POSITIONS * (x.shape[-1] - 1)).astype(int)], extremes], axis=-1)
+        spread = np.broadcast_to(ordered, y.shape)[..., (_POSITIONS * (x.shape[-1] - 1)).astype(int)]
+        return np.concatenate([spread, extremes], axis=-1)
     span = high - low
     if hint == "width":
         return span * (_WIDTHS if positive else np.r_[_WIDTHS, -_WIDTHS])

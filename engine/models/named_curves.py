@@ -62,7 +62,7 @@ class NamedCurve:
         return {name: parse(text) for name, text in self.derived.items()}
 
 
-_HILL = (0.5, 1.0, 2.0, 4.0, -0.5, -1.0, -2.0, -4.0)
+_HILL = (0.6, 1.3, 3.5, -0.6, -1.3, -3.5)
 
 _ROWS = (
     NamedCurve(

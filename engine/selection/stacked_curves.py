@@ -12,7 +12,7 @@ from engine.irls.curve_search import Sample, named_start
 from engine.irls.curve_stack import CurveStack
 from engine.irls.curve_starts import SEARCH_ROWS
 from engine.irls.curve_update import FADED
-from engine.irls.stack import Run
+from engine.irls.stack import Run, States
 from engine.losses import L2
 from engine.models.curve import Curve
 from engine.models.curve_formula import Formula
@@ -21,7 +21,9 @@ from engine.selection.stacked_lines import DeferredFit
 from engine.spec import Spec
 
 #: About how many trial curves a named curve's start holds for each group.
-_TRIALS = 60
+_TRIALS = 40
+#: Steps that come near enough to the least-squares curve for another loss to start from it.
+_LEAST_SQUARES_STEPS = 4
 
 
 def stacked_curves(parts: Sequence[Data], spec: Spec) -> dict[int, Fit]:
@@ -50,20 +52,25 @@ def stacked_curves(parts: Sequence[Data], spec: Spec) -> dict[int, Fit]:
                 i = int(places[batch][j])
                 theta, kind, iteration, change = refits.ending(run, j)
                 curve = Curve(formula, frozen(theta), first.names, first.named, np.zeros(X.shape[1]))
-                rows = replace(parts[i], X=X[i].T, y=y[i], weights=None if parts[i].weights is None else given[i])
+                rows = replace(
+                    parts[i], X=X[i].T, y=y[i], weights=None if parts[i].weights is None else given[i]
+                )
                 found[i] = DeferredFit(rows, spec, curve, (kind, iteration, change))
     return dict(found)
 
 
 def _solved(stack: CurveStack, spec: Spec) -> Run:
-    """The run to the least-squares curves, or for another loss, the run from them."""
+    """The run under the spec's loss. `stack` has least squares."""
     formula, loss, start = stack.formula, spec.make_loss(), _start(stack)
     rounding = 8 * EPS * abs(stack.y).max(axis=1)
-    run = Run(stack, start, rounding, strategy.TEXTBOOK_STEPS)
-    if loss.family != "l2":
+    if loss.family == "l2":
+        run = Run(stack, start, rounding, strategy.TEXTBOOK_STEPS)
+    else:
+        for _ in range(_LEAST_SQUARES_STEPS):
+            start = stack.stepped(States(stack, start))
         fixed = np.inf if loss.tuning is None else spec.delta
         robust = replace(stack, loss=loss, delta=None if fixed == "auto" else np.full(len(start), fixed))
-        run = Run(robust, np.where(run.solved[:, None], run.theta, np.nan), rounding, strategy.TEXTBOOK_STEPS)
+        run = Run(robust, start, rounding, 0 if loss.convex else strategy.TEXTBOOK_STEPS)
     before, after = (np.einsum("mii->mi", stack.linearised(theta)[1].gram) for theta in (start, run.theta))
     run.solved &= (after > FADED * before).all(axis=1) & (formula.clipped(run.theta) == run.theta).all(axis=1)
     run.theta = formula.conventional(run.theta)
@@ -74,5 +81,13 @@ def _start(stack: CurveStack) -> Floats:
     formula, (m, n) = stack.formula, stack.y.shape
     if formula.is_guessed:
         return np.tile(formula.conventional(formula.theta_of(formula.guess)), (m, 1))
-    parts = [stack.take(np.arange(m)[batch]) for batch in refits.batches(m, 4 * _TRIALS * n)]
-    return np.vstack([named_start(Sample(formula, part.x, part.y / part.factor, part.factor, formula.guess)) for part in parts])
+    starts = []
+    for batch in refits.batches(m, _TRIALS * n):
+        X, factor = stack.columns[batch], stack.factor[batch]
+        y = stack.y[batch] / factor
+        if (X[0] == X).all() and (factor == factor[0]).all():
+            X, factor = X[:1], factor[:1]  # the trial curves are then the same for all
+        starts.append(
+            named_start(Sample(formula, [X[:, 0]], y, 1.0 if (factor == 1).all() else factor, formula.guess))
+        )
+    return np.vstack(starts)

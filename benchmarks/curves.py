@@ -93,7 +93,7 @@ def speed(count: int = 1000) -> list[bool]:
 
 
 def ec50_shares(loss: str, noise: str, runs: int, span: float = 1.0) -> tuple[float, float]:
-    """The shares of plates, in random units, whose interval holds the true EC50, and in which it is undetermined."""
+    """The shares of plates, in random units, whose EC50 is covered, and whose EC50 is undetermined."""
     rng, covered, undetermined = np.random.default_rng(1), 0, 0
     for _ in range(runs):
         (y, truth), (x_unit, y_unit) = plate(rng, noise, span=span), 10 ** rng.uniform(-9, 6, 2)

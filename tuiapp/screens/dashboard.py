@@ -41,12 +41,11 @@ from tuiapp.widgets.weights import WeightsPane
 LEAST_WIDTH, LEAST_HEIGHT = 64, 18
 #: From this height there is room for a second plot, and for the verdict beside a lesson.
 TALL = 34
+WIDE, VAST = 110, 150
 
 
 class Dashboard(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide"), (150, "-vast")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]  # noqa: RUF012
 
     def __init__(self, session: Session, pen: Pen, footer: Callable[["Dashboard", int], Line]) -> None:
         super().__init__()
@@ -81,6 +80,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         panes = self.panes
+        self.update_classes(self._size_classes())
         with Vertical(id="panes"):
             with Horizontal(id="upper"):
                 yield Vertical(panes["loss"], panes["settings"], panes["weights"], id="side")
@@ -263,6 +263,12 @@ class Dashboard(Screen[None], inherit_bindings=False):
         # A slow paint must leave the workers and the keys some time of their own.
         self._resting_until = 1.5 * time.monotonic() - 0.5 * began
 
+    def _size_classes(self) -> dict[str, bool]:
+        """Textual's own breakpoints apply after a first layout, so that everything would be drawn twice."""
+        width, height = self.app.size
+        lesson = self.guide is not None and height < TALL
+        return {"-wide": width >= WIDE, "-vast": width >= VAST, "-tall": height >= TALL, "-lesson": lesson}
+
     def _arrange(self) -> bool:
         """Say which panes are on show, and leave their places to the stylesheet. True if that changed."""
         width, height = self.app.size
@@ -274,18 +280,18 @@ class Dashboard(Screen[None], inherit_bindings=False):
             rows["table"] = height if STUDYING in self.session.tasks.current else self.table.rows_wanted()
         if "text" in shown and len(shown) > 1:
             rows["text"] = self._text.rows_wanted(width, self._text.size.height)
-        arrangement = shown, rows, self.guide is None
+        classes = {**self._size_classes(), "-alone": len(shown) == 1}
+        arrangement = shown, rows, classes
         if arrangement == self._arrangement:
             return False
         self._arrangement = arrangement
-        self.set_class(len(shown) == 1, "-alone")
-        self.set_class(self.guide is not None, "-lesson")
+        self.update_classes(classes)
         for name, pane in self.panes.items():
             pane.display = name in shown
         for name in ("table", "text"):
             self.panes[name].styles.height = rows[name] + 1 if name in rows else None
             self.panes[name].set_class(name in rows, "-under")
-        for name in ("side", "main", "upper"):
+        for name in ("side", "main", "upper", "panes"):
             container = self.get_widget_by_id(name)
             container.display = any(child.display for child in container.children)
         return True

@@ -75,7 +75,7 @@ def verdict(session: Session) -> Note:
         return Note()
     line = [(run.analysis.verdict_text, "warn" if session.remedy else "")]
     for warning in run.analysis.fit.warnings:
-        if getattr(warning, "kind", "") not in _SAID_ELSEWHERE:
+        if warning.kind not in _SAID_ELSEWHERE:
             line.append((f" {warning}", "warn"))
     return Note([*_failure(session), line], hints([("m", session.remedy)]) if session.remedy else [])
 

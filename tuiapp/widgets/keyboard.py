@@ -8,7 +8,6 @@ from typing import Any
 
 from textual.app import App
 from textual.events import Event, Key, Paste
-from textual.message_pump import MessagePump
 from textual.widgets import Input
 
 #: The kitty protocol reports these as keys of their own.
@@ -17,6 +16,8 @@ _MODIFIER = re.compile(
 )
 _BY_WORDS = {"alt+b": "ctrl+left", "alt+f": "ctrl+right", "alt+backspace": "ctrl+w"}
 _POLL = 0.004
+#: A message that has left one queue is in the next within a turn of the event loop.
+_QUIET_TURNS = 2
 
 
 class Keyboard:
@@ -79,25 +80,13 @@ class Keyboard:
 
     async def handled(self) -> None:
         """Until no message is on its way to a widget or up from one, and a new screen has its focus."""
+        quiet = 0
+        while quiet < _QUIET_TURNS and self.app.screen_stack:
+            await asyncio.sleep(0)
+            quiet = 0 if self._in_flight() else quiet + 1
+
+    def _in_flight(self) -> bool:
         app = self.app
-        while app.screen_stack:
-            screen, focused = app.screen, app.focused
-            if screen.is_mounted and not self._queued():
-                await asyncio.sleep(0)
-                if not self._queued() and (screen, focused) == (app.screen, app.focused):
-                    return
-            for node in (focused or screen).ancestors_with_self:
-                await _reached(node)
-
-    def _queued(self) -> bool:
-        nodes = (node for screen in self.app.screen_stack for node in screen.walk_children(with_self=True))
-        return bool(self.app.message_queue_size) or any(node.message_queue_size for node in nodes)
-
-
-async def _reached(node: MessagePump) -> None:
-    """Until the node has handled the messages that it has now, or has closed."""
-    reached = asyncio.get_running_loop().create_future()
-    if node.is_running and node.call_later(reached.set_result, None):
-        await asyncio.wait([reached], timeout=0.05)
-    else:
-        await asyncio.sleep(0)
+        nodes = [node for screen in app.screen_stack for node in screen.walk_children(with_self=True)]
+        unmounted = bool(app.screen_stack) and not app.screen.is_mounted
+        return unmounted or any(node.message_queue_size for node in (app, *nodes))

@@ -34,12 +34,12 @@ class Stepped(Message):
 class Pane(Widget, can_focus=True):
     #: The key that goes to it. Panes that share one are never on screen together.
     NUMBER: ClassVar[int]
+    DEFAULT_CLASSES = "pane"
     pen: Pen
     state: State
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
         super().__init__(*arguments, **named)
-        self.add_class("pane")
         self._heading: Line = []
 
     def on_hide(self, event: Hide) -> None:

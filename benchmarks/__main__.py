@@ -10,12 +10,14 @@ from importlib.metadata import version
 import numpy as np
 from threadpoolctl import threadpool_info
 
-from benchmarks import memory, process, rlang
+from benchmarks import rlang
 from benchmarks.contest import HEADING, run
 from benchmarks.data import KINDS
 from benchmarks.jobs import JOBS
 
-GROUPS = (*dict.fromkeys(job.name for job in JOBS), "memory", "process", "dashboard")
+#: The modules that have a `run(quick)` of their own.
+MODULES = ("refits", "curves", "busy", "memory", "process")
+GROUPS = (*dict.fromkeys(job.name for job in JOBS), *MODULES, "dashboard")
 
 
 def main() -> int:
@@ -34,10 +36,10 @@ def main() -> int:
         print(f"\n{HEADING}")
     for job in jobs:
         met += run(job, options.kind or KINDS[: 1 if options.quick else None])
-    if "memory" in groups:
-        met += memory.run(options.quick)
-    if "process" in groups:
-        met += process.run(options.quick)
+    for name in MODULES:
+        if name in groups:
+            print()
+            met += import_module(f"benchmarks.{name}").run(options.quick)
     if met:
         print(f"\n{sum(met)} of {len(met)} targets met")
     if "dashboard" in groups:

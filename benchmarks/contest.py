@@ -89,7 +89,7 @@ def run(job: Job, kinds: Sequence[str]) -> list[bool]:
             f"{errors['']:.0e}",
             f"{errors[rival]:.0e}",
         )
-        verdict = outcome(met[-1]) + ", less accurate" * (not accurate)
+        verdict = outcome(met[-1]) if accurate else f"{outcome(False)}, less accurate"
         print(_LINE.format(*start, rival, duration(seconds), *figures, verdict), flush=True)
     return met if job.target else []
 

@@ -12,13 +12,8 @@ from benchmarks.contest import Job, entrant
 from benchmarks.data import classification, regression
 from benchmarks.timing import best
 from engine.arrays import Floats
-from tuiapp.reports.groups import fit_groups
-from tuiapp.tables.dataset import select
-from tuiapp.tables.options import Choice
-from tuiapp.tables.reading import read_table
-from tuiapp.workspace.state import Workspace
 
-GROUP_ROWS = 24
+GROUP_ROWS = 20
 
 
 def _fit(X: Floats, y: Floats, tuning: str | None = None, **options: Any) -> Answer:
@@ -31,18 +26,9 @@ def _path(X: Floats, y: Floats) -> Answer:
     return Answer(np.array([t.fit.function.raw for t in path]).T, np.array([t.value for t in path]))
 
 
-def _groups(X: Floats, y: Floats) -> tuple[float, Answer]:
-    """What `--by` does once the file is read."""
-    pairs = enumerate(zip(X[:, 0].tolist(), y.tolist(), strict=True))
-    text = "plate,x,y\n" + "".join(f"p{i // GROUP_ROWS},{a!r},{b!r}\n" for i, (a, b) in pairs)
-    choice = Choice(by="plate")
-    dataset = select(read_table("plates.csv", data=text.encode()), choice)
-
-    def fit_all() -> Answer:
-        results = fit_groups(Workspace(choice=choice), dataset)
-        return Answer(np.array([each.analysis.fit.function.raw for each in results if each.analysis]))
-
-    return best(fit_all)
+def _groups(X: Floats, y: Floats) -> Answer:
+    fits = engine.fit_groups(X, y, np.arange(len(y)) // GROUP_ROWS)
+    return Answer(np.array([fit.function.raw for fit in fits.values()]))
 
 
 def _skglm(X: Floats, y: Floats) -> tuple[float, Answer]:
@@ -102,23 +88,23 @@ _lasso_cv = partial(
 )
 
 
-def _quantile(loss: str, tau: float, rows: int, columns: int) -> Job:
+def _quantile(loss: str, tau: float, rows: int, columns: int, target: float = 2) -> Job:
     rivals = {f"quantreg {name}": partial(rlang.timed, method=name, tau=tau) for name in ("fn", "pfn")}
     ours, risk = entrant(_fit, loss=loss, tau=tau), partial(accuracy.quantile_risk, tau=tau)
-    return Job(loss, rows, columns, 2, ours, rivals, risk, objective=True)
+    return Job(loss, rows, columns, target, ours, rivals, risk, objective=True)
 
 
 JOBS = (
     _huber(100_000, 10, 20),
-    _huber(1_000_000, 10, 20),
-    _huber(100_000, 100, 20),
+    _huber(1_000_000, 10, 30),
+    _huber(100_000, 100, 15),
     _huber(40, 1, 2, peers=_PYTHON),
     _huber(1000, 5, 2, peers=_PYTHON),
     _huber(40, 1, None, peers=_RLM),
     _huber(1000, 5, None, peers=_RLM),
-    _mm(100_000, 10, 10),
+    _mm(100_000, 10, 20),
     _mm(1000, 5, 2),
-    _quantile("l1", 0.5, 1_000_000, 10),
+    _quantile("l1", 0.5, 1_000_000, 10, 5),
     _quantile("l1", 0.5, 100_000, 100),
     _quantile("quantile", 0.25, 1_000_000, 10),
     _quantile("quantile", 0.25, 100_000, 100),
@@ -133,7 +119,7 @@ JOBS = (
         _sparse,
         objective=True,
     ),
-    _lasso_cv(100_000, 100, 5),
+    _lasso_cv(100_000, 100, 10),
     _lasso_cv(1000, 20, 2),
     Job(
         "lasso-path",
@@ -162,5 +148,5 @@ JOBS = (
         objective=True,
         equal_accuracy=True,
     ),
-    Job("groups", 1000 * GROUP_ROWS, 1, 5, _groups, {"RLM loop": entrant(_rlm_loop)}, _worst_group, _plates),
+    Job("groups", 1000 * GROUP_ROWS, 1, 20, entrant(_groups), {"RLM loop": entrant(_rlm_loop)}, _worst_group, _plates),
 )

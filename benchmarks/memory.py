@@ -13,7 +13,6 @@ from engine.fitting import Job
 
 
 def run(quick: bool) -> list[bool]:
-    print()
     rows = 1_000_000 if quick else 10_000_000
     return [*_growth(rows), _history(rows // 100)]
 

@@ -7,12 +7,17 @@ table <- matrix(readBin(args[2], "double", file.size(args[2]) / 8), nrow = as.in
 tau <- as.numeric(args[4])
 y <- table[, 1]
 A <- cbind(1, table[, -1])
-invisible(loadNamespace(switch(method, rlm = "MASS", lmrob = "robustbase", "quantreg")))
+invisible(loadNamespace(switch(method, rlm = , resampled = "MASS", lmrob = "robustbase", "quantreg")))
 
 solve_once <- switch(method,
   rlm = function() {
     fit <- MASS::rlm(A, y)
     c(1.345 * fit$s, fit$coefficients)
+  },
+  resampled = function() {
+    fit <- MASS::rlm(A, y)
+    for (i in 1:2000) MASS::rlm(A, fit$fitted.values + sample(fit$residuals, replace = TRUE))
+    c(NaN, fit$coefficients)
   },
   lmrob = function() {
     fit <- robustbase::lmrob.fit(A, y, control = robustbase::lmrob.control())

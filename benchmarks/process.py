@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import polars as pl
+import pandas as pd
 
 from benchmarks.data import regression
 from benchmarks.timing import best, duration, outcome
@@ -24,7 +24,6 @@ _SCRIPTS = {
 
 
 def run(quick: bool) -> list[bool]:
-    print()
     large, small = _SCRIPTS
     return [_compare(100_000 if quick else 1_000_000, 10, large), _compare(40, 1, small), _light_help()]
 
@@ -35,10 +34,10 @@ def _python(*words: str) -> subprocess.CompletedProcess[str]:
 
 def _compare(rows: int, columns: int, peer: str) -> bool:
     names = [*(f"x{j + 1}" for j in range(columns)), "y"]
-    table = pl.DataFrame(np.column_stack(regression(rows, columns, "outliers")), names, orient="row")
+    table = pd.DataFrame(np.column_stack(regression(rows, columns, "outliers")), columns=names)
     with TemporaryDirectory() as folder:
         path = str(Path(folder, "data.csv"))
-        table.write_csv(path, float_precision=6)
+        table.to_csv(path, float_format="%.6f", index=False)
         ours = best(partial(_python, "-m", "tuiapp", "fit", path, "-y", "y"), least=3)[0]
         theirs = best(partial(_python, "-c", _SCRIPTS[peer], path), least=3)[0]
     met = theirs >= TARGET * ours

@@ -102,6 +102,8 @@ class Sweep(Sequence[Trial]):
         errors, spreads = (
             np.array([getattr(t, name) for t in self], dtype=float) for name in ("cv_error", "cv_se")
         )
+        if self.over == "degree":
+            errors[[trial.fit.wild for trial in self]] = np.nan
         if np.isnan(errors).all():
             return None, None
         best, simplest = choices(self.over, [trial.value for trial in self], errors, spreads)
@@ -109,7 +111,7 @@ class Sweep(Sequence[Trial]):
 
     @property
     def best(self) -> Trial | None:
-        """The trial of least cross-validated error."""
+        """The trial of least cross-validated error. A degree whose curve swings wildly is passed over."""
         return self._choices[0]
 
     @property

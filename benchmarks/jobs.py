@@ -148,5 +148,14 @@ JOBS = (
         objective=True,
         equal_accuracy=True,
     ),
-    Job("groups", 1000 * GROUP_ROWS, 1, 20, entrant(_groups), {"RLM loop": entrant(_rlm_loop)}, _worst_group, _plates),
+    Job(
+        "groups",
+        1000 * GROUP_ROWS,
+        1,
+        20,
+        entrant(_groups),
+        {"RLM loop": entrant(_rlm_loop)},
+        _worst_group,
+        _plates,
+    ),
 )

@@ -9,7 +9,6 @@ from benchmarks import rlang
 from benchmarks.data import regression
 from benchmarks.timing import best, duration, outcome
 from engine.arrays import Floats
-from engine.results.bootstrap import RESAMPLES
 
 
 def run(quick: bool) -> list[bool]:
@@ -21,7 +20,9 @@ def _lam() -> bool:
     whole, chosen = best(partial(fit, lam="cv"))
     one = best(partial(fit, lam=chosen.lam))[0]
     met = whole <= 60 * one
-    print(f"lam=cv with tukey, 2,500×6: {duration(whole)}, or {whole / one:.0f} fits; target 60  {outcome(met)}")
+    print(
+        f"lam=cv with tukey, 2,500×6: {duration(whole)}, or {whole / one:.0f} fits; target 60  {outcome(met)}"
+    )
     return met
 
 
@@ -46,8 +47,9 @@ def _degree(groups: int) -> bool:
 
 
 def _bootstrap() -> list[bool]:
+    """At this size the intervals take 2,000 resamples."""
     X, y = regression(40, 1, "laplace")
-    ours = best(lambda: engine.fit(X, y, intervals="bootstrap").params)[0] * 2000 / RESAMPLES
+    ours = best(lambda: engine.fit(X, y, intervals="bootstrap").params)[0]
     if (found := rlang.timed(X, y, "resampled")) is None:
         return []
     met = found[0] >= 10 * ours

@@ -11,6 +11,7 @@ from engine.irls.stack import Run, Stack
 from engine.models.basis import Basis, centre_and_width
 from engine.models.design import Design
 from engine.models.linear import WORST_INFLATION
+from engine.models.model import FittedFunction
 from engine.models.observations import TYPICAL_ROWS
 from engine.models.polynomial import Polynomial
 from engine.results.fit import Fit
@@ -24,7 +25,9 @@ _LEAST_VARIATION = 1e-9
 class DeferredFit(Fit):
     """A Fit that has its coefficients, and makes its Design when something first needs the rows."""
 
-    def __init__(self, data: Data, spec: Spec, function: Polynomial, ending: tuple[str, int, float]) -> None:
+    def __init__(
+        self, data: Data, spec: Spec, function: FittedFunction, ending: tuple[str, int, float]
+    ) -> None:
         self._data, self.function = data, function
         self.spec = self.asked = spec
         self.kind, self.iteration, self.change = ending

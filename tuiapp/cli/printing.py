@@ -12,7 +12,6 @@ from threading import Thread
 
 from engine.digits import counted
 from engine.errors import NOT_CONVERGED, InputError
-from engine.fitting import Job
 from engine.selection.sweep import sweeping
 from tuiapp.cli import advice, writing
 from tuiapp.cli.arguments import workspace_of
@@ -23,6 +22,7 @@ from tuiapp.reports.exports import Export
 from tuiapp.reports.grid import Grid, grid_text
 from tuiapp.reports.groups import GroupResult, fit_groups, group_grid
 from tuiapp.reports.sweeps import step_grid, sweep_grid
+from tuiapp.session.jobs import job_of
 from tuiapp.tables.dataset import Dataset
 from tuiapp.tables.phrases import listed, quoted
 from tuiapp.workspace.formats import Saved
@@ -106,7 +106,7 @@ def _groups_text(
 
 def steps(options: Namespace, console: Console) -> int:
     workspace, sample = _one_sample(options, console)
-    job = Job(sample.data, workspace.spec, console.progress)
+    job = job_of(workspace, sample, console.progress)
     log = list(job.steps(options.accelerated))
     failed = log[-1].status == "not_converged"
     if options.json:
@@ -121,6 +121,8 @@ def steps(options: Namespace, console: Console) -> int:
 
 def sweep(options: Namespace, console: Console) -> int:
     workspace, sample = _one_sample(options, console)
+    if workspace.spec.share:
+        raise InputError("a sweep is of one group alone, so it takes no --share", "conflict")
     test, scenario = test_data(workspace, sample.dataset), workspace.source.scenario
     truth = scenario.coefficients if scenario else None
     found = deque(sweeping(sample.data, workspace.spec, options.over, options.values, test, truth), 1).pop()

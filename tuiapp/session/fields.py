@@ -150,10 +150,10 @@ _FIRST = (
     WEIGHTS,
     MODEL,
     *(_of_option(name) for name in ("fix", "guess", "bounds")),
-    _of_option("share", applies=_has_groups, listed=_has_groups),
     DEGREE,
     PENALTY,
     _of_option("l1_ratio", step=_by(0.1, 0, 1)),
+    _of_option("share", applies=_has_groups, listed=_has_groups),
 )
 _LAST = (
     _of_option("intervals"),

@@ -1,5 +1,6 @@
 """Session: all that the dashboard can do to a workspace, with no widget in it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -213,11 +214,15 @@ class Session(Saving):
             self._exclude_unweighable(self._latest, self.refusal.rows)
             return
         if self.refusal and self.refusal.data.get("remedy") and self._latest:
-            remedy, dataset = self.refusal.data["remedy"], self._latest.sample.dataset
+            self.apply_remedy(self.refusal.data["remedy"])
+        elif remedy := self.answer().verdict.remedy:
+            self.apply_remedy(remedy)
         else:
-            remedy, dataset = self.answer().verdict.remedy, self.answer().dataset
-        if not remedy:
             raise InputError("the verdict finds nothing to mend", "nothing_to_do")
+
+    def apply_remedy(self, remedy: Mapping[str, Any]) -> None:
+        """Options of the fit, and perhaps a function of x or y, such as {"x": "log10(x)"}."""
+        dataset = (self._latest or self._rows()).sample.dataset
         action = f"the remedy, {remedies.remedy_words(remedy, dataset)}"
         self._change_to(remedies.applied(remedy, self.workspace, dataset), action)
         self.playhead.go(None)

@@ -10,6 +10,7 @@ from engine.models.model import FittedFunction
 from engine.progress import Progress
 from engine.results.step import Step
 from tuiapp.reports.analysis import Analysis, analyse
+from tuiapp.session.jobs import job_of
 from tuiapp.session.pins import Pinned, PinnedFits
 from tuiapp.tables.dataset import Dataset
 from tuiapp.tables.options import Choice, NeedColumns
@@ -165,9 +166,10 @@ class Solver:
                 analysis = replace(last.analysis, workspace=run.workspace)
                 yield replace(run, steps=last.steps, least_squares=last.least_squares, analysis=analysis)
                 return
-        job = Job(run.sample.data, spec, progress, self._design)
-        self._design = job.design
-        run = replace(run, least_squares=job.least_squares())
+        job = job_of(run.workspace, run.sample, progress, self._design)
+        if isinstance(job, Job):
+            self._design = job.design
+            run = replace(run, least_squares=_least_squares(job))
         for step in job.steps(accelerated):
             run = replace(run, steps=(*run.steps, step))
             if step.iteration or step.status:
@@ -184,6 +186,12 @@ class Solver:
             table = load_table(source, self.piped if source.piped else None, progress, workspace.choice)
         placed = replace(workspace, changes=place(workspace.changes, table).present)
         return analyse(placed, dataset_of(placed, table), progress)
+
+
+def _least_squares(job: Job) -> FittedFunction | None:
+    """The plain fit of the same model, where the plot has one curve to compare it with."""
+    same = job.spec.loss == "l2" and not job.spec.lam
+    return None if same or job.data.X.shape[1] > 1 else job.least_squares()
 
 
 def _whole_lines(data: bytes) -> tuple[bytes, bool]:

@@ -171,6 +171,8 @@ class Workspace:
     log_axes: tuple[bool, bool] | None = None
 
     def __post_init__(self) -> None:
+        if self.spec.share and self.choice.by is None:
+            raise InputError("there are no groups to share parameters between", "no_groups", option="share")
         if self.accept is not None and not all(0 < limit <= 100 for limit in self.accept):
             message = "accept must be percentages above 0 and up to 100, as 15,20"
             raise InputError(message, "option", option="accept", value=self.accept)

@@ -50,7 +50,8 @@ def limits(fit: Fit | Calibration) -> Limits | None:
         return calibration.half_width(at, weights(at), 1, level)
 
     def signal(at: Floats) -> Floats:
-        return np.abs(calibration.curve(at) - blank)
+        change: Floats = calibration.curve(at) - blank
+        return np.abs(change)
 
     def precision(at: Floats) -> Floats:
         """x times the slope, less three half-widths of the band."""

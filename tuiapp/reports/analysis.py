@@ -1,25 +1,28 @@
 """Analysis: a fit together with where its rows came from, which is what every report describes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from weakref import WeakKeyDictionary
+from dataclasses import dataclass, field
 
-import numpy as np
-
+from engine.analysis.assay_checks import Acceptance
+from engine.analysis.calibration import Calibration
+from engine.analysis.comparison import compare_losses
 from engine.analysis.verdict import Verdict, verdict
-from engine.arrays import Bools
+from engine.arrays import Bools, Floats
 from engine.caching import lazy
 from engine.errors import NOT_CONVERGED, InputError
-from engine.fitting import Job
 from engine.progress import Progress
 from engine.results.fit import Fit
 from engine.results.step import Points
-from tuiapp.tables.dataset import Dataset, Dropped, Unknown
+from tuiapp.reports import assay
+from tuiapp.reports.fitting import fit_sample
+from tuiapp.tables.dataset import Dataset
+from tuiapp.tables.dropped import Dropped
 from tuiapp.tables.phrases import quoted
 from tuiapp.workspace.sample import Sample, shown_group
 from tuiapp.workspace.state import Workspace
 
-_dropped_by_group: WeakKeyDictionary[Dataset, dict[int, list[int]]] = WeakKeyDictionary()
+#: A verdict gives its rows' labels if there are this few, and none is longer than this.
+_MOST_LABELS, _LONGEST_LABEL = 3, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +30,9 @@ class Analysis:
     workspace: Workspace
     sample: Sample
     fit: Fit
-    #: Values of y that the user typed, to be read back along with the file's unknowns.
+    #: Values of y that the user typed, in its column's own units, to be read back with the file's unknowns.
     readings: tuple[float, ...] = ()
+    _losses: dict[str, Fit | InputError] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def dataset(self) -> Dataset:
@@ -42,8 +46,9 @@ class Analysis:
     def verdict_text(self) -> str:
         """The verdict with the file's row numbers, and with labels where they are few and short."""
         sample, rows = self.sample, self.verdict.rows
-        labels = [sample.label(sample.fitted_points[row]) for row in rows[:4]]
-        labelled = len(set(labels)) == len(rows) <= 3 and all(0 < len(label) <= 16 for label in labels)
+        labels = [sample.label(sample.fitted_points[row]) for row in rows[: _MOST_LABELS + 1]]
+        distinct = len(set(labels)) == len(rows) <= _MOST_LABELS
+        labelled = distinct and all(0 < len(label) <= _LONGEST_LABEL for label in labels)
 
         def name(row: int) -> str:
             i = int(sample.fitted_points[row])
@@ -62,12 +67,59 @@ class Analysis:
         return self.sample.spread(self.fit.outliers * 1.0, 0) > 0
 
     @lazy
-    def unknowns(self) -> tuple[Unknown, ...]:
-        """This group's rows with a blank x."""
-        if self.sample.group is None or not self.dataset.unknowns:
-            return self.dataset.unknowns
-        code = self.dataset.group_names.index(self.sample.group)
-        return tuple(unknown for unknown in self.dataset.unknowns if unknown.group == code)
+    def priors(self) -> Floats | None:
+        """Each point's prior weight as it was fitted, with any rule such as 1/y worked out."""
+        sample, rule = self.sample, self.fit.weighting
+        if rule is None:
+            return sample.weights
+        return sample.spread(self.fit.prior_weights)
+
+    @property
+    def used(self) -> Bools:
+        """Which points count in the fit: they are neither excluded nor of weight zero."""
+        sample = self.sample
+        return sample.included if sample.weights is None else sample.included & (sample.weights > 0)
+
+    def losses(self, progress: Progress | None = None) -> dict[str, Fit | InputError]:
+        """The same model under each loss of its kind, or that loss's refusal. They are fitted once."""
+        if not self._losses:
+            self._losses.update(compare_losses(self.fit, self.sample.data, progress))
+        return self._losses
+
+    @lazy
+    def calibration(self) -> Calibration | None:
+        """The fit as a function of its one column; None where nothing can be read back."""
+        if self.fit.status == "not_converged" or not assay.calibrates(self.dataset, self.fit.spec):
+            return None
+        return assay.calibration_of(self.fit, self.sample)
+
+    @lazy
+    def acceptance(self) -> Acceptance | None:
+        """None unless the run is judged: it has QCs, or the user asked."""
+        if self.calibration is None or not assay.is_judged(self.sample, self.workspace):
+            return None
+        return assay.acceptance_of(self.calibration, self.sample, self.used, self.workspace)
+
+    @property
+    def run_failed(self) -> bool:
+        return self.acceptance is not None and not self.acceptance.passed
+
+    @property
+    def run_text(self) -> str:
+        """Whether the run passed, and why; empty if it is not judged."""
+        return "" if self.acceptance is None else assay.run_text(self.acceptance)
+
+    @property
+    def is_run(self) -> bool:
+        """Whether the file or the options call this a calibration run, so that every report shows it."""
+        dataset = self.dataset
+        named = dataset.has_roles or dataset.choice.sample or dataset.choice.dilution
+        return self.calibration is not None and bool(named or self.acceptance)
+
+    @property
+    def reads_back(self) -> bool:
+        """Whether there is a run to show, or anything to read back."""
+        return self.is_run or bool(self.calibration and (self.sample.unknowns or self.readings))
 
     @property
     def dropped(self) -> Sequence[Dropped]:
@@ -79,12 +131,18 @@ class Analysis:
 
     def require_answer(self) -> None:
         if self.fit.status == "not_converged":
-            raise InputError(f"{NOT_CONVERGED}, so there is no answer to give")
+            raise InputError(f"{NOT_CONVERGED}, so there is no answer to give", "not_converged")
+
+    def require_calibration(self) -> Calibration:
+        self.require_answer()
+        assay.check(self.dataset, self.fit.spec)
+        assert self.calibration is not None
+        return self.calibration
 
 
 def analyse(workspace: Workspace, dataset: Dataset, progress: Progress | None = None) -> Analysis:
     sample = Sample.of(dataset, workspace.changes, shown_group(workspace, dataset))
-    return Analysis(workspace, sample, Job(sample.data, workspace.spec, progress).fit())
+    return Analysis(workspace, sample, fit_sample(workspace, sample, progress))
 
 
 def origin_of(sample: Sample) -> str:
@@ -94,22 +152,15 @@ def origin_of(sample: Sample) -> str:
 
 
 def unusable(dataset: Dataset, group: str | None) -> Sequence[Dropped]:
-    """The rows left out, less the unknowns: those are blank on purpose."""
-    dropped = dropped_from(dataset, group)
-    lines = {unknown.line for unknown in dataset.unknowns}
-    return [row for row in dropped if row.line not in lines] if lines else dropped
+    """The rows left out against the user's wishes. Unknowns and QCs are left out on purpose."""
+    kinds = ("unusable", "not-finite") if dataset.has_roles else ("unusable", "not-finite", "blank")
+    return dataset.dropped.among(group=_code(dataset, group), kinds=kinds)
 
 
 def dropped_from(dataset: Dataset, group: str | None) -> Sequence[Dropped]:
-    """The rows left out of a group. One whose own group is blank could belong to any, so each lists it."""
-    if group is None or dataset.choice.by is None or not dataset.dropped:
-        return dataset.dropped
-    if dataset not in _dropped_by_group:
-        codes = np.delete(dataset.table.column(dataset.choice.by).levels[1], dataset.rows)
-        found: dict[int, list[int]] = {}
-        for place, code in enumerate(codes.tolist()):
-            found.setdefault(code, []).append(place)
-        _dropped_by_group[dataset] = found
-    places = _dropped_by_group[dataset]
-    own = places.get(dataset.group_names.index(group), [])
-    return [dataset.dropped[place] for place in sorted(own + places.get(-1, []))]
+    """Every row of a group that is not fitted."""
+    return dataset.dropped.among(group=_code(dataset, group))
+
+
+def _code(dataset: Dataset, group: str | None) -> int | None:
+    return None if group is None else dataset.group_names.index(group)

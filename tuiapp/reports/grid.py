@@ -43,6 +43,17 @@ class Grid:
         return any(isinstance(row[column], str) for row in self.rows)
 
 
+def as_written(values: Sequence[float], like: Sequence[float] | None = None) -> Sequence[Cell]:
+    """With the decimals that they, or the numbers `like` them, were given with, if those are few."""
+    given = {value for value in (values if like is None else like) if not math.isnan(value)}
+    exact = (places for places in range(7) if all(round(x, places) == x and abs(x) < 1e15 for x in given))
+    places = next(exact, None)
+    return [
+        None if math.isnan(x) else Shown(x, number(x, 6) if places is None else f"{x:.{places}f}")
+        for x in values
+    ]
+
+
 def cell_text(cell: Cell) -> str:
     if isinstance(cell, Shown):
         return cell.text

@@ -2,22 +2,27 @@
 
 import json
 import math
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
 
+from engine.analysis.assay_checks import Acceptance, lack_of_fit
+from engine.analysis.assay_limits import Limits, limits
 from engine.arrays import Ints
-from engine.errors import NOT_CONVERGED
+from engine.errors import Notice
 from engine.results.equations import centred_equation, equation
 from engine.results.fit import Fit
 from engine.results.step import Step
+from engine.selection.contrasts import contrasts
 from engine.selection.sweep import Sweep
 from tuiapp import __version__
+from tuiapp.reports import assay
 from tuiapp.reports.analysis import Analysis, dropped_from
+from tuiapp.reports.group_tables import sharing_of
 from tuiapp.reports.groups import GroupResult
-from tuiapp.reports.readback import ReadBack, can_read_back, read_back
+from tuiapp.reports.readback import ReadBack, read_back
 from tuiapp.tables.dataset import Dataset
 
 Record = dict[str, Any]
@@ -26,11 +31,26 @@ Record = dict[str, Any]
 MOST_ROWS = 1000
 
 #: The keys that every fit has, null where there is no answer.
-_KEYS = "terms intercept coef stderr scale delta lam degree objective iterations status n".split()  # noqa: SIM905
+_KEYS = "terms intercept coef stderr params scale delta lam degree objective iterations status n".split()  # noqa: SIM905
 
 
 def to_json(value: object) -> str:
-    return json.dumps(_strict(value), indent=2, allow_nan=False)
+    """Indented, down to the items of a list, which take one line each."""
+    return _indented(value, "")
+
+
+def _indented(value: Any, indent: str) -> str:
+    inner = indent + "  "
+    if isinstance(value, dict) and value:
+        items = [f"{inner}{json.dumps(key)}: {_indented(item, inner)}" for key, item in value.items()]
+        return "{\n" + ",\n".join(items) + f"\n{indent}}}"
+    if isinstance(value, list | tuple) and value and isinstance(value[0], dict | str):
+        return "[\n" + ",\n".join(inner + _line(item) for item in value) + f"\n{indent}]"
+    return _line(value)
+
+
+def _line(value: Any) -> str:
+    return json.dumps(_strict(value), allow_nan=False)
 
 
 def _strict(value: Any) -> Any:
@@ -44,26 +64,28 @@ def _strict(value: Any) -> Any:
 
 
 def fit_json(analysis: Analysis) -> str:
-    return to_json(fit_record(analysis, invert=_has_readings(analysis)))
+    return to_json(fit_record(analysis, analysis.reads_back))
 
 
-def group_json(results: Iterable[GroupResult], first: Analysis) -> str:
-    return to_json(group_records(results, first.dataset, invert=_has_readings(first)))
-
-
-def _has_readings(analysis: Analysis) -> bool:
-    return can_read_back(analysis) and bool(analysis.dataset.unknowns or analysis.readings)
+def group_json(results: Sequence[GroupResult], first: Analysis) -> str:
+    invert = first.calibration is not None and bool(first.dataset.unknowns or first.readings)
+    return to_json(group_records(results, first.dataset, invert))
 
 
 def fit_record(analysis: Analysis, invert: bool = False, verdict: bool = True) -> Record:
     """`invert` adds the read-back. The verdict costs a second fit, so it can be left out."""
     fit, sample = analysis.fit, analysis.sample
-    record: Record = dict.fromkeys(_KEYS)
-    record |= _of(fit, "terms lam degree iterations status n warnings")
+    record: Record = {"run": _run(analysis, analysis.acceptance)} if analysis.acceptance else {}
+    record |= dict.fromkeys(_KEYS) | _of(fit, "terms lam degree iterations status n warnings")
     record |= _origin(analysis.dataset, sample.group)
-    excluded = map(sample.line, np.flatnonzero(~sample.included).tolist())
     record["options"] = fit.asked.to_dict()
-    record["excluded"] = [{"line": line, "reason": sample.reasons[line]} for line in excluded]
+    record["excluded"] = [
+        *(
+            _place(sample.line(i), sample.part(i), sample.reason(i))
+            for i in np.flatnonzero(~sample.included).tolist()
+        ),
+        *(_place(each.line, each.part, reason) for each, reason in sample.set_aside),
+    ]
     record["edited"] = sample.is_edited
     record["edits"] = [
         {"line": sample.line(i) or None, "x": sample.X[i], "y": sample.y[i]}
@@ -74,25 +96,29 @@ def fit_record(analysis: Analysis, invert: bool = False, verdict: bool = True) -
     record |= _answer(fit)
     record["outliers"] = _rows(analysis, np.flatnonzero(fit.outliers))
     if verdict:
-        found = analysis.verdict
-        record["verdict"] = _of(found, "kind remedy")
-        record["verdict"] |= {"text": analysis.verdict_text, **_rows(analysis, found.rows)}
+        record["verdict"] = _verdict(analysis)
+    if invert or analysis.is_run:
+        record |= _calibration(analysis)
     if invert:
-        readings = read_back(analysis)
-        record["unknowns"] = [_reading(each) for each in readings if each.line is not None]
-        record["inverted"] = [_reading(each) for each in readings if each.line is None] or record["unknowns"]
+        readings = read_back(analysis, pooled=False)
+        record["unknowns"] = [_reading(each) for each in readings if not each.is_typed]
+        record["inverted"] = [_reading(each) for each in readings if each.is_typed] or record["unknowns"]
     return record
 
 
-def group_records(results: Iterable[GroupResult], dataset: Dataset, invert: bool = False) -> list[Record]:
+def group_records(results: Sequence[GroupResult], dataset: Dataset, invert: bool = False) -> list[Record]:
     records = []
+    differences = contrasts({name: analysis.fit for name, analysis, _ in results if analysis})
     for name, analysis, error in results:
         if analysis:
             record = fit_record(analysis, invert, verdict=False)
+            record["against_first"] = {term: vars(each) for term, each in differences.get(name, {}).items()}
         else:
-            record = dict.fromkeys(_KEYS + ["inverted"] * invert) | _origin(dataset, name)
-            record |= {"status": "not_converged" if error == NOT_CONVERGED else "failed", "warnings": [error]}
-        records.append({"group": name, **record, "error": error})
+            assert error is not None
+            record = dict.fromkeys([*_KEYS, "inverted"] if invert else _KEYS) | _origin(dataset, name)
+            record["status"] = "not_converged" if error.kind == "not_converged" else "failed"
+            record["warnings"] = [str(error)]
+        records.append({"group": name, **record, "error": str(error) if error else None})
     return records
 
 
@@ -118,33 +144,55 @@ def _of(holder: object, names: str) -> Record:
     return {name: getattr(holder, name) for name in names.split()}
 
 
+def _place(line: int, part: str, reason: str) -> Record:
+    return {"line": line, "reason": reason, "part": part} if part else {"line": line, "reason": reason}
+
+
+def _notice(notice: Notice | None) -> Record | None:
+    return None if notice is None else {"kind": notice.kind, "text": notice, **notice.data}
+
+
 def _origin(dataset: Dataset, group: str | None) -> Record:
     return {
         **({} if group is None else {"group": group}),
-        "dropped": [row._asdict() for row in dropped_from(dataset, group)],
+        "dropped": [_place(row.line, row.part, row.reason) for row in dropped_from(dataset, group)],
         "notes": dataset.notes,
         "file": dataset.table.name,
         "sha256": dataset.table.sha256,
-        "columns": asdict(dataset.choice),
+        "columns": vars(dataset.choice),
         "version": __version__,
     }
 
 
+def _params(fit: Fit) -> Record:
+    return {name: vars(parameter) for name, parameter in fit.params.items()}
+
+
 def _answer(fit: Fit) -> Record:
-    record = _of(
-        fit, "intercept coef stderr scale delta objective r2 error_rate classes beyond inference_note"
-    )
+    names = "intercept coef stderr scale delta objective r2 error_rate classes beyond inference_note"
+    record = _of(fit, names) | {"params": _params(fit), "noise": _notice(fit.noise_model)}
     record |= {"equation": equation(fit), "inference": None, "centred": None}
+    if sharing := sharing_of(fit):
+        record["sharing"] = vars(sharing)
     if inference := fit.inference:
         record["inference"] = _of(inference, "method approximate dof t p low high")
-    if centred_equation(fit):
-        polynomial, centred = fit.polynomial, fit.polynomial.centred
+    if fit.spec.linear and centred_equation(fit):
+        polynomial = fit.polynomial
+        constant, *coef = polynomial.centred
         record["centred"] = {
             "x0": polynomial.centre,
             "h": polynomial.width,
-            "intercept": centred[0],
-            "coef": centred[1:],
+            "intercept": constant,
+            "coef": coef,
         }
+    return record
+
+
+def _verdict(analysis: Analysis) -> Record:
+    found = analysis.verdict
+    record = _of(found, "kind remedy data") | {"text": analysis.verdict_text, **_rows(analysis, found.rows)}
+    other = found.alternative
+    record["alternative"] = other and {"loss": other.spec.loss, **_of(other, "intercept coef n")}
     return record
 
 
@@ -156,5 +204,36 @@ def _rows(analysis: Analysis, rows: Ints) -> Record:
     return {"count": len(rows), "rows": dataset.rows[places] + 1, "lines": dataset.lines[places]}
 
 
+def _run(analysis: Analysis, acceptance: Acceptance) -> Record:
+    record: Record = _of(acceptance, "passed reasons") | {"accept": acceptance.tolerance}
+    for name, recoveries in ("standards", acceptance.standards), ("qcs", acceptance.qcs):
+        record[name] = dict(zip(("passed", "count"), recoveries.count, strict=True))
+    qcs, controls = acceptance.qcs, assay.controls(analysis.sample, "qc")
+    record["qcs"]["each"] = [
+        _of(measurement, "line label")
+        | {"known": qcs.known[i], "x": qcs.found[i], "recovery": qcs.recovery[i]}
+        | {"passed": qcs.passed[i] if qcs.judged[i] else None}
+        for i, (measurement, _) in enumerate(controls)
+    ]
+    return record
+
+
+def _calibration(analysis: Analysis) -> Record:
+    calibration = analysis.require_calibration()
+    found, test = limits(calibration), lack_of_fit(calibration)
+    names = "readings y cv dilution x low high others flags less_than more_than"
+    return {
+        "samples": [
+            {"label": each.label, **_of(each.result, names), "lines": [m.line for m in each.measurements]}
+            for each in read_back(analysis, rivals=False)
+            if not each.is_typed
+        ],
+        "limits": asdict(found) if found else dict.fromkeys(each.name for each in fields(Limits)),
+        "lack_of_fit": test and asdict(test),
+    }
+
+
 def _reading(each: ReadBack) -> Record:
-    return asdict(each.reading) | _of(each, "line label") | {"other_losses": each.rivals}
+    (measurement,) = each.measurements
+    place = {"line": measurement.line or None, "label": measurement.label}
+    return _of(each.result, "y x low high others flags") | place | {"other_losses": each.rivals}

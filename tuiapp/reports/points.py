@@ -1,89 +1,76 @@
 """The points with their fitted values, residuals and weights, as CSV."""
 
-import csv
-import io
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from engine.arrays import Floats
 from tuiapp.reports.analysis import Analysis
+from tuiapp.reports.csv_output import Column, to_csv
 from tuiapp.reports.groups import GroupResult
 
 #: The place, from 0, of the `used` column. The predictors, y and any prior weight follow it.
 USED = 2
 
 
-def points_csv(analysis: Analysis) -> str:
-    return _csv([analysis])
+def points_csv(analysis: Analysis) -> bytes:
+    return to_csv([_columns(analysis)])
 
 
-def group_csv(results: Sequence[GroupResult], _: Analysis) -> str:
-    return _csv([result.analysis for result in results if result.analysis])
+def group_csv(results: Sequence[GroupResult], _: Analysis) -> bytes:
+    return to_csv(_columns(result.analysis) for result in results if result.analysis)
 
 
-def _csv(analyses: Sequence[Analysis]) -> str:
-    """One row for each point of each analysis, with numbers at full precision."""
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    for analysis in analyses:
-        headings, columns = zip(*_columns(analysis), strict=True)
-        if analysis is analyses[0]:
-            writer.writerow(map(_text, headings))
-        writer.writerows(zip(*columns, strict=True))
-    return out.getvalue()
-
-
-def _columns(analysis: Analysis) -> list[tuple[str, Sequence[Any]]]:
-    sample, dataset, fit, points = analysis.sample, analysis.dataset, analysis.fit, analysis.points
-    added, every = len(sample) - len(sample.rows), range(len(sample))
-    lines = dataset.lines[sample.rows].tolist() + [""] * added
-    reasons = {line: _text(reason) for line, reason in sample.reasons.items()}
-    used = sample.included if sample.weights is None else sample.included & (sample.weights > 0)
-    theirs = [
-        *zip(dataset.names, map(_numbers, sample.X.T), strict=True),
-        (dataset.y_name, _numbers(sample.y)),
+def _columns(analysis: Analysis) -> list[Column]:
+    sample, dataset, points = analysis.sample, analysis.dataset, analysis.points
+    added = np.full(len(sample) - len(sample.rows), np.nan)
+    before: list[Column] = [
+        ("row", np.r_[dataset.rows[sample.rows] + 1, added], int),
+        ("line", np.r_[dataset.lines[sample.rows], added], int),
+        ("used", analysis.used, int),
     ]
-    states = [""] * len(sample)
-    for i in np.flatnonzero(sample.edited | ~sample.included).tolist():
-        states[i] = sample.state_of(i) + ", moved" * bool(sample.edited[i] and not sample.included[i])
-    before: list[tuple[str, Sequence[Any]]] = [
-        ("row", (dataset.rows[sample.rows] + 1).tolist() + [""] * added),
-        ("line", lines),
-        ("used", used.astype(int).tolist()),
-    ]
-    after: list[tuple[str, Sequence[Any]]] = []
-    if sample.weights is not None:
-        after.append(("prior_weight", _numbers(sample.weights)))
+    theirs: list[Column] = [(name, x, float) for name, x in zip(dataset.names, sample.X.T, strict=True)]
+    theirs.append((dataset.y_name, sample.y, float))
+    after: list[Column] = [] if analysis.priors is None else [("prior_weight", analysis.priors, float)]
     after += [
-        ("fitted", _numbers(points.fitted)),
-        ("residual", _numbers(points.residuals)),
-        ("weight", _numbers(points.weights)),
-        ("leverage", _numbers(sample.spread(fit.leverage))),
-        ("outlier", analysis.outliers.astype(int).tolist()),
-        ("state", states),
-        ("reason", [reasons.get(line, "") for line in lines]),
+        ("fitted", points.fitted, float),
+        ("residual", points.residuals, float),
+        ("weight", points.weights, float),
+        ("leverage", sample.spread(analysis.fit.leverage), float),
+        ("outlier", analysis.outliers, int),
+        *_words(analysis),
     ]
-    if (column := dataset.x_column) and column.kind != "number":
-        after.append((column.kind, [_text(column.show(x)) for x in sample.X[:, 0].tolist()]))
+    own = list(_own_units(analysis))
+    taken = {name for name, _, _ in theirs + own}
+
+    def ours(columns: list[Column]) -> list[Column]:
+        return [(f"reweigh_{name}" if name in taken else name, cells, kind) for name, cells, kind in columns]
+
+    return [*ours(before), *theirs, *ours(after), *own]
+
+
+def _words(analysis: Analysis) -> Iterator[Column]:
+    sample, dataset, every = analysis.sample, analysis.dataset, range(len(analysis.sample))
+    states, reasons = [""] * len(sample), [""] * len(sample)
+    for i in np.flatnonzero(sample.edited | ~sample.included).tolist():
+        states[i], reasons[i] = sample.state_of(i), sample.reason(i)
+        if sample.edited[i] and not sample.included[i]:
+            states[i] += ", moved"
+    yield "state", states, str
+    yield "reason", reasons, str
+    if (column := dataset.x_column) and column.kind != "number" and sample.x is not None:
+        yield column.kind, [column.show(x) for x in sample.x.tolist()], str
     if dataset.table.text_columns:
-        after.append(("label", [_text(sample.label(i)) for i in every]))
+        yield "label", [sample.label(i) for i in every], str
     if sample.group is not None:
-        after.append(("group", [_text(sample.group)] * len(sample)))
-    taken = {name for name, _ in theirs}
-
-    def ours(columns: list[tuple[str, Sequence[Any]]]) -> list[tuple[str, Sequence[Any]]]:
-        return [(f"reweigh_{name}" if name in taken else name, cells) for name, cells in columns]
-
-    return [*ours(before), *theirs, *ours(after)]
+        yield "group", [sample.group] * len(sample), str
+    if dataset.part(0):
+        yield "part", [sample.part(i) for i in every], str
 
 
-def _numbers(values: Floats) -> Sequence[Any]:
-    cells: list[Any] = values.tolist()
-    return [cell if cell == cell else "" for cell in cells] if np.isnan(values).any() else cells
-
-
-def _text(text: str) -> str:
-    """A leading apostrophe stops a spreadsheet from taking the cell for a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+def _own_units(analysis: Analysis) -> Iterator[Column]:
+    """The columns that were fitted only through an expression of them."""
+    sample, x, y = analysis.sample, analysis.dataset.x_units, analysis.dataset.y_units
+    if x and x.name not in analysis.dataset.names and sample.x is not None:
+        yield x.name, sample.x, float
+    if not y.is_plain:
+        yield y.name, sample.readings, float

@@ -8,15 +8,20 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from engine.digits import number
+from engine.digits import brief, number
 from engine.results import equations as forms
 from engine.results import summary
-from engine.results.fit import Fit
+from engine.results.fit import Fit, Parameter
 from engine.results.step import Step
+from tuiapp.reports.grid import Cell, Grid, Shown
 from tuiapp.tables.dataset import Dataset
 
 #: The unit of each kind of column that holds time.
 TIME_UNITS = {"date": "day", "time": "hour"}
+#: The names of the constant term, in general and in a fit in time.
+CONSTANTS = INTERCEPT, AT_START = "intercept", "at start"
+#: A test is said to find something below this p.
+SIGNIFICANT = 0.05
 #: A float holds no more digits than this.
 _MOST_DIGITS = 17
 
@@ -51,22 +56,32 @@ def in_time(step: S, dataset: Dataset) -> InTime[S] | None:
     return InTime(step.shifted(origin, tuple(names)), start, f"per {unit}" if len(step.terms) == 1 else "")
 
 
-def coefficients(step: Step, dataset: Dataset) -> list[tuple[str, float]]:
-    """Each coefficient by name, then any intercept. A line's lone term is the slope."""
+def coefficients(step: Step, dataset: Dataset, alone: bool = True) -> list[tuple[str, float]]:
+    """Each coefficient by name, then any intercept. If it stands `alone`, a line's one term is the slope."""
     timed = in_time(step, dataset)
-    step, names = timed.step if timed else step, None
-    if step.spec.linear and len(step.terms) == 1:
+    step = timed.step if timed else step
+    names = step.terms
+    if alone and step.spec.linear and len(names) == 1:
         names = (timed.rate if timed else "slope",)
-    named = list(zip(names or step.terms, step.coef.tolist(), strict=True))
+    named = list(zip(names, step.coef.tolist(), strict=True))
     if step.spec.intercept and step.intercept is not None:
-        named.append(("at start" if timed else "intercept", step.intercept))
+        named.append((AT_START if timed else INTERCEPT, step.intercept))
     return named
+
+
+def params(fit: Fit, dataset: Dataset) -> dict[str, Parameter]:
+    """Those of `coefficients`, under the fit's own names for them."""
+    timed = in_time(fit, dataset) if fit.degree > 1 else None
+    return dict(zip(fit.params, timed.step.params.values(), strict=True)) if timed else fit.params
 
 
 def equation(step: Step, dataset: Dataset) -> str:
     """The most readable single line."""
     timed = in_time(step, dataset)
     if timed is None:
+        units = dataset.x_units
+        if units and units.column and units.origin is not None:
+            return f"{forms.equation(step)}, in days from {units.column.show(units.origin)}"
         return forms.equation(step)
     if not timed.rate or step.loss.classifies:
         return f"{forms.equation(timed.step)}, counting from {timed.start}"
@@ -79,15 +94,25 @@ def equation(step: Step, dataset: Dataset) -> str:
 def equations(fit: Fit, dataset: Dataset) -> list[str]:
     """Every form that a report shows; none where the table of coefficients says it better."""
     shown = summary.equations(fit)
-    return [equation(fit, dataset)] if shown and in_time(fit, dataset) else shown
+    if shown and (not fit.spec.linear or in_time(fit, dataset)):
+        return [equation(fit, dataset)]
+    return shown
 
 
-def coefficient_rows(fit: Fit, dataset: Dataset) -> list[list[str]]:
-    """A heading, then a row for each coefficient."""
+def f_test(f: float, dof: tuple[float, float], p: float) -> str:
+    chance = "p < 0.001" if p < 0.001 else f"p = {brief(p, 2)}"
+    return f"F({brief(dof[0])}, {brief(dof[1])}) = {brief(f)}, {chance}"
+
+
+def coefficient_grid(fit: Fit, dataset: Dataset) -> Grid:
+    """A row for each coefficient, with its standard error and interval."""
     timed = in_time(fit, dataset)
-    if timed is None:
-        return summary.coefficient_rows(fit)
-    heading, intercept, *terms = summary.coefficient_rows(timed.step)
-    if timed.rate:
-        terms[0][0] = timed.rate
-    return [heading, [f"at {timed.start}", *intercept[1:]], *terms]
+    heading, *rows = summary.coefficient_rows(timed.step if timed else fit)
+    if timed:
+        rows[0][0] = f"at {timed.start}"
+        rows[1][0] = timed.rate or rows[1][0]
+    # The engine has chosen each number's digits, and the rows have an order of their own.
+    cells: list[tuple[Cell, ...]] = [
+        (name, *(Shown(place, text) for text in texts)) for place, (name, *texts) in enumerate(rows)
+    ]
+    return Grid(tuple(heading), cells)

@@ -4,10 +4,9 @@ import statsmodels.api as sm
 from scipy import stats
 
 from engine.errors import InputError
-from tuiapp.reports.comparison import all_losses, compare
 from tuiapp.reports.grid import cell_text, grid_text
-from tuiapp.reports.groups import fit_groups, group_grid
-from tuiapp.reports.readback import read_back, standards, unknowns
+from tuiapp.reports.readback import read_back
+from tuiapp.reports.run_page import page, standards
 
 X = np.repeat([1.0, 2, 5, 10, 20, 50, 100], 3)
 Y = 0.1 + 2 * X + 0.05 * X * np.random.default_rng(0).normal(size=len(X))
@@ -18,16 +17,20 @@ def test_the_interval_is_the_inverted_prediction_band(analysed, flags, power):
     (found,) = read_back(
         analysed({"x": X, "y": Y}, "--loss", "l2", "--intervals", "classical", *flags.split()), [60]
     )
-    ends = np.array([found.reading.low, found.reading.high])
+    ends = np.array([found.result.low, found.result.high])
     model = sm.WLS(Y, sm.add_constant(X), X**-power).fit()
     curve = model.get_prediction(np.c_[[1, 1], ends])
     half = stats.t.ppf(0.975, model.df_resid) * np.sqrt(curve.se_mean**2 + model.scale * ends**power)
     assert curve.predicted_mean + half * [1, -1] == pytest.approx([60, 60])
 
 
+def unknowns(analysis, readings=()):
+    return page(analysis, readings).tables["Samples"]
+
+
 def test_a_row_supplies_its_own_weight(analysed):
     columns = {"x": [*X, "", "", ""], "y": [*Y, 60, 60, 60], "w": [*X**-2, 1e-2, 1e-4, ""]}
-    precise, rough, missing = (each.reading for each in read_back(analysed(columns, "--weights", "w")))
+    precise, rough, missing = (each.result for each in read_back(analysed(columns, "--weights", "w")))
     assert rough.high - rough.low > 5 * (precise.high - precise.low)
     assert (precise.flags, missing.flags) == ((), ("mean weight assumed",))
 
@@ -65,47 +68,35 @@ def test_recovery_and_the_shift_under_other_losses(analysed):
     assert loss == "l2" and move < -10
 
 
-def test_a_standard_at_zero_is_named_and_can_be_excluded(analysed):
-    columns = {"x": [0, *X], "y": [0.1, *Y]}
-    with pytest.raises(InputError, match="--exclude 2"):
-        analysed(columns, "--weights", "1/x")
-    assert standards(analysed(columns, "--weights", "1/x", "--exclude", "2")).rows[0][-1] == "excluded"
+def test_a_standard_at_zero_is_a_blank_under_a_weight_rule(analysed):
+    analysis = analysed({"x": [0, *X], "y": [0.1, *Y]}, "--weights", "1/x")
+    assert analysis.fit.n == 21 and [row.line for row in analysis.dropped] == [2]
+    assert page(analysis).tables["Blanks"].keys == [(2, "")]
 
 
-def test_losses_are_compared_with_refusals_in_their_place(analysed):
-    analysis = analysed({"x": X, "y": Y}, "--delta", "0.5")
-    named = all_losses(analysis)
-    assert dict(named)["huber"] is analysis.fit and dict(named)["tukey"].spec.delta == "auto"
-    grid = compare([*named, ("pin", "too few rows")])
-    assert grid.rows[-1][:2] == ("pin", None) and grid.rows[-1][-1] == "too few rows"
+def test_read_back_is_in_both_columns_own_units(analysed):
+    columns = {
+        "T": [*(270 + X), "", ""],
+        "k": [*np.exp(20 - 5000 / (270 + X) + 0.01 * np.sin(7 * Y)), 20, 45],
+    }
+    analysis = analysed({**columns, "sample": [*"s" * 21, "a", "a"]}, "-y", "log(k)", "-x", "1/T")
+    sample, typed = (each.result for each in read_back(analysis, [30]))
+    expected = analysis.fit.coef[0] / (np.log(30) - analysis.fit.intercept)
+    assert (sample.y, sample.x, typed.y, typed.x) == pytest.approx((32.5, expected, 30, expected))
+    assert 270 < typed.low < sample.low < expected < sample.high < typed.high < 370
+    assert standards(analysis).headings[2:4] == ("T", "k")
+    with pytest.raises(InputError, match=r"log\(k\) has no finite value"):
+        read_back(analysis, [-1])
 
 
-def test_groups_are_fitted_apart_and_listed_worst_first(opened):
-    order = np.random.default_rng(1).permutation(43)
-    x, y = np.r_[X, X, 1][order], np.r_[Y, 3 * Y, 1][order]
-    names = np.array([*["calm"] * 21, *["noisy"] * 21, "lonely"])[order]
-    workspace, dataset = opened(
-        {"x": x, "y": y, "g": names}, "--by", "g", "--loss", "l2", "--add", "calm:3,6.1"
-    )
-    results = {result.name: result for result in fit_groups(workspace, dataset)}
-    assert results["noisy"].analysis.fit.coef[0] == pytest.approx(np.polyfit(X, 3 * Y, 1)[0])
-    assert results["calm"].analysis.fit.n == 22
-    rows = group_grid(results.values()).rows
-    assert [(row[0], row[-1][:6]) for row in rows] == [
-        ("lonely", "failed"),
-        ("noisy", ""),
-        ("calm", "EDITED"),
-    ]
+def test_several_terms_of_one_column_are_read_back(analysed):
+    y = np.log(X) + 0.02 * X + 0.01 * np.sin(7 * Y)
+    analysis = analysed({"c": X, "y": y}, "-y", "y", "-x", "c", "-x", "log(c)")
+    (found,) = read_back(analysis, [np.log(30) + 0.6])
+    assert found.result.low < 30 < found.result.high < 31
 
 
-def test_one_analysis_of_grouped_data_is_of_the_first_group(analysed):
-    analysis = analysed({"x": X, "y": Y, "g": ["b", "a", "a"] * 7}, "--by", "g")
-    assert (analysis.sample.group, analysis.fit.n) == ("b", 7)
-
-
-def test_progress_can_cancel_the_groups(opened):
-    def cancel(_):
-        raise TimeoutError
-
-    with pytest.raises(TimeoutError):
-        list(fit_groups(*opened({"x": X, "y": Y, "g": ["a"] * 21}, "--by", "g"), cancel))
+def test_a_reading_beyond_an_asymptote_is_a_bound(analysed):
+    y = 2 / (1 + 12 / X) + 0.01 * np.sin(7 * Y)
+    grid = unknowns(analysed({"dose": [*X, ""], "od": [*y, 2.5]}, "--model", "4pl"))
+    assert [cell_text(cell) for cell in grid.rows[0][2:]] == ["> 100", "beyond the asymptote"]

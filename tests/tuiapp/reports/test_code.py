@@ -1,6 +1,7 @@
 """Exported commands and code are run, and have to give our coefficients."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -77,18 +78,20 @@ def run_python(kind, analysis):
     return [names["intercept"], *names["coef"]]
 
 
-def run_r(analyses):
-    """All in one process, since R is slow to start."""
+def rscript(scripts):
+    """What they print. All run in one process, since R is slow to start."""
     if not shutil.which("Rscript"):
         pytest.skip("R is not installed")
-    Path("all.R").write_bytes(
-        b"".join(b"local({\n" + BY_NAME["r"].render(each) + b"})\n" for each in analyses)
-    )
+    Path("all.R").write_bytes(b"".join(b"local({\n" + script + b"})\n" for script in scripts))
     done = subprocess.run(["Rscript", "all.R"], capture_output=True, text=True)
     if "there is no package called" in done.stderr:
         pytest.skip(done.stderr)
     assert (done.returncode, done.stderr) == (0, "")
-    results = done.stdout.split("intercept:")[1:]
+    return done.stdout
+
+
+def run_r(analyses):
+    results = rscript([BY_NAME["r"].render(each) for each in analyses]).split("intercept:")[1:]
     return [
         [float(word) for word in " ".join(each.splitlines()[:2]).split() if word != "coef:"]
         for each in results
@@ -137,9 +140,24 @@ def test_timestamps_and_tiny_units(analysed, flags, kind):
 )
 def test_the_command_survives_a_shell(model, flags, capsys):
     analysis = model(flags, True)
+    assert_repeated(analysis, capsys)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--model 4pl --fix bottom=-0.01 --guess hill=1 --bounds top=0: --intervals classical --accept 20,25",
+        "--model a*dose/(k+dose) --weights auto --set-role 8:qc --set-role 9:unknown --log x",
+    ],
+)
+def test_the_command_repeats_a_curve_and_a_run(analysed, flags, capsys):
+    assert_repeated(curve(analysed, flags), capsys)
+
+
+def assert_repeated(analysis, capsys):
     script = b"reweigh() { printf '%s\\0' \"$@\"; }\n" + BY_NAME["command"].render(analysis)
     words = subprocess.run(["sh"], input=script, capture_output=True, check=True).stdout.decode().split("\0")
-    assert main([*words[:-1], "--json"]) == 0
+    main([*words[:-1], "--export", "json"])
     assert json.loads(capsys.readouterr().out) == json.loads(BY_NAME["json"].render(analysis))
 
 
@@ -163,3 +181,73 @@ def test_a_loss_with_another_rho_is_not_exported_as_its_parent(model, kind):
     finally:
         del LOSSES["wider"]
     assert refusal.value.kind == "no_equivalent"
+
+
+DOSES = np.repeat([0, 0.3, 1, 3, 10, 30, 100, 300], 3)
+#: The flags of curves that scipy and R can repeat.
+CURVES = [
+    *(f"--model {name} --loss l2" for name in ("4pl", "5pl", "sigmoid", "decay", "michaelis")),
+    *(f"--model 4pl --loss {loss}" for loss in ("huber", "tukey", "hampel", "mm")),
+    "--model 4pl --fix bottom=-0.01 --weights w --exclude 9",
+    "--model 4pl --bounds top=:1.9,hill=0: --loss l2",
+    "--model michaelis --weights 1/y",
+    "--model lambda+`if`*(1-exp(-np*dose)) --loss tukey",
+]
+
+
+def curve(analysed, flags):
+    rng = np.random.default_rng(5)
+    y = 0.1 + 2 * DOSES / (8 + DOSES) + 0.03 * rng.normal(size=24) + 0.5 * (np.arange(24) == 13)
+    columns = {"dose": DOSES + ("1/y" in flags), "od": y, "w": rng.uniform(0.5, 2, 24)}
+    return analysed(columns, "-y", "od", "-x", "dose", *flags.split())
+
+
+def displaced(kind, analysis):
+    """The script, with its start moved off Reweigh's answer so that it has to find that again."""
+    code = BY_NAME[kind].render(analysis).decode()
+    moved, count = re.subn(r"^theta (=|<-) (?=np.array|c\()", r"\g<0>0.98 * ", code, flags=re.MULTILINE)
+    assert count == 1
+    return moved
+
+
+@pytest.mark.parametrize("flags", CURVES)
+def test_curves_in_python(analysed, flags):
+    analysis = curve(analysed, flags)
+    expected, names = {name: each.value for name, each in analysis.fit.params.items()}, {}
+    exec(displaced("scipy", analysis), names)
+    assert names["params"] == pytest.approx(expected, rel=1e-6)
+    exec(BY_NAME["python"].render(analysis), names)
+    assert names["coef"] == pytest.approx(analysis.fit.coef, rel=1e-9)
+
+
+def test_curves_in_r(analysed):
+    analyses = [curve(analysed, flags) for flags in CURVES]
+    lines = iter(rscript([displaced("r", each).encode() for each in analyses]).splitlines())
+    for analysis in analyses:
+        found = [float(next(lines).split(": ")[1]) for _ in analysis.fit.params]
+        assert found == pytest.approx([each.value for each in analysis.fit.params.values()], rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("flags", "kind"),
+    [
+        ("--model 4pl --loss l1", "scipy"),
+        ("--model 4pl --loss quantile", "r"),
+        ("--model 4pl", "sklearn"),
+        ("--model 4pl", "statsmodels"),
+        ("", "scipy"),
+    ],
+)
+def test_what_a_tool_cannot_repeat_is_refused(analysed, flags, kind):
+    with pytest.raises(InputError) as refusal:
+        BY_NAME[kind].render(curve(analysed, flags))
+    assert refusal.value.kind == "no_equivalent"
+
+
+@pytest.mark.parametrize("rule", ["1/y2", "auto"])
+def test_a_weight_rule_is_exported_as_the_weights_that_it_settled_on(analysed, rule):
+    x = DOSES + 1
+    analysis = analysed({"x": x, "y": 2 * x * (1 + 0.05 * np.sin(np.arange(24) ** 2))}, "--weights", rule)
+    assert analysis.fit.weighted
+    for kind in ("python", "statsmodels"):
+        assert_same(run_python(kind, analysis), analysis)

@@ -11,12 +11,13 @@ from engine.caching import lazy
 from engine.errors import InputError
 from engine.results.equations import centred_equation
 from engine.results.fit import Fit
-from engine.results.summary import equations, settings
+from engine.results.summary import settings
 from tuiapp import __version__
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.plain import to_ascii
 from tuiapp.reports.points import USED
 from tuiapp.reports.text import columns_used, edited_warning
+from tuiapp.reports.wording import equations, in_time
 
 #: Code carries its data up to this many numbers. Beyond that it reads the exported points.
 MOST_INLINE = 5000
@@ -42,7 +43,7 @@ class Exported:
 
     @property
     def weighted(self) -> bool:
-        return self.analysis.sample.weights is not None
+        return self.analysis.priors is not None
 
     @property
     def p(self) -> int:
@@ -51,12 +52,11 @@ class Exported:
     @lazy
     def rows(self) -> Floats | None:
         """The predictors, y and any prior weight of the rows that count; None if they are too many."""
-        data = self.analysis.sample.data
+        sample, priors = self.analysis.sample, self.analysis.priors
         if self.fit.n * len(self.places) > MOST_INLINE:
             return None
-        if data.weights is None:
-            return np.column_stack([data.X, data.y])
-        rows: Floats = np.column_stack([data.X, data.y, data.weights])[data.weights > 0]
+        columns = [sample.X, sample.y] if priors is None else [sample.X, sample.y, priors]
+        rows: Floats = np.column_stack(columns)[self.analysis.used]
         return rows
 
     @property
@@ -131,7 +131,9 @@ class Exported:
             message += " on a curve"
         if why:
             message += f": {why}"
-        return InputError(f"{message}; the python export repeats any fit", "no_equivalent", tool=tool)
+        if not spec.share:
+            message += "; the python export repeats it"
+        return InputError(message, "no_equivalent", tool=tool)
 
     def heading(self) -> list[str]:
         """Comment lines. The first two hold nothing from the file, since Python reads an encoding there."""
@@ -141,7 +143,13 @@ class Exported:
             "",
             f"{analysis.origin}: {columns_used(analysis.dataset)}",
         ]
-        lines += [settings(fit), *edited_warning(analysis.sample), *equations(fit)]
+        if analysis.run_failed:
+            lines.insert(2, analysis.run_text)
+        lines += [settings(fit), *edited_warning(analysis.sample), *equations(fit, analysis.dataset)]
+        if in_time(fit, analysis.dataset):
+            lines.append("Below, dates are in days since 1970-01-01 and times are in hours.")
+        if fit.weighting:
+            lines.append("The weights are those that the rule settled on.")
         if self.rows is None:
             lines.append(f"Export the points as {POINTS_FILE} too: this reads its rows from there.")
         # A formula can be typed with line breaks, which would end its comment.

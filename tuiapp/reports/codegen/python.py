@@ -1,5 +1,7 @@
 """Python that repeats a fit. A linear model's script leaves `intercept` and `coef` in the user's units."""
 
+from engine.errors import InputError
+from engine.models.named_curves import CURVES
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.codegen.exported import CORNERS, POINTS_FILE, Exported, literals, paragraphs
 from tuiapp.reports.points import USED
@@ -11,10 +13,26 @@ _TIGHT = ["tol=1e-13", "max_iter=1_000_000"]
 
 def with_engine(analysis: Analysis) -> str:
     exported = Exported(analysis)
-    arguments = ["X", "y", "weights=w"] if exported.weighted else ["X", "y"]
-    arguments += [f"{name}={value!r}" for name, value in analysis.fit.asked.changed().items()]
-    call = [f"fit = engine.fit({', '.join(arguments)})", "intercept, coef = fit.intercept, fit.coef"]
-    return script(exported, "import engine", [*call, "print(fit)"])
+    if analysis.fit.spec.share:
+        message = (
+            "this is one part of a fit to all the groups, which engine.fit_groups or the command repeats"
+        )
+        raise InputError(message, "no_equivalent", tool="python")
+    spec, weighted = analysis.fit.asked, analysis.sample.weights is not None
+    options = spec.changed()
+    if weighted:  # the script's weights already hold any rule
+        options.pop("weights", None)
+    arguments = [f"{name}={value!a}" for name, value in options.items()]
+    if spec.linear or spec.model in CURVES:
+        imports = "import engine"
+        call = [f"fit = engine.fit({', '.join(['X, y, weights=w' if weighted else 'X, y', *arguments])})"]
+    else:
+        imports = "from engine import Spec\nfrom engine.arrays import Data\nfrom engine.fitting import Job"
+        call = [
+            f"data = Data(X, y, {'w' if weighted else None}, {analysis.fit.predictors!a})  # the formula names these",
+            f"fit = Job(data, Spec({', '.join(arguments)})).fit()",
+        ]
+    return script(exported, imports, [*call, "intercept, coef = fit.intercept, fit.coef", "print(fit)"])
 
 
 def with_sklearn(analysis: Analysis) -> str:

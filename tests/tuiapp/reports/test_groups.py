@@ -1,0 +1,88 @@
+import json
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+
+from tuiapp.reports import group_tables, text
+from tuiapp.reports.comparison import compare
+from tuiapp.reports.exports import BY_NAME
+from tuiapp.reports.group_tables import group_grid
+from tuiapp.reports.groups import fit_groups
+
+X = np.repeat([1.0, 2, 5, 10, 20, 50, 100], 3)
+NOISE = np.random.default_rng(0).normal(size=(2, len(X)))
+Y = 0.1 + 2 * X + 0.05 * X * NOISE[0]
+COMPOUNDS = {
+    "dose": [*X, *X],
+    "od": (2 / (1 + [[5], [15]] / X) + 0.02 * NOISE).ravel(),
+    "g": [*"a" * 21, *"b" * 21],
+}
+
+
+def test_losses_are_compared_with_refusals_in_their_place(analysed):
+    analysis = analysed({"x": X, "y": Y}, "--delta", "0.5")
+    named = analysis.losses()
+    assert named["huber"] is analysis.fit and named["tukey"] is analysis.losses()["tukey"]
+    grid = compare([*named.items(), ("pin", "too few rows")], analysis.dataset)
+    assert grid.rows[-1][:2] == ("pin", None) and grid.rows[-1][-1] == "too few rows"
+
+
+def test_groups_are_fitted_apart_and_listed_worst_first(opened):
+    order = np.random.default_rng(1).permutation(43)
+    x, y = np.r_[X, X, 1][order], np.r_[Y, 3 * Y, 1][order]
+    names = np.array([*["calm"] * 21, *["noisy"] * 21, "lonely"])[order]
+    workspace, dataset = opened(
+        {"x": x, "y": y, "g": names}, "--by", "g", "--loss", "l2", "--add", "calm:3,6.1"
+    )
+    results = {result.name: result for result in fit_groups(workspace, dataset)}
+    assert results["noisy"].analysis.fit.coef[0] == pytest.approx(np.polyfit(X, 3 * Y, 1)[0])
+    assert results["calm"].analysis.fit.n == 22
+    rows = group_grid(results.values()).rows
+    assert [(row[0], row[-1][:6]) for row in rows] == [
+        ("lonely", "failed"),
+        ("noisy", ""),
+        ("calm", "EDITED"),
+    ]
+
+
+def test_one_analysis_of_grouped_data_is_of_the_first_group(analysed):
+    analysis = analysed({"x": X, "y": Y, "g": ["b", "a", "a"] * 7}, "--by", "g")
+    assert (analysis.sample.group, analysis.fit.n) == ("b", 7)
+
+
+def test_progress_can_cancel_the_groups(opened):
+    def cancel(_):
+        raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        list(fit_groups(*opened({"x": X, "y": Y, "g": ["a"] * 21}, "--by", "g"), cancel))
+
+
+def test_only_the_groups_asked_for_are_refitted_unless_they_share(opened):
+    assert [each.name for each in fit_groups(*opened(COMPOUNDS, "--by", "g"), only={"b"})] == ["b"]
+    shared = opened(COMPOUNDS, "--by", "g", "--share", "dose")
+    assert [each.name for each in fit_groups(*shared, only={"b"})] == ["a", "b"]
+
+
+def test_a_groups_slope_has_its_interval(opened):
+    grid = group_grid(fit_groups(*opened(COMPOUNDS, "--by", "g", "--loss", "l2", "--intervals", "classical")))
+    row = grid.rows[grid.keys.index("b")]
+    model = sm.OLS(COMPOUNDS["od"][21:], sm.add_constant(X)).fit()
+    assert grid.headings[1:4] == ("slope", "low", "high")
+    assert row[1:4] == pytest.approx((model.params[1], *model.conf_int()[1]))
+
+
+def test_shared_curves_give_the_ratio_of_ec50_and_the_test(opened, analysed):
+    flags = "--by", "g", "--model", "4pl", "--share", "top,bottom,hill"
+    workspace, dataset = opened(COMPOUNDS, *flags)
+    results = list(fit_groups(workspace, dataset))
+    table, differences = group_tables.grids(results)
+    ((group, what, ratio, low, high),) = differences.rows
+    assert table.headings[1] == "ec50" and (group, what) == ("b", "ratio of ec50") and low < 3 < high
+    first, second = json.loads(BY_NAME["json"].render_groups(results))
+    assert second["against_first"]["ec50"]["value"] == pytest.approx(ratio) and first["against_first"] == {}
+    assert first["sharing"]["p"] > 0.05 and "No difference" in text.groups_text(results, workspace, dataset)
+    alone = analysed(COMPOUNDS, *flags, "--group", "b")
+    assert alone.fit.params["ec50"].value == pytest.approx(second["params"]["ec50"]["value"])
+    assert "The groups share" in text.fit_text(alone)

@@ -1,0 +1,144 @@
+"""A calibration run, from the file to each report."""
+
+import csv
+import io
+import json
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from engine.errors import InputError
+from tuiapp.reports import text
+from tuiapp.reports.exports import BY_NAME
+from tuiapp.reports.grid import cell_text
+from tuiapp.reports.groups import fit_groups
+from tuiapp.reports.run_page import page
+
+LEVELS = np.repeat([1.0, 2, 5, 20, 100, 500, 1000], 2)
+QCS = np.repeat([3.0, 40, 800], 2)
+FLAGS = "-y", "area", "-x", "conc", "--weights", "1/x2", "--dilution", "dilution"
+SCRIPT = '=<script>alert(1)</script> & "q"'
+
+
+def run(high_qcs=1.0, river="river"):
+    """Standards on lines 2 to 15, QCs on 16 to 21, then the unknowns."""
+    unknowns = {river: (8, 1), "effluent": (600, 50), "tap": (0.001, 1), "weak": (0.6, 1), "spill": (1500, 2)}
+    amounts = np.r_[LEVELS, QCS[:4], high_qcs * QCS[4:], np.repeat([x for x, _ in unknowns.values()], 2)]
+    return {
+        "sample": [*(f"S{x:g}" for x in LEVELS), *(f"Q{x:g}" for x in QCS), *np.repeat(list(unknowns), 2)],
+        "type": ["std"] * 14 + ["qc"] * 6 + ["unk"] * 10,
+        "conc": [*LEVELS, *QCS, *[""] * 10],
+        "dilution": [*[1] * 20, *np.repeat([factor for _, factor in unknowns.values()], 2)],
+        "area": list(np.round(30 + 1000 * amounts * (1 + 0.02 * np.sin(2.4 * np.arange(30))), 1)),
+    }
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.links, self.texts = set(), [], []
+        self.feed(source.decode().partition("</style>")[2])
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        if data.strip():
+            self.texts.append(data)
+
+
+def test_the_page_has_samples_then_qcs_then_standards(analysed):
+    found = page(analysed(run(), *FLAGS))
+    assert list(found.tables) == ["Samples", "QCs", "Standards"] and not found.failed
+    assert found.headline == "Run passed: 14 of 14 standards and 6 of 6 QCs."
+    samples = found.tables["Samples"]
+    results = {row[0]: (row[samples.headings.index("conc")], row[-1]) for row in samples.rows}
+    assert (results["river"][0], results["effluent"][0]) == pytest.approx((8, 30_000), rel=0.03)
+    assert cell_text(results["tap"][0]).startswith("< 0.0") and results["tap"][1] == "not detected"
+    assert (cell_text(results["weak"][0]), cell_text(results["spill"][0])) == ("< 1", "> 2000")
+    assert found.marks["qc"][2] == [16, 17, 18, 19, 20, 21] and samples.keys[0] == (22, "")
+
+
+def test_a_failed_run_is_said_first_in_every_report(analysed):
+    analysis = analysed(run(high_qcs=0.79), *FLAGS)
+    said = "RUN FAILED: 0 of 2 QCs at 800 passed, and half must."
+    rendered = {
+        name: BY_NAME[name].render(analysis) for name in ("report", "html", "json", "samples", "svg", "r")
+    }
+    assert text.fit_text(analysis).startswith(said)
+    assert rendered["report"].decode().split("\n\n")[1] == f"**{said}**"
+    assert Page(rendered["html"]).texts[3] == said  # after the title, the heading and the date
+    assert next(iter(json.loads(rendered["json"]).values()))["passed"] is False
+    assert {row[0] for row in csv.reader(io.StringIO(rendered["samples"].decode()))} == {"run", "FAILED"}
+    assert said in "".join(ElementTree.fromstring(rendered["svg"]).itertext())
+    assert rendered["r"].decode().splitlines()[2] == f"# {said}"
+
+
+def test_a_failed_run_leads_the_report_of_all_groups(opened):
+    good, bad = run(), run(high_qcs=0.79)
+    columns = {name: good[name] + bad[name] for name in good} | {"day": ["Mon"] * 30 + ["Tue"] * 30}
+    workspace, dataset = opened(columns, *FLAGS, "--by", "day")
+    results = list(fit_groups(workspace, dataset))
+    assert text.groups_text(results, workspace, dataset).startswith("day Tue: RUN FAILED")
+    assert Page(BY_NAME["html"].render_groups(results)).texts[3].startswith("day Tue: RUN FAILED")
+    rows = list(csv.DictReader(io.StringIO(BY_NAME["samples"].render_groups(results).decode())))
+    assert {(row["group"], row["run"]) for row in rows} == {("Mon", "passed"), ("Tue", "FAILED")}
+
+
+def test_excluding_what_failed_does_not_pass_the_run(analysed):
+    analysis = analysed(run(high_qcs=0.79), *FLAGS, "--exclude", "20,21:bad vial")
+    assert analysis.run_failed and page(analysis).tables["QCs"].rows[-1][-1] == "FAIL, excluded"
+    assert sum("bad vial" in line for line in text.exclusions(analysis.sample)) == 2
+    assert [reason.kind for reason in analysed(run(), *FLAGS, "--exclude", "2,4,6,8").acceptance.reasons] == [
+        "standards"
+    ]
+
+
+def test_a_reading_that_overflowed_fails(analysed):
+    columns = run()
+    columns["area"][13] = columns["area"][18] = columns["area"][19] = columns["area"][28] = columns["area"][
+        29
+    ] = "OVRFLW"
+    analysis = analysed(columns, *FLAGS)
+    assert (analysis.acceptance.standards.count, analysis.acceptance.qcs.count) == ((13, 14), (4, 6))
+    assert analysis.run_failed and "spill" in " ".join(page(analysis).tables["Samples"].notes)
+
+
+def test_an_excluded_replicate_leaves_its_sample(analysed):
+    river = json.loads(BY_NAME["json"].render(analysed(run(), *FLAGS, "--exclude", "22")))["samples"][0]
+    assert (river["readings"], river["lines"], river["cv"]) == (1, [23], None)
+
+
+def test_json_keeps_each_unknown_undiluted(analysed):
+    record = json.loads(BY_NAME["json"].render(analysed(run(), *FLAGS)))
+    assert record["samples"][1]["x"] == pytest.approx(
+        50 * np.mean([each["x"] for each in record["unknowns"][2:4]])
+    )
+    assert (
+        record["samples"][4]["more_than"] == 2000
+        and record["limits"]["lod"] == record["samples"][2]["less_than"]
+    )
+
+
+def test_the_page_is_self_contained_and_names_stay_text(analysed):
+    analysis = analysed(run(river=SCRIPT), *FLAGS, "--exclude", f"3:{SCRIPT}")
+    found = Page(BY_NAME["html"].render(analysis))
+    assert "script" not in found.tags and [link[:18] for link in found.links] == ["data:image/svg+xml"]
+    assert SCRIPT in found.texts and f"SHA-256: {analysis.dataset.table.sha256}" in found.texts
+    assert BY_NAME["command"].render(analysis).decode().strip() in found.texts
+    rows = list(csv.DictReader(io.StringIO(BY_NAME["samples"].render(analysis).decode())))
+    assert rows[0]["label"] == f"'{SCRIPT}" and float(rows[0]["result"]) == float(rows[0]["x"])
+    assert rows[4]["result"] == "> 2000"
+
+
+def test_none_of_it_shows_on_a_plain_file(analysed):
+    analysis = analysed({"x": LEVELS, "y": run()["area"][:14]})
+    words = text.fit_text(analysis) + BY_NAME["report"].render(analysis).decode()
+    assert not any(word in words for word in ("LOD", "Run ", "RUN", "Lack of fit", "Samples"))
+    assert not {"run", "samples", "limits"} & json.loads(BY_NAME["json"].render(analysis)).keys()
+    assert not BY_NAME["samples"].applies(analysis)
+    with pytest.raises(InputError, match="no samples"):
+        BY_NAME["samples"].render(analysis)

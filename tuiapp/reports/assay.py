@@ -1,0 +1,136 @@
+"""A sample's standards, QCs and unknowns, handed to the engine's functions of a calibration run."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.analysis.assay_checks import USUAL_TOLERANCE, Acceptance, accept
+from engine.analysis.assay_samples import SampleResult, read_samples
+from engine.analysis.calibration import Calibration
+from engine.arrays import Bools, Floats
+from engine.digits import brief, counted
+from engine.errors import InputError
+from engine.results.fit import Fit
+from engine.spec import Spec
+from tuiapp.tables.dataset import Dataset
+from tuiapp.tables.roles import Measurement
+from tuiapp.tables.weights import RULES, weight_rule
+from tuiapp.workspace.sample import Sample
+from tuiapp.workspace.state import Workspace
+
+#: The label of a reading that is not in the file.
+TYPED = "typed"
+
+
+def calibrates(dataset: Dataset, spec: Spec) -> bool:
+    return dataset.x_units is not None and not spec.make_loss().classifies
+
+
+def check(dataset: Dataset, spec: Spec) -> None:
+    if not calibrates(dataset, spec):
+        raise InputError("read-back needs a regression on exactly one numeric column", "no_read_back")
+
+
+def is_amount(dataset: Dataset) -> bool:
+    """Whether x has a true zero. A share of a date would depend on where the calendar starts."""
+    return dataset.x_column is not None and dataset.x_column.kind == "number"
+
+
+def calibration_of(fit: Fit, sample: Sample) -> Calibration:
+    dataset = sample.dataset
+    assert sample.x is not None
+    rule = partial(weight_rule, dataset.choice.weights) if dataset.choice.weights in RULES else None
+    return Calibration(fit, sample.x[sample.included], dataset.predictors, rule, is_amount(dataset))
+
+
+class Control(NamedTuple):
+    """A standard or QC of the run. One with a `fault`, such as being excluded, cannot pass."""
+
+    measurement: Measurement
+    fault: str = ""
+
+
+def controls(sample: Sample, role: str) -> list[Control]:
+    """The group's readings of this role that are not among the points, in the file's order."""
+    usable = {"qc": sample.qcs, "blank": sample.blanks}.get(role, ())
+    found = [Control(each) for each in usable]
+    found += [Control(each, "excluded") for each, _ in sample.set_aside if each.role == role]
+    found += [Control(each, "no reading") for each in sample.unread if each.role == role]
+    return sorted(found, key=lambda control: control.measurement.row)
+
+
+def known_values(found: Sequence[Control]) -> tuple[Floats, Floats, Floats]:
+    """x, y and the dilution. y is NaN for a reading that does not count, and x where it is not given."""
+    rows = [(math.nan if m.x is None else m.x, math.nan if fault else m.y, m.dilution) for m, fault in found]
+    x, y, dilutions = np.array(rows, dtype=float).reshape(-1, 3).T
+    return x, y, dilutions
+
+
+def is_judged(sample: Sample, workspace: Workspace) -> bool:
+    has_qcs = any(control.measurement.x for control in controls(sample, "qc"))
+    return workspace.accept is not None or (has_qcs and is_amount(sample.dataset))
+
+
+def acceptance_of(calibration: Calibration, sample: Sample, used: Bools, workspace: Workspace) -> Acceptance:
+    """Its standards are the sample's points, then those that could not be read."""
+    assert sample.x is not None
+    x, y, _ = known_values(controls(sample, "standard"))
+    standards = np.r_[sample.x, x], np.r_[np.where(used, sample.y, np.nan), y]
+    qcs = known_values(controls(sample, "qc"))
+    return accept(calibration, standards, qcs, workspace.accept or USUAL_TOLERANCE)
+
+
+def run_text(acceptance: Acceptance) -> str:
+    if not acceptance.passed:
+        return f"RUN FAILED: {'; '.join(acceptance.reasons)}."
+    (standards, all_standards), (qcs, all_qcs) = acceptance.standards.count, acceptance.qcs.count
+    text = f"Run passed: {standards:,} of {counted(all_standards, 'standard')}"
+    return f"{text} and {qcs:,} of {counted(all_qcs, 'QC')}." if all_qcs else f"{text}, and there are no QCs."
+
+
+def tolerance_text(acceptance: Acceptance) -> str:
+    usual, lowest = map(brief, acceptance.tolerance)
+    return f"To pass, a recovery must be within {usual}%, or {lowest}% at the lowest standard."
+
+
+def results_of(
+    calibration: Calibration, dataset: Dataset, found: Sequence[Measurement], pooled: bool = True
+) -> list[SampleResult]:
+    """Unknowns or blanks read back: as samples, or else each on its own and undiluted."""
+    weights = None
+    if dataset.choice.weights is not None and calibration.rule is None:
+        weights = [each.weight if each.weight and 0 < each.weight < math.inf else math.nan for each in found]
+    y, as_read = [each.y for each in found], [each.reading for each in found]
+    if not pooled:
+        return read_samples(calibration, y, None, 1.0, weights, as_read)
+    labels, dilutions = [each.sample for each in found], [each.dilution for each in found]
+    return read_samples(calibration, y, labels, dilutions, weights, as_read)
+
+
+def typed(dataset: Dataset, readings: Sequence[float]) -> list[Measurement]:
+    """Readings typed in the y column's own units, as unknowns on no line of the file."""
+    fitted = dataset.y_units.to_fit(np.array(readings, dtype=float)).tolist()
+    for reading, y in zip(readings, fitted, strict=True):
+        if not math.isfinite(y):
+            message = f"cannot read back from {reading:g}, where {dataset.y_name} has no finite value"
+            raise InputError(message, "reading", value=reading)
+    return [
+        Measurement(
+            row=-1,
+            line=0,
+            label="",
+            y=y,
+            weight=None,
+            group=None,
+            part="",
+            role="unknown",
+            sample=TYPED,
+            dilution=1.0,
+            x=None,
+            reading=reading,
+        )
+        for reading, y in zip(readings, fitted, strict=True)
+    ]

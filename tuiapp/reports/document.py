@@ -1,0 +1,138 @@
+"""The report to file with a result, as parts that Markdown and HTML each write in their own way."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from engine.errors import InputError
+from engine.results.summary import figures, status_line
+from tuiapp import __version__
+from tuiapp.reports import group_tables, run_page, text, wording
+from tuiapp.reports.analysis import Analysis
+from tuiapp.reports.command import command_for
+from tuiapp.reports.grid import Grid
+from tuiapp.reports.groups import GroupResult
+
+#: The most left-out rows, outliers and standards of a plain fit that are listed one by one.
+MOST = 200
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int
+
+
+@dataclass(frozen=True)
+class Banner:
+    """What must not be missed."""
+
+    text: str
+    alarming: bool = True
+
+
+@dataclass(frozen=True)
+class Items:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    language: str = "text"
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Where the figure goes, in a format that can hold one: that of one fit, or of several laid over."""
+
+    analyses: Sequence[Analysis]
+
+
+#: A plain string is a paragraph.
+Part = str | Heading | Banner | Items | Code | Picture | Grid
+
+
+def of_fit(analysis: Analysis) -> list[Part]:
+    title = f"{'Calibration run' if analysis.is_run else 'Fit'} of {analysis.origin}"
+    return [Heading(title, 1), *_fit(analysis, 2), *_provenance(analysis, analysis.sample.group)]
+
+
+def of_groups(results: Sequence[GroupResult], first: Analysis) -> list[Part]:
+    """The table of groups, then each group that has a fit. `first` is any one of those."""
+    by, fitted = first.dataset.choice.by, [each.analysis for each in results if each.analysis]
+    parts: list[Part] = [Heading(f"Fits of {first.dataset.table.name} by {by}", 1)]
+    parts += map(Banner, group_tables.failed_runs(results))
+    parts += [*group_tables.grids(results), Picture(fitted)]
+    for analysis in fitted:
+        parts += [Heading(f"{by} {analysis.sample.group}", 2), *_fit(analysis, 3)]
+    return [*parts, *_provenance(first, None)]
+
+
+def _fit(analysis: Analysis, level: int) -> list[Part]:
+    """A run leads with its results, and any other fit with its coefficients."""
+    sample = analysis.sample
+    parts: list[Part] = [Banner(analysis.run_text, analysis.run_failed)] if analysis.acceptance else []
+    parts += map(Banner, text.edited_warning(sample))
+    if analysis.is_run:
+        parts.append(Picture([analysis]))
+        sections = {**_read_back(analysis), "Fit": _answer(analysis), "Verdict": _verdict(analysis)}
+    else:
+        parts += [*_answer(analysis), Picture([analysis])]
+        sections = {"Verdict": _verdict(analysis), **_read_back(analysis)}
+    sections["Exclusions"] = _items(text.exclusions(sample)) or ["None."]
+    sections["Roles changed"] = _items(text.role_changes(sample))
+    sections["What-if edits"] = _items(text.edits(sample))
+    sections["Rows left out"] = _items(_left_out(analysis))
+    for title, body in sections.items():
+        if body:
+            parts += [Heading(title, level), *body]
+    return parts
+
+
+def _answer(analysis: Analysis) -> list[Part]:
+    fit, dataset = analysis.fit, analysis.dataset
+    shown = wording.equations(fit, dataset)
+    facts = [
+        f"Columns: {text.columns_used(dataset)}",
+        f"Settings: {status_line(fit)}",
+        "Fit: " + ", ".join(" ".join(pair) for pair in figures(fit)),
+    ]
+    parts: list[Part] = [Code("\n".join(shown))] if shown else []
+    return [*parts, Items(facts), wording.coefficient_grid(fit, dataset), *text.fit_notes(fit)]
+
+
+def _verdict(analysis: Analysis) -> list[Part]:
+    return [f"{analysis.verdict_text} {text.remedy(analysis)}".rstrip(), *text.verdict_grids(analysis, MOST)]
+
+
+def _read_back(analysis: Analysis) -> dict[str, list[Part]]:
+    if analysis.calibration is None or not (analysis.reads_back or len(analysis.sample) <= MOST):
+        return {}
+    page = run_page.page(analysis)
+    sections: dict[str, list[Part]] = {title: [grid] for title, grid in page.tables.items()}
+    sections["Recovery of the standards"] = sections.pop("Standards")
+    return {**sections, "Limits and checks": _items(page.notes)}
+
+
+def _left_out(analysis: Analysis) -> list[str]:
+    table, dropped = analysis.dataset.table, analysis.dropped
+    items = []
+    for row in dropped[:MOST]:
+        label = "" if row.part else table.label(int(table.lines.searchsorted(row.line)))
+        items.append(f"{text.place_name(row.line, row.part, [label])}: {row.reason}")
+    return [*items, f"and {len(dropped) - MOST:,} more"] if len(dropped) > MOST else items
+
+
+def _items(items: Sequence[str]) -> list[Part]:
+    return [Items(items)] if items else []
+
+
+def _provenance(analysis: Analysis, group: str | None) -> list[Part]:
+    dataset, scenario = analysis.dataset, analysis.workspace.source.scenario
+    facts = [f"Data: {scenario or dataset.table.name}", f"SHA-256: {dataset.table.sha256}", *dataset.notes]
+    parts: list[Part] = [Heading("Provenance", 2), Items([*facts, f"Made by Reweigh {__version__}"])]
+    with suppress(InputError):
+        command = command_for(analysis, group)
+        parts += ["To repeat it:", Code(command, "sh")]
+    return parts

@@ -186,10 +186,11 @@ def test_a_loss_with_another_rho_is_not_exported_as_its_parent(model, kind):
 DOSES = np.repeat([0, 0.3, 1, 3, 10, 30, 100, 300], 3)
 #: The flags of curves that scipy and R can repeat.
 CURVES = [
-    *(f"--model {name} --loss l2" for name in ("4pl", "5pl", "sigmoid", "decay", "michaelis")),
+    *(f"--model {name} --loss l2" for name in ("4pl", "5pl", "decay", "michaelis")),
     *(f"--model 4pl --loss {loss}" for loss in ("huber", "tukey", "hampel", "mm")),
     "--model 4pl --fix bottom=-0.01 --weights w --exclude 9",
     "--model 4pl --bounds top=:1.9,hill=0: --loss l2",
+    "--model sigmoid --fix bottom=-1",
     "--model michaelis --weights 1/y",
     "--model lambda+`if`*(1-exp(-np*dose)) --loss tukey",
 ]
@@ -236,6 +237,7 @@ def test_curves_in_r(analysed):
         ("--model 4pl", "sklearn"),
         ("--model 4pl", "statsmodels"),
         ("", "scipy"),
+        ("--model sigmoid --loss l2", "scipy"),
     ],
 )
 def test_what_a_tool_cannot_repeat_is_refused(analysed, flags, kind):

@@ -123,7 +123,7 @@ def test_a_fit_in_time_starts_at_its_first_reading(analysed, degree, terms):
     assert [float(cell_text(row[1])) for row in table.rows] == pytest.approx(
         np.polyfit(days, ph, degree)[::-1], rel=1e-4
     )
-    assert "1970" not in text.fit_text(analysis)
+    assert "from 2024-03-01 08:00" in text.fit_text(analysis)
     assert json.loads(BY_NAME["json"].render(analysis))["intercept"] == pytest.approx(
         analysis.fit.predict([0])[0]
     )
@@ -190,7 +190,7 @@ def test_chinese_names_get_a_font_that_has_them(analysed, drawn):
         pytest.skip("no Chinese font is installed")
     label = drawn(analysed({"浓度": X, "吸光度": Y})).axes[0].yaxis.label
     fonts = [
-        font_manager.get_font(font_manager.findfont(FontProperties([name])))
+        font_manager.get_font(font_manager.findfont(FontProperties(family=[name])))
         for name in label.get_fontfamily()
     ]
     assert all(any(font.get_char_index(ord(letter)) for font in fonts) for letter in "吸光度")

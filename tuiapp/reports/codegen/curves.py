@@ -70,6 +70,10 @@ class ExportedCurve(Exported):
     def check(self, tool: str) -> None:
         if self.family != "l2" and self.family not in CORNERS:
             raise self.refusal(tool)
+        if names := self.fit.undetermined.names:
+            raise self.refusal(
+                tool, f"the data do not determine {', '.join(names)}, so it would end elsewhere"
+            )
         super().check(tool)
 
 

@@ -70,9 +70,7 @@ class Analysis:
     def priors(self) -> Floats | None:
         """Each point's prior weight as it was fitted, with any rule such as 1/y worked out."""
         sample, rule = self.sample, self.fit.weighting
-        if rule is None:
-            return sample.weights
-        return sample.spread(self.fit.prior_weights)
+        return sample.weights if rule is None else sample.spread(rule(sample.data.X, sample.data.weights))
 
     @property
     def used(self) -> Bools:

@@ -184,7 +184,10 @@ def sample_grid(results: Sequence[GroupResult]) -> Grid:
     notes: list[str] = []
     for name, analysis, _ in results:
         if analysis and (found := read_back(analysis, rivals=len(results) <= _MOST_SHIFTED)):
-            own = [("group", [name] * len(found)), *run_page.sample_columns(analysis, found)]
+            own = [
+                ("group", [name] * len(found)),
+                *run_page.sample_columns(analysis, run_page.in_order(analysis, found)),
+            ]
             columns = columns or [(heading, []) for heading, _ in own]
             for (_, cells), (_, more) in zip(columns, own, strict=True):
                 cells += more

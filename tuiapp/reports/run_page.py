@@ -1,6 +1,7 @@
 """A calibration run's one page: passed or failed and why, then the samples, QCs, blanks and standards."""
 
 import math
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -126,8 +127,20 @@ def sample_grid(columns: Sequence[Headed], notes: Iterable[str], keys: Sequence[
 
 
 def samples(analysis: Analysis, found: Sequence[ReadBack]) -> Grid:
+    found = in_order(analysis, found)
     keys = [None if each.is_typed else _key(each.measurements[0]) for each in found]
     return sample_grid(sample_columns(analysis, found), sample_notes(analysis, found), keys)
+
+
+def in_order(analysis: Analysis, found: Sequence[ReadBack]) -> Sequence[ReadBack]:
+    """A plate is read across but mostly filled downwards, so its samples go by name, with 9 before 10."""
+
+    def name(each: ReadBack) -> tuple[bool, list[str]]:
+        return each.is_typed, [
+            part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", each.label)
+        ]
+
+    return sorted(found, key=name) if analysis.dataset.table.wells else found
 
 
 def sample_notes(analysis: Analysis, found: Sequence[ReadBack]) -> list[str]:
@@ -250,7 +263,9 @@ def _verdicts(recoveries: Recoveries | None, count: int) -> list[str]:
 
 def _bound(result: SampleResult) -> Shown | None:
     if result.less_than is not None:
-        return Shown(result.less_than, f"< {brief(result.less_than, 4)}")
+        # A standard's x is exact, and a limit is only an estimate.
+        digits = 6 if {"below_lod", "below_loq"}.isdisjoint(flag.kind for flag in result.flags) else 3
+        return Shown(result.less_than, f"< {brief(result.less_than, digits)}")
     return None if result.more_than is None else Shown(result.more_than, f"> {brief(result.more_than, 6)}")
 
 

@@ -8,6 +8,7 @@ from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.csv_output import Column, to_csv
 from tuiapp.reports.groups import GroupResult
 from tuiapp.reports.readback import ReadBack, read_back
+from tuiapp.reports.run_page import in_order
 
 
 def samples_csv(analysis: Analysis) -> bytes:
@@ -19,7 +20,7 @@ def group_csv(results: Sequence[GroupResult], _: Analysis) -> bytes:
 
 
 def _csv(analyses: Sequence[Analysis]) -> bytes:
-    found = [read_back(analysis, rivals=False) for analysis in analyses]
+    found = [in_order(analysis, read_back(analysis, rivals=False)) for analysis in analyses]
     if not any(found):
         raise InputError("there are no samples: no row is an unknown, and no reading was typed", "no_samples")
     judged = any(analysis.acceptance for analysis in analyses)

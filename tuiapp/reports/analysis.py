@@ -120,6 +120,10 @@ class Analysis:
         return self.is_run or bool(self.calibration and (self.sample.unknowns or self.readings))
 
     @property
+    def unknowns(self) -> Sequence[object]:
+        return self.sample.unknowns
+
+    @property
     def dropped(self) -> Sequence[Dropped]:
         return unusable(self.dataset, self.sample.group)
 

@@ -155,7 +155,7 @@ def _badness(result: GroupResult) -> tuple[bool, bool, float]:
 
 
 def _misfit(fit: Fit) -> float:
-    return fit.rms if fit.error_rate is None else fit.error_rate
+    return float(np.sqrt(np.mean(fit.points().scaled ** 2))) if fit.error_rate is None else fit.error_rate
 
 
 def _note(result: GroupResult, detailed: bool) -> str:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +22,10 @@ class ReadBack:
     measurements: tuple[Measurement, ...]
     #: x under each of the other losses that reaches this reading.
     rivals: dict[str, float]
+
+    @property
+    def reading(self) -> SampleResult:
+        return self.result
 
     @property
     def label(self) -> str:
@@ -74,3 +80,9 @@ def _other_losses(analysis: Analysis, progress: Progress | None) -> dict[str, Fi
         and fit.status != "not_converged"
         and not fit.loss.uses_tau
     }
+
+
+def __getattr__(name: str) -> Any:
+    if name.startswith("_"):
+        raise AttributeError(name)
+    return getattr(import_module("tuiapp.reports.moving"), name)

@@ -31,7 +31,7 @@ def calibrates(dataset: Dataset, spec: Spec) -> bool:
 
 def check(dataset: Dataset, spec: Spec) -> None:
     if not calibrates(dataset, spec):
-        raise InputError("read-back needs a regression on exactly one numeric column", "no_read_back")
+        raise InputError("read-back needs a regression on exactly one numeric predictor", "no_read_back")
 
 
 def is_amount(dataset: Dataset) -> bool:

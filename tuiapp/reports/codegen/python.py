@@ -29,7 +29,7 @@ def with_engine(analysis: Analysis) -> str:
     else:
         imports = "from engine import Spec\nfrom engine.arrays import Data\nfrom engine.fitting import Job"
         call = [
-            f"data = Data(X, y, {'w' if weighted else None}, {analysis.fit.predictors!a})  # the formula names these",
+            f"data = Data(X, y, {'w' if weighted else None}, {analysis.fit.predictors!a})",
             f"fit = Job(data, Spec({', '.join(arguments)})).fit()",
         ]
     return script(exported, imports, [*call, "intercept, coef = fit.intercept, fit.coef", "print(fit)"])

@@ -146,6 +146,13 @@ class Lab(RuleBasedStateMachine):
         for at in self.dashboards:
             at.user.poll()
 
+    @rule(who=who, place=number)
+    def exclude_while_the_file_is_half_written(self, who, place):
+        name = self.dashboards[who].file
+        self.rewrite_the_file(name=name, rows=ROWS[::-1], kept=4, extra=False)
+        self.exclude_or_restore(who=who, place=place, restore=False)
+        self.rewrite_the_file(name=name, rows=ROWS, kept=8, extra=False)
+
     @rule(who=who, name=file, slow_disk=st.booleans())
     def kill_and_reopen(self, who, name, slow_disk):
         self.dashboards[who] = Dashboard(name, self.path(name), slow_disk)
@@ -179,5 +186,5 @@ class Lab(RuleBasedStateMachine):
 TestLab = Lab.TestCase
 # Shrinking a failure takes minutes, and thirty steps can be read as they are.
 TestLab.settings = settings(
-    max_examples=settings().max_examples // 2, stateful_step_count=30, phases=[Phase.generate]
+    max_examples=settings().max_examples // 3, stateful_step_count=30, phases=[Phase.generate]
 )

@@ -52,6 +52,7 @@ _REFUSALS: dict[str, str | Callable[[Data], str]] = {
     "no_groups": "name their column with --by",
     "no_predictor": "name it with -x",
     "no_read_back": "choose it with -x",
+    "no_samples": "give readings with --invert Y",
     "no_start": "give starting values with --guess",
     "one_fit_only": "choose a group with --group",
     "one_predictor": "choose it with -x",

@@ -3,7 +3,7 @@
 import os
 from argparse import Namespace
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -16,14 +16,13 @@ from engine.selection.sweep import sweeping
 from tuiapp.cli import advice, writing
 from tuiapp.cli.arguments import workspace_of
 from tuiapp.cli.console import Console
-from tuiapp.reports import json_output, readback, text
-from tuiapp.reports.analysis import Analysis, analyse, dropped_from, origin_of
+from tuiapp.reports import assay, json_output, text
+from tuiapp.reports.analysis import analyse, dropped_from, origin_of
 from tuiapp.reports.exports import Export
 from tuiapp.reports.grid import Grid, grid_text
-from tuiapp.reports.groups import GroupResult, fit_groups, group_grid
+from tuiapp.reports.groups import fit_groups
 from tuiapp.reports.sweeps import step_grid, sweep_grid
 from tuiapp.session.jobs import job_of
-from tuiapp.tables.dataset import Dataset
 from tuiapp.tables.phrases import listed, quoted
 from tuiapp.workspace.formats import Saved
 from tuiapp.workspace.loading import Loaded, load, test_data
@@ -42,21 +41,18 @@ def fit(options: Namespace, console: Console) -> int:
     plan = writing.Plan.of(options, asked.source)
     workspace, dataset, placement = _open(asked, saved, options, console)
     readings, invert = tuple(options.invert or ()), options.invert is not None
-    if invert:
-        readback.check(dataset, workspace.spec)
-        if not readings and not dataset.unknowns:
+    if invert or workspace.accept:
+        assay.check(dataset, workspace.spec)
+        if invert and not readings and not dataset.unknowns:
             raise InputError(f"--invert needs a reading Y, as no row has a blank {dataset.names[0]}")
     as_json: Callable[[], object]
     if dataset.choice.by and workspace.group is None:
-        results = [
-            each._replace(analysis=each.analysis and replace(each.analysis, readings=readings))
-            for each in fit_groups(workspace, dataset, console.progress)
-        ]
+        results = list(fit_groups(workspace, dataset, console.progress, readings=readings))
         analyses = [each.analysis for each in results if each.analysis]
         failed = len(analyses) < len(results)
         render = partial(Export.render_groups, results=results)
         as_json = partial(json_output.group_records, results, dataset, invert)
-        as_text = partial(_groups_text, results, workspace, dataset, invert, console)
+        as_text = partial(text.groups_text, results, workspace, dataset, invert, console.spell)
     else:
         analysis = replace(analyse(workspace, dataset, console.progress), readings=readings)
         analyses, failed = [analysis], analysis.fit.status == "not_converged"
@@ -65,8 +61,11 @@ def fit(options: Namespace, console: Console) -> int:
             return FAILED
         render = partial(Export.render, analysis=analysis)
         as_json = partial(json_output.fit_record, analysis, invert)
-        as_text = partial(_fit_text, analysis, invert and not failed, console)
+        as_text = partial(text.fit_text, analysis, invert, console.spell)
     console.progress.stage("Reporting")
+    failed_runs = [each for each in analyses if each.run_failed]
+    if failed_runs and (options.json or writing.STDOUT in plan.exports):  # the text says so itself
+        console.warn(f"{failed_runs[0].origin}: {failed_runs[0].run_text}")
     to_save = with_columns_named(replace(workspace, changes=placement.whole), dataset.choice)
     if not plan.carry_out(render, to_save, dataset.table.sha256 if plan.save else "", console):
         if options.json:
@@ -74,34 +73,7 @@ def fit(options: Namespace, console: Console) -> int:
         else:
             notes = [*dataset.notes, *(each.fit.inference_note for each in analyses[:1])]
             console.say("\n\n".join([as_text(), "\n".join(advice.hints(notes))]))
-    return FAILED if failed else 0
-
-
-def _fit_text(analysis: Analysis, invert: bool, console: Console) -> str:
-    parts = [text.fit_text(analysis)]
-    if invert:
-        parts += ["Standards:\n" + grid_text(readback.standards(analysis, 50), console.spell)]
-        parts += ["Read back:\n" + grid_text(readback.unknowns(analysis), console.spell)]
-    elif analysis.unknowns and readback.can_read_back(analysis):
-        blank = f"{counted(len(analysis.unknowns), 'row')} with a blank {analysis.dataset.names[0]}"
-        parts.append(f"Add --invert to read back the {blank}.")
-    return "\n\n".join(parts)
-
-
-def _groups_text(
-    results: Sequence[GroupResult], workspace: Workspace, dataset: Dataset, invert: bool, console: Console
-) -> str:
-    failures = sum(each.error is not None for each in results)
-    count = counted(len(results), "group") + f", {failures:,} failed" * bool(failures)
-    heading = f"{dataset.table.name} by {dataset.choice.by}: {text.columns_used(dataset)}"
-    parts = [
-        f"{heading}\n{text.options_used(workspace.spec)}; {count}",
-        grid_text(group_grid(results), console.spell),
-        "\n".join([*dataset.notes, *text.left_out(dataset.dropped)]),
-    ]
-    if invert:
-        parts.append("Read back:\n" + grid_text(readback.group_unknowns(results), console.spell))
-    return "\n\n".join(filter(None, parts))
+    return FAILED if failed or (workspace.accept and failed_runs) else 0
 
 
 def steps(options: Namespace, console: Console) -> int:
@@ -115,7 +87,11 @@ def steps(options: Namespace, console: Console) -> int:
         ending = f"{str(log[-1].status).replace('_', ' ')} after {counted(log[-1].iteration, 'iteration')}"
         if failed:
             ending += ", so the last row is not an answer"
-        console.say(_table_text(sample, f"{text.options_used(job.spec)}; {ending}", step_grid(log), console))
+        console.say(
+            _table_text(
+                sample, f"{text.options_used(job.spec)}; {ending}", step_grid(log, sample.dataset), console
+            )
+        )
     return FAILED if failed else 0
 
 
@@ -133,7 +109,7 @@ def sweep(options: Namespace, console: Console) -> int:
     else:
         settings = f"{text.options_used(found.spec, but=options.over)}; {counted(found[0].fit.n, 'row')}"
         settings += f", and {len(test.y):,} to test" if test else ""
-        console.say(_table_text(sample, settings, sweep_grid(found), console))
+        console.say(_table_text(sample, settings, sweep_grid(found, sample.dataset), console))
     return FAILED if any(reason == NOT_CONVERGED for _, reason in found.skipped) else 0
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from engine.errors import NOT_CONVERGED, InputError
 from engine.fitting import Job
@@ -22,6 +23,9 @@ from tuiapp.workspace.sample import Sample, shown_group
 from tuiapp.workspace.settings import with_columns_named
 from tuiapp.workspace.state import Changes, Source, Workspace
 from tuiapp.workspace.storage import status_of
+
+#: What the first screen shows of an analysis. It is worked out here, so that painting never waits for it.
+_PAINTED = ("acceptance", "verdict_text", "outliers", "fit.leverage", "fit.warnings")
 
 
 @dataclass(frozen=True)
@@ -105,9 +109,9 @@ class Solver:
             yield run
         self._last, analysis = (request.accelerated, run), run.analysis
         assert analysis is not None
-        for thing, name in ((analysis, "verdict_text"), (analysis, "outliers"), (analysis.fit, "leverage")):
+        for name in _PAINTED:
             progress(None)
-            getattr(thing, name)  # computed here, so that painting never waits for it
+            attrgetter(name)(analysis)
         pinned = self._pins.of(analysis, lambda workspace: self._analyse(workspace, reading, progress))
         yield replace(run, pinned=pinned, ready=True)
 

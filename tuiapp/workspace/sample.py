@@ -194,10 +194,6 @@ class Sample:
             return "excluded"
         return "" if not self.edited[i] else "moved" if i < len(self.rows) else "added"
 
-    @lazy
-    def reasons(self) -> dict[int, str]:
-        return {each.mark.line: each.reason for each in self.changes.exclusions}
-
     def reason(self, i: int) -> str:
         """Why a point was excluded."""
         found = self._exclusion(self.line(i), self.part(i))

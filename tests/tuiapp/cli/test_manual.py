@@ -13,10 +13,11 @@ from tuiapp.workspace.formats import decode
 DOCS = Path(__file__).resolve().parents[3] / "docs"
 
 
-@pytest.mark.parametrize("page", ["command-line", "exports", "workspaces"])
+@pytest.mark.parametrize("page", ["command-line", "calibration", "exports", "workspaces"])
 def test_examples(run, data, tmp_path, page):
     shutil.copytree(data, tmp_path, dirs_exist_ok=True)
-    shutil.copy(DOCS / "plate.csv", tmp_path)
+    for name in "plate.csv", "elisa.txt":
+        shutil.copy(DOCS / name, tmp_path)
     blocks = re.findall(r"```console\n(.*?)```", (DOCS / f"{page}.md").read_text("utf-8"), re.DOTALL)
     assert blocks
     for example in re.split(r"^\$ ", "".join(blocks), flags=re.MULTILINE)[1:]:

@@ -1,4 +1,4 @@
-"""The published and the hard cases, through the command line with only the options that each names."""
+"""The published, hard and lab cases, through the command line with only the options that each names."""
 
 import json
 import re
@@ -9,15 +9,15 @@ import pytest
 
 from tuiapp.reports.command import flags_of
 
+OWN = Path(__file__).parent / "cases"
 SHARED = Path(__file__).resolve().parents[4] / "shared"
 
 
-def cases(kind):
-    path = SHARED / kind / "cases.json"
-    if not path.exists():
-        return [pytest.param(None, marks=pytest.mark.skip(reason=f"../shared/{kind} is absent"))]
-    found = json.loads(path.read_text())
-    return [pytest.param(case | {"data": path.parent / case["data"]}, id=case["id"]) for case in found]
+def cases(folder):
+    if not folder.exists():
+        return [pytest.param(None, marks=pytest.mark.skip(reason=f"../shared/{folder.name} is absent"))]
+    found = json.loads((folder / "cases.json").read_text("utf-8"))
+    return [pytest.param(case | {"data": folder / case["data"]}, id=case["id"]) for case in found]
 
 
 def words(case):
@@ -26,9 +26,9 @@ def words(case):
     return ["fit", case["data"], "-y", case["y"], *predictors, *flags_of(options)]
 
 
-@pytest.mark.parametrize("case", cases("reference") + cases("hard"))
+@pytest.mark.parametrize("case", cases(SHARED / "reference") + cases(OWN / "hard"))
 def test_case(run, case):
-    result = run(*words(case), "--json")
+    result = run(*words(case), "--json", "--intervals", "classical")
     if "error" in case["expect"]:
         assert result.code == 2 and case["expect"]["error"] in result.err
         return
@@ -37,11 +37,28 @@ def test_case(run, case):
         assert (np.abs(np.subtract(result.json[key], want)) <= case["atol"][key]).all(), key
 
 
+@pytest.mark.parametrize("case", cases(OWN / "lab"))
+def test_lab_case(run, case):
+    result = run("fit", case["data"], *case["args"], "--json")
+    if "refusal" in case:
+        assert result.code == 2 and case["refusal"] in result.err
+        return
+    assert result.code == case.get("exit", 0), result.err
+    for path, want in case["expect"].items():
+        got = result.json
+        for key in path.split("."):
+            got = got[int(key) if isinstance(got, list) else key]
+        if not isinstance(want, dict):
+            assert got == want, path
+        elif "value" in want:
+            assert abs(got - want["value"]) <= want["atol"], path
+        else:
+            assert want["min"] <= got <= want["max"], path
+
+
 @pytest.fixture
 def hard(run):
-    if not (SHARED / "hard").exists():
-        pytest.skip("../shared/hard is absent")
-    by_name = {case.id: case.values[0] for case in cases("hard")}
+    by_name = {case.id: case.values[0] for case in cases(OWN / "hard")}
     return lambda name, *more: run(*words(by_name[name]), *more)
 
 

@@ -34,19 +34,33 @@ def test_every_option_but_the_columns_and_the_axes_is_a_setting_with_words():
     assert all(each.words and each.help for each in fields.values())
 
 
-@pytest.mark.parametrize(("word", "name"), [("1/x", "weights"), ("origin", "intercept"), ("confidence", "intervals")])
+@pytest.mark.parametrize(
+    ("word", "name"), [("1/x", "weights"), ("origin", "intercept"), ("confidence", "intervals")]
+)
 def test_the_words_that_people_use(word, name):
     assert [each.name for each in all_fields() if word in " ".join(each.words)] == [name]
 
 
 def test_a_plain_file_lists_only_what_applies(user):
-    assert listed(user) == ["delta", "lam", "weights", "model", "degree", "penalty", "intervals", "intercept", "start"]
+    assert listed(user) == [
+        "delta",
+        "lam",
+        "weights",
+        "model",
+        "degree",
+        "penalty",
+        "intervals",
+        "intercept",
+        "start",
+    ]
     MODEL.set(user.session, "power")
     assert listed(user) == ["delta", "weights", "model", "fix", "guess", "bounds", "intervals", "start"]
 
 
 def test_a_run_and_its_groups_bring_their_settings(run_file):
-    assert {"accept", "role", "sample", "dilution", "share"} <= set(listed(opened(*run_file, "--by", "plate")))
+    assert {"accept", "role", "sample", "dilution", "share"} <= set(
+        listed(opened(*run_file, "--by", "plate"))
+    )
 
 
 @pytest.mark.parametrize(
@@ -76,7 +90,9 @@ def test_a_typed_setting_is_its_flag_and_is_saved(run_file, name, text, model):
     user = opened(*words)
     field(name).set(user.session, text)
     flagged = opened(*words, f"--{name.replace('_', '-')}", text)
-    assert user.session.workspace == flagged.session.workspace and user.fit.coef == pytest.approx(flagged.fit.coef)
+    assert user.session.workspace == flagged.session.workspace and user.fit.coef == pytest.approx(
+        flagged.fit.coef
+    )
     assert name in listed(user)
     user.session.save("work.json")
     assert field(name).text(opened("--workspace", "work.json").session) == text
@@ -89,7 +105,14 @@ def test_one_weighting_replaces_another(user):
     for _ in range(6):
         WEIGHTS.nudge(user.session, 1)
         seen.append((user.session.workspace.choice.weights, user.session.workspace.spec.weights))
-    assert seen == [("1/x", None), ("1/x2", None), (None, "auto"), (None, "1/y"), (None, "1/y2"), (None, None)]
+    assert seen == [
+        ("1/x", None),
+        ("1/x2", None),
+        (None, "auto"),
+        (None, "1/y"),
+        (None, "1/y2"),
+        (None, None),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,11 @@ def wide(line):
 
 @pytest.fixture
 def qpcr(line):
-    rows = [f"{10**k},{38 - 3.3 * k + 0.04 * ((3 * k + j) * 7 % 5 - 2):.2f}" for k in range(1, 8) for j in range(3)]
+    rows = [
+        f"{10**k},{38 - 3.3 * k + 0.04 * ((3 * k + j) * 7 % 5 - 2):.2f}"
+        for k in range(1, 8)
+        for j in range(3)
+    ]
     Path("qpcr.csv").write_text("\n".join(["copies per µl,Cq", *rows, ""]))
     return "qpcr.csv"
 
@@ -63,7 +67,10 @@ def test_keys_typed_ahead_of_the_fit_build_on_each_other(user):
 
 def test_a_what_if_is_in_the_columns_own_units(qpcr):
     user = opened(qpcr, "-y", "Cq", "-x", "log10(`copies per µl`)", "--add", "1e9,8.3")
-    assert (user.session.run.sample.X[-1, 0], user.session.position(user.session.point(21))) == (9, ((1e9,), 8.3))
+    assert (user.session.run.sample.X[-1, 0], user.session.position(user.session.point(21))) == (
+        9,
+        ((1e9,), 8.3),
+    )
     with pytest.raises(InputError, match="no value"):
         user.session.move(user.session.point(0), (-1.0,), 30.0)
 
@@ -123,7 +130,9 @@ def test_one_exclusion_refits_one_group(plates):
     before = groups(user)
     user.exclude("P1 A5")
     after = groups(user)
-    assert list(after) == list(before) and [name for name in before if after[name] is not before[name]] == ["P1"]
+    assert list(after) == list(before) and [name for name in before if after[name] is not before[name]] == [
+        "P1"
+    ]
     assert after["P1"].coef == pytest.approx(user.fit.coef)
     user.session.undo()
     assert groups(user)["P1"].coef == pytest.approx(before["P1"].coef)

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from engine.digits import aligned
 from engine.errors import InputError
 from engine.losses import LOSSES
+from engine.models.named_curves import CURVES
 from engine.spec import OPTIONS, TUNABLE
 from tuiapp import __version__
 from tuiapp.cli import values
@@ -220,7 +221,8 @@ def _model(parser: ArgumentParser) -> None:
             metavar = option.metavar or ("NAME" if only_words else "VALUE")
             add(flag(name), default=SUPPRESS, help=text, metavar=metavar.replace("…", "..."), **kind)
     losses = aligned([(f"  {name}", loss.summary) for name, loss in LOSSES.items()], left=2)
-    parser.epilog = "\n".join(["losses:", *losses])
+    curves = aligned([(f"  {name}", curve.summary) for name, curve in CURVES.items()], left=2)
+    parser.epilog = "\n".join(["losses:", *losses, "", "named curves:", *curves])
 
 
 def _calibration_run(parser: ArgumentParser) -> None:

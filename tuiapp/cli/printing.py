@@ -44,7 +44,8 @@ def fit(options: Namespace, console: Console) -> int:
     if invert or workspace.accept:
         assay.check(dataset, workspace.spec)
         if invert and not readings and not dataset.unknowns:
-            raise InputError(f"--invert needs a reading Y, as no row has a blank {dataset.names[0]}")
+            assert dataset.x_units is not None
+            raise InputError(f"--invert needs a reading Y, as no row has a blank {dataset.x_units.name}")
     as_json: Callable[[], object]
     if dataset.choice.by and workspace.group is None:
         results = list(fit_groups(workspace, dataset, console.progress, readings=readings))

@@ -28,7 +28,8 @@ def words(case):
 
 @pytest.mark.parametrize("case", cases(SHARED / "reference") + cases(OWN / "hard"))
 def test_case(run, case):
-    result = run(*words(case), "--json", "--intervals", "classical")
+    textbook = ["--intervals", "classical"] if "stderr" in case["expect"] else []
+    result = run(*words(case), "--json", *textbook)
     if "error" in case["expect"]:
         assert result.code == 2 and case["expect"]["error"] in result.err
         return

@@ -2,10 +2,12 @@
 
 import shlex
 from collections.abc import Callable, Iterable, Mapping
+from difflib import get_close_matches
 from typing import Any
 
 from engine.digits import aligned
 from engine.errors import InputError, Notice
+from engine.models.named_curves import CURVES
 from tuiapp.tables import phrases
 from tuiapp.tables.options import flag
 
@@ -33,6 +35,11 @@ def _bad_weights(data: Data) -> str:
     return f"leave out with --exclude {','.join(map(str, data['lines'][:MOST]))}, or {other}"
 
 
+def _curve_meant(data: Data) -> str:
+    near = get_close_matches(data["text"].lower(), CURVES, 1)
+    return f"did you mean --model {near[0]}?" if near else ""
+
+
 def _remedy(remedy: Data) -> str:
     words = [f"{flag(name)} {shlex.quote(str(value))}" for name, value in remedy.items() if value is not None]
     words += [f"without {flag(name)}" for name, value in remedy.items() if value is None]
@@ -44,6 +51,7 @@ _REFUSALS: dict[str, str | Callable[[Data], str]] = {
     "bad-weights": _bad_weights,
     "encoding": "name it with --encoding",
     "exists": "pass --force to replace it",
+    "formula": _curve_meant,
     "header": "say which line names the columns with --header-line",
     "need-columns": lambda data: f"name it with -{data['axis']}",
     "no-column": _no_column,
@@ -81,8 +89,7 @@ def refusal_lines(error: InputError) -> tuple[str, list[str]]:
     under: list[str] = []
     if error.kind == "formula":
         text = "".join(character if character.isprintable() else " " for character in error.data["text"])
-        position = error.data["position"]
-        under = _marked(text, position)
+        under = _marked(text, error.data["position"])
     elif tables := error.data.get("tables"):
         under = [phrases.described(listing) for listing in tables[:MOST]]
         if len(tables) > MOST:

@@ -12,7 +12,8 @@ from tuiapp.cli.console import Console
 from tuiapp.reports.exports import BY_NAME, EXPORTS, Export
 from tuiapp.tables.phrases import clean
 from tuiapp.workspace import storage
-from tuiapp.workspace.state import Source, Workspace
+from tuiapp.workspace.formats import Saved
+from tuiapp.workspace.state import Workspace
 
 STDOUT = "-"
 
@@ -23,18 +24,20 @@ class Plan:
     exports: dict[str, Export]
     save: str | None
     force: bool
-    #: The files that are read. The workspace file is not among them for `--save`, which may update it.
     inputs: tuple[str, ...]
 
     @classmethod
-    def of(cls, options: Namespace, source: Source) -> "Plan":
-        """Faults in the flags are found here, before any time is spent on a fit."""
+    def of(cls, options: Namespace, inputs: tuple[str, ...]) -> "Plan":
+        """Faults in the flags are found here, before any time is spent on a fit.
+
+        No output may be one of the `inputs`, but that `--save` may bring the workspace file up to date.
+        """
         paths = options.output or ([STDOUT] if options.export else [])
         if options.export and len(paths) > 1:
             raise InputError("--export takes one --output; without it, each file's suffix gives its kind")
         if options.save == STDOUT:
             raise InputError("--save needs the name of a file")
-        inputs = (*source.files, options.workspace) if options.workspace else source.files
+        data = tuple(path for path in inputs if path != options.workspace)
         files = [path for path in paths if path != STDOUT]
         for path in files:
             storage.check_target(path, True, inputs)
@@ -45,9 +48,9 @@ class Plan:
             raise InputError(f"a figure cannot be shown here; write it with -o fit{exports[STDOUT].suffix}")
         if options.save is not None:
             files.append(options.save)
-        _refuse_clashes(files, source)
+        _refuse_clashes(files, data)
         for path in files:
-            storage.check_target(path, options.force, source.files)
+            storage.check_target(path, options.force, data)
         return cls(exports, options.save, options.force, inputs)
 
     def carry_out(
@@ -65,12 +68,12 @@ class Plan:
         return STDOUT in contents
 
 
-def _refuse_clashes(paths: list[str], source: Source) -> None:
+def _refuse_clashes(paths: list[str], inputs: tuple[str, ...]) -> None:
     """Two outputs under any names, standard output among them, must not be one file."""
     printed = _redirected_output()
     taken: dict[str, str] = {}
     for path in paths:
-        target = storage.check_target(path, True, source.files)
+        target = storage.check_target(path, True, inputs)
         if target in taken or storage.is_among(target, taken):
             raise InputError(f"{clean(path)} is named for two outputs; give each its own file", "clash")
         if printed and storage.is_among(target, [printed]):
@@ -78,6 +81,13 @@ def _refuse_clashes(paths: list[str], source: Source) -> None:
                 f"{clean(path)} is also where standard output goes; choose another name", "clash"
             )
         taken[target] = path
+
+
+def inputs_of(workspace: Workspace, saved: Saved | None) -> tuple[str, ...]:
+    """The files that are read; and the saved workspace's own data, even where a flag replaces it."""
+    if saved is None or saved.path is None:
+        return workspace.source.files
+    return (*workspace.source.files, *saved.workspace.source.files, saved.path)
 
 
 def refuse_printing_to(inputs: tuple[str, ...]) -> None:

@@ -125,12 +125,16 @@ class Session(Saving):
             spec = spec.replace(weights=None)
         if choice.by is None:
             spec = spec.replace(share=None)
-        changes, group = workspace.changes, workspace.group
+        changes, group, axes = workspace.changes, workspace.group, workspace.log_axes
+        if (before.x, before.y) != (choice.x, choice.y):
+            axes = None
         if (before.x, before.y, before.by) != (choice.x, choice.y, choice.by):
             changes = replace(changes, edits=())
         if before.by != choice.by:
             group = None
-        self.change("choice of columns", choice=choice, spec=spec, changes=changes, group=group)
+        self.change(
+            "choice of columns", choice=choice, spec=spec, changes=changes, group=group, log_axes=axes
+        )
 
     def set_read_option(self, name: str, value: Any) -> None:
         """Another table or sheet has columns and groups of its own. Marks on this one's rows are kept."""
@@ -202,23 +206,23 @@ class Session(Saving):
 
     @property
     def remedy(self) -> str | None:
-        """What `mend` would do about the verdict, once there is one."""
-        run = self.current
-        if not (run and run.ready and run.analysis and run.analysis.verdict.remedy):
+        """The words for the remedy of the refusal or the verdict, once there is one."""
+        ready = self.refusal or (self.current and self.current.ready)
+        if not (ready and self._latest and (remedy := self._remedy())):
             return None
-        return remedies.remedy_words(run.analysis.verdict.remedy, run.sample.dataset)
+        return remedies.remedy_words(remedy, self._latest.sample.dataset)
+
+    def _remedy(self) -> Mapping[str, Any]:
+        return self.refusal.data.get("remedy", {}) if self.refusal else self.answer().verdict.remedy
 
     def mend(self) -> None:
         """Do what the refusal or the verdict suggests."""
         if isinstance(self.refusal, BadWeights) and self._latest:
             self._exclude_unweighable(self._latest, self.refusal.rows)
-            return
-        if self.refusal and self.refusal.data.get("remedy") and self._latest:
-            self.apply_remedy(self.refusal.data["remedy"])
-        elif remedy := self.answer().verdict.remedy:
+        elif remedy := self._remedy():
             self.apply_remedy(remedy)
         else:
-            raise InputError("the verdict finds nothing to mend", "nothing_to_do")
+            raise self.refusal or InputError("the verdict finds nothing to mend", "nothing_to_do")
 
     def apply_remedy(self, remedy: Mapping[str, Any]) -> None:
         """Options of the fit, and perhaps a function of x or y, such as {"x": "log10(x)"}."""

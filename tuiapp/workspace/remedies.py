@@ -43,7 +43,7 @@ def applied(remedy: Mapping[str, Any], workspace: Workspace, dataset: Dataset) -
 def remedy_words(remedy: Mapping[str, Any], dataset: Dataset) -> str:
     """Such as "use tukey", "use log10(copies)" or "set δ to auto"."""
     options = named(remedy, dataset)
-    used = [*options.get("x", ()), *(options[name] for name in ("y", "model", "loss") if name in options)]
+    used = [*options.get("x", ()), *(options[name] for name in ("y", "model", "loss") if options.get(name))]
     if used:
         return "use " + " and ".join(used)
     name, value = next(iter(options.items()))

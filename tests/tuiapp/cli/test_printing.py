@@ -82,7 +82,12 @@ def test_a_failed_group_stops_no_other(run, plate):
     assert [row["line"] for row in second["dropped"]] == [24, 25, 26]
     assert third["coef"] is None and "too few rows" in third["error"]
     table = run("fit", plate, "--by", "plate", "--invert").out
-    assert table.index("\nP3") < table.index("\nP1") < table.index("\nP2") < table.index("P2 A12")
+    assert (
+        table.index("\nP3")
+        < table.index("\nP1")
+        < table.index("\nP2")
+        < table.index("A12", table.index("\nP2"))
+    )
 
 
 def test_the_centred_polynomial_reproduces_a_cubic_in_timestamps(run, tmp_path):

@@ -176,3 +176,10 @@ def test_the_log_axes_are_saved_and_cost_no_fit(user):
     user.session.set_log_axes((True, False))
     assert user.fit is fit and user.session.answer().workspace.log_axes == (True, False)
     assert opened("a.csv").session.announcing.workspace.log_axes == (True, False)
+
+
+def test_a_refusal_has_its_remedy_too(user):
+    user.session.set("change of loss", loss="logistic")
+    assert user.settle().refusal.kind == "continuous_y" and user.session.remedy == "use 4pl"
+    user.session.mend()
+    assert (user.session.workspace.spec.model, user.session.workspace.spec.loss) == ("4pl", "huber")

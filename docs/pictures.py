@@ -1,9 +1,16 @@
-"""Make the README's screenshot and recording from the running application: python -m docs.pictures"""
+"""Pictures of the running application.
+
+python -m docs.pictures                    the README's screenshot and recording
+python -m docs.pictures FOLDER [NAME…]     contact sheets of every lesson page and view
+"""
 
 import asyncio
 import os
+import sys
 import tempfile
 from functools import cache
+from itertools import product
+from math import ceil
 from pathlib import Path
 
 import matplotlib
@@ -11,8 +18,56 @@ from PIL import Image, ImageDraw, ImageFont
 from rich.cells import cell_len
 
 from tests.driving import opened
+from tuiapp.lessons.catalogue import LESSONS
+from tuiapp.lessons.guide import pages_of
+from tuiapp.views.catalogue import view_class
 
 HERE = Path(__file__).parent
+DATA = HERE.parent / "tuiapp/lessons/data"
+#: The keys before each frame, and its milliseconds.
+RECORDING = [
+    ("r", 2000),
+    *[("n", 700)] * 5,
+    ("e", 2000),
+    (["r", "v", *"worked", "enter"], 3000),
+    *[("n", 1500)] * 4,
+    (["v", *"downhill", "enter"], 1500),
+    *[("n", 600)] * 3,
+    (["escape", "e", "m", "!"], 3500),
+]
+#: A terminal's size, and how many pictures go across and down a sheet.
+SHEETS = [((80, 24), 2, 3), ((120, 40), 2, 2)]
+#: The arguments, the first keys and the views to visit. Together they have every view.
+TOURS = {
+    "line": (
+        [DATA / "huber_train.csv"],
+        "Prnn",
+        [
+            "fit",
+            "step",
+            "downhill",
+            "residuals",
+            "leverage",
+            "loss",
+            "convergence",
+            "summary",
+            "losses",
+            "pins",
+        ],
+    ),
+    "sweeps": (
+        [DATA / "huber_train.csv", "--lam", 0.1],
+        "M",
+        ["delta", "lam", "degree", "variance", "breakdown"],
+    ),
+    "lasso": (
+        [DATA / "ames_train.csv", "-y", "price", "--degree", 1, "--penalty", "lasso", "--lam", 8000],
+        "rn",
+        ["fit", "step", "downhill", "partial"],
+    ),
+    "curve": ([DATA / "doses.csv", "--model", "4pl"], "rn", ["fit", "step", "downhill", "candidates"]),
+    "plates": ([HERE / "plate.csv", "--by", "plate", "--weights", "1/x"], "", ["groups", "readback"]),
+}
 WIDTH, HEIGHT, MARGIN = 10, 20, 10
 DARK = {
     None: (216, 222, 233),
@@ -34,6 +89,9 @@ ARMS = {
     "├": "udr",
     "┤": "udl",
     "┬": "lrd",
+    "┌": "rd",
+    "┐": "ld",
+    "┘": "lu",
 }
 BRAILLE = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 
@@ -41,7 +99,12 @@ BRAILLE = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 @cache
 def font(bold):
     return ImageFont.truetype(
-        Path(matplotlib.get_data_path(), "fonts/ttf", f"DejaVuSansMono{'-Bold' * bold}.ttf"), 16
+        Path(
+            matplotlib.get_data_path(),
+            "fonts/ttf",
+            "DejaVuSansMono-Bold.ttf" if bold else "DejaVuSansMono.ttf",
+        ),
+        16,
     )
 
 
@@ -86,38 +149,54 @@ def picture(user, palette=DARK):
     return image
 
 
-async def main():
-    data = HERE.parent / "tuiapp/lessons/data/huber_train.csv"
-    async with opened(data, "--delta", 1, size=(120, 34)) as user:
-        await user.press("r", "n", "n", "n")
+async def readme():
+    async with opened(DATA / "huber_train.csv", "--delta", 1, size=(120, 40)) as user:
+        await user.press("r", "n", "n", "n", "!")
         picture(user).save(HERE / "screenshot.png", optimize=True)
-    async with opened(data, "--delta", 0.3, size=(100, 28)) as user:
-        script = [
-            ("r", 1500),
-            *[("n", 600)] * 6,
-            ("e", 2500),
-            ("+", 700),
-            ("+", 700),
-            ("+", 1200),
-            ("m", 2500),
-            ("!", 2500),
-            ("s", 1500),
-            ("down", 700),
-            ("down", 2500),
-        ]
-        frames = []
-        for key, _ in script:
-            await user.press(key)
+    async with opened(DATA / "huber_train.csv", size=(110, 36)) as user:
+        frames, durations = [], []
+        for keys, duration in RECORDING:
+            await user.press(*keys)
             frames.append(picture(user).quantize(48))
+            durations.append(duration)
         frames[0].save(
-            HERE / "recording.gif",
-            save_all=True,
-            append_images=frames[1:],
-            duration=[ms for _, ms in script],
-            loop=0,
+            HERE / "recording.gif", save_all=True, append_images=frames[1:], duration=durations, loop=0
         )
+
+
+async def lesson_pages(name, **look):
+    async with opened(lesson=name, **look) as user:
+        for _ in pages_of(name):
+            yield picture(user)
+            await user.press(".")
+
+
+async def view_pages(name, **look):
+    arguments, keys, views = TOURS[name]
+    async with opened(*arguments, **look) as user:
+        await user.press(*keys)
+        for view in views:
+            await user.choose("v", view_class(view).title)
+            for _ in range(user.dashboard.view.pages()):
+                yield picture(user)
+                await user.press("t")
+
+
+async def sheets(folder, names):
+    """Every page of these lessons and tours, or of all, a few to a sheet, at each size and in each look."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, (size, across, down), ascii in product(names or [*LESSONS, *TOURS], SHEETS, (False, True)):
+        pages = lesson_pages if name in LESSONS else view_pages
+        pictures = [each async for each in pages(name, size=size, ascii=ascii)]
+        width, height = pictures[0].size
+        for number, first in enumerate(range(0, len(pictures), across * down), 1):
+            some = pictures[first : first + across * down]
+            sheet = Image.new("RGB", (across * (width + 4), ceil(len(some) / across) * (height + 4)), "grey")
+            for place, each in enumerate(some):
+                sheet.paste(each, (place % across * (width + 4), place // across * (height + 4)))
+            sheet.save(folder / f"{name}-{size[0]}-{'ascii' if ascii else 'colour'}-{number}.png")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as os.environ["XDG_STATE_HOME"]:
-        asyncio.run(main())
+        asyncio.run(sheets(Path(sys.argv[1]), sys.argv[2:]) if sys.argv[1:] else readme())

@@ -17,7 +17,9 @@ from engine.results.worked_step import predictors_of
 #: The points along each side of the grid, and the most rows whose losses are summed at each.
 _SIDE, _MOST_ROWS = 65, 2000
 #: Each contour encloses this share of the grid, so that rings are evenly spaced for any loss.
-_ENCLOSED = (0.015, 0.07, 0.17, 0.32, 0.52, 0.75)
+_ENCLOSED = (0.025, 0.11, 0.26, 0.47, 0.73)
+#: Under a penalty the contours have these sizes instead, as shares of the one through the answer.
+_RADII = (0.5, 1.6)
 #: The grid reaches at least this many standard errors from the answer.
 _STANDARD_ERRORS = 3
 #: With the mean x more than this many deviations from zero, the intercept's contours are one thin valley.
@@ -177,7 +179,17 @@ class Surface:
     @property
     def levels(self) -> list[float]:
         finite = self.grid[np.isfinite(self.grid)]
-        return np.unique(np.quantile(finite, _ENCLOSED)).tolist() if len(finite) else []
+        if not len(finite):
+            return []
+        if self.penalty is None:
+            levels: list[float] = np.unique(np.quantile(finite, _ENCLOSED)).tolist()
+            return levels
+        least = float(finite.min())
+        return [least + (self.answer_loss - least) * radius**2 for radius in _RADII]
+
+    @property
+    def answer_loss(self) -> float:
+        return float(self.loss(*self.path[:, -1:])[0])
 
     def cost(self, a: Floats, b: Floats) -> Floats:
         """The penalty at each pair of values."""

@@ -107,6 +107,15 @@ def houses() -> list[Page]:
         ),
         Page(few.workspace(loss="l2", degree=degree, penalty="lasso"), lasso, "lam", 1),
         Page(
+            few.workspace(loss="l2", degree=degree, penalty="lasso"),
+            lambda: (
+                "Why exactly zero? For two of the terms, the diamond joins equal penalties and each ring "
+                "equal losses. The answer is where the smallest ring touches the diamond: often at a corner, "
+                "where one term is zero."
+            ),
+            "downhill",
+        ),
+        Page(
             every.workspace(loss="mm"),
             lambda: (
                 f"All {every.fit(loss='mm').n:,} sales, with a high-breakdown fit. It rejects "

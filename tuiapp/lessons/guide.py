@@ -2,34 +2,28 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from importlib import import_module
 
 from engine.errors import InputError
 from engine.spec import Spec
-from tuiapp.lessons import generalising, robustness
+from tuiapp.lessons.catalogue import LESSONS
 from tuiapp.lessons.pages import Page
 from tuiapp.session.session import Session
 from tuiapp.session.workers import TEACHING
 
-LESSONS: dict[str, Callable[[], list[Page]]] = {
-    lesson.__name__: lesson
-    for lesson in (
-        robustness.huber,
-        robustness.scale,
-        robustness.breakdown,
-        robustness.efficiency,
-        generalising.overfit,
-        generalising.houses,
-        generalising.classify,
-    )
-}
+
+def pages_of(name: str) -> list[Page]:
+    """A lesson is the function of its name in its module, which is imported only now."""
+    lesson: Callable[[], list[Page]] = getattr(import_module(f"tuiapp.lessons.{LESSONS[name].module}"), name)
+    return lesson()
 
 
 class Guide:
     def __init__(
         self, session: Session, name: str, show: Callable[..., None], spec: Spec | None = None
     ) -> None:
-        """`show` opens a view. With `spec`, the program opens on the lesson, and its flags apply to page 1."""
-        self.session, self.name, self.show, self.pages = session, name, show, LESSONS[name]()
+        """`show` opens a view. With `spec` the program opens on the lesson, and its flags apply to page 1."""
+        self.session, self.name, self.show, self.pages = session, name, show, pages_of(name)
         self.at, self.said = 0, ""
         if spec is not None:
             first = self.pages[0].workspace

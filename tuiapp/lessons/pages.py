@@ -1,13 +1,15 @@
-"""Page: one step of a lesson, and the fits that its text quotes."""
+"""Page: one step of a lesson. Setup: its rows, and the fits that its text quotes."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
+from engine.analysis.simulation import Scenario
+from engine.caching import lazy
 from engine.fitting import Job
 from engine.results.fit import Fit
+from engine.results.step import Step
 from engine.spec import Spec
 from tuiapp.tables.dataset import Dataset, select
 from tuiapp.tables.options import Choice
@@ -16,46 +18,47 @@ from tuiapp.workspace.sample import Sample
 from tuiapp.workspace.state import Pin, Source, Workspace
 
 
-@dataclass(frozen=True)
 class Setup:
-    """Rows, and the columns to fit."""
+    """Rows, and the columns to fit. It keeps its fits for as long as the lesson is open."""
 
-    source: Source
-    choice: Choice = field(default_factory=Choice)
+    def __init__(self, source: Source, y: str | None = None) -> None:
+        self.source, self.choice = source, Choice(y)
+        self._fits: dict[Spec, Fit] = {}
 
     def workspace(self, *pins: Spec, **options: Any) -> Workspace:
         return Workspace(self.source, self.choice, Spec(**options), pins=tuple(map(Pin, pins)))
 
+    @lazy
+    def dataset(self) -> Dataset:
+        return select(load_table(self.source), self.choice)
+
+    def _job(self, spec: Spec) -> Job:
+        return Job(Sample.of(self.dataset).data, spec)
+
     def fit(self, **options: Any) -> Fit:
-        return _fit(self, Spec(**options))
+        spec = Spec(**options)
+        if spec not in self._fits:
+            self._fits[spec] = self._job(spec).fit()
+        return self._fits[spec]
+
+    def steps(self, **options: Any) -> list[Step]:
+        return list(self._job(Spec(**options)).steps())
 
     def slope(self, **options: Any) -> str:
         return f"{self.fit(**options).coef[0]:.3f}"
 
     def test_mse(self, **options: Any) -> float:
-        test = test_data(self.workspace(), _dataset(self))
+        test = test_data(self.workspace(), self.dataset)
         assert test is not None
         return float(((test.y - self.fit(**options).predict(test.X)) ** 2).mean())
 
 
-@cache
-def _dataset(setup: Setup) -> Dataset:
-    return select(load_table(setup.source), setup.choice)
-
-
-@cache
-def _fit(setup: Setup, spec: Spec) -> Fit:
-    return Job(Sample.of(_dataset(setup)).data, spec).fit()
-
-
 def built_in(name: str, test: str | None = None, y: str | None = None) -> Setup:
     folder = Path(__file__).parent / "data"
-    return Setup(Source(str(folder / name), test=test and str(folder / test)), Choice(y))
+    return Setup(Source(str(folder / name), test=test and str(folder / test)), y)
 
 
 def simulated(**settings: Any) -> Setup:
-    from engine.analysis.simulation import Scenario
-
     return Setup(Source("simulated", scenario=Scenario(**settings)))
 
 

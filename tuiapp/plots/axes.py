@@ -151,7 +151,7 @@ class Axis:
             powers = range(math.floor(low), math.ceil(high) + 1)
             for factors in ((1, 2, 5), (1, 3), (1,)):
                 values = [v for p in powers for f in factors if self.low <= (v := f * 10.0**p) <= self.high]
-                yield [(value, _plain(value, 3)) for value in values]
+                yield [(value, _plain(value, 3, value if self.high < 1e9 else 0)) for value in values]
         else:
             offset = self.offset
             power = 10.0 ** math.floor(math.log10((self.high - self.low) / (most + 1)))
@@ -171,7 +171,8 @@ class Axis:
     def _relative(self, size: float, digits: int) -> str:
         if self.show:
             return self.show(size)
-        return f"+{_plain(size, digits)}" if size > 0 and self.offset else _plain(size, digits)
+        text = _plain(size, digits, max(abs(self.low - self.offset), abs(self.high - self.offset)))
+        return f"+{text}" if size > 0 and self.offset else text
 
 
 def both_axes(names: tuple[str, str], x: Floats, y: Floats, log: tuple[bool, bool]) -> tuple[Axis, Axis]:
@@ -214,7 +215,8 @@ def _calendar_ticks(low: float, high: float, most: int) -> Iterator[list[Tick]]:
                 yield [(day, text[short:].replace("T", " ")) for day, text in zip(days, shown, strict=True)]
 
 
-def _plain(value: float, digits: int) -> str:
-    if 1e4 <= abs(value) < 1e9 and digits <= 4:
-        return f"{value / 1e6:g}M" if abs(value) >= 1e6 else f"{value / 1e3:g}k"
+def _plain(value: float, digits: int, largest: float) -> str:
+    """In thousands or millions, if the largest of the labels that it stands among calls for that."""
+    if value and 1e4 <= largest < 1e9 and digits <= 4:
+        return f"{brief(value / 1e6, digits)}M" if largest >= 1e6 else f"{brief(value / 1e3, digits)}k"
     return brief(value, digits)

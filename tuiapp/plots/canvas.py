@@ -75,7 +75,7 @@ def _y_labels(axis: Axis, pen: Pen, rows: int) -> dict[int, str]:
     """Labels by row from the top: the most that are evenly spaced and leave air between them."""
     if rows < 2:
         return {}
-    most = len(axis.named) or max(3, min(8, max(5, rows // 3 + 1), rows // 2 + 1))
+    most = len(axis.named) or max(3, min(8, max(5, rows // 3 + 1), (rows + 1) // 2))
     labels = {
         rows - 1 - min(rows - 1, int(share * rows)): pen.spell(text) for share, text in _placed(axis, most)
     }
@@ -103,7 +103,7 @@ def _body(chart: Chart, pen: Pen, labels: dict[int, str], left: int, width: int,
     cells, legend = Cells(chart, pen, columns, rows), list(chart.legend)
     if chart.y.name:
         title = pen.spell(f"↑ {chart.y.title}")
-        name = title if chart.y.offset else pen.cut(title, columns // 2)
+        name = title if chart.y.offset else pen.cut(title, 2 * columns // 3)
         if cells.is_free(0, rows - 1, cell_len(name)):
             cells.write(name, "", 0, rows - 1)
         elif chart.y.offset:
@@ -119,23 +119,32 @@ def _body(chart: Chart, pen: Pen, labels: dict[int, str], left: int, width: int,
 def _above_axis(
     chart: Chart, pen: Pen, labels: dict[int, str], left: int, width: int, rows: int, height: int
 ) -> Drawn:
-    """The body, and under it the x axis. Its name ends the labels, or else leads the legend."""
+    """The body, and under it the x axis. Its name ends the rule or the labels, or else leads the legend."""
     body = _body(chart, pen, labels, left, width, rows)
     if not body.width:
         return body
     axis, columns, legend = chart.x, body.width, body.legend
     title = pen.spell(f"{axis.title} →")
-    name = title if axis.offset else pen.cut(axis.name, max(4, columns // 4)) + pen.spell(" →")
+    name = title if axis.offset else pen.cut(axis.name, max(4, columns // 3)) + pen.spell(" →")
     ticks = _x_labels(axis, pen, left, columns)
-    clear = [tick for tick in ticks if tick[1] + len(tick[2]) < width - 1 - cell_len(name)]
-    if len(clear) < 2:
-        clear, name, legend = ticks, "", [[(title, "")], *legend]
+    ruled = _axis_rows(height) == 2
+    # On the rule the name costs no label, unless it is so long that it would hide their ticks.
+    on_rule = ruled and cell_len(name) <= columns // 2
+    if not on_rule:
+        clear = [tick for tick in ticks if tick[1] + len(tick[2]) < width - 1 - cell_len(name)]
+        if len(clear) < 2:
+            name, legend = "", [[(title, "")], *legend]
+        else:
+            ticks = clear
     text = ""
-    for _, start, label in clear:
+    for _, start, label in ticks:
         text = text.ljust(start) + label
-    lines = [[(text.ljust(width - 1 - cell_len(name)), "dim"), (name, "")]]
-    if _axis_rows(height) == 2:
-        lines.insert(0, [(" " * (left - 1) + pen.spell(_rule(axis, columns, clear)), "dim")])
+    lines = [[(text, "dim")]]
+    if ruled:
+        lines.insert(0, [(" " * (left - 1) + pen.spell(_rule(axis, columns, ticks)), "dim")])
+    if name:
+        row = 0 if on_rule else -1
+        lines[row] = overwritten(lines[row], width - 2 - cell_len(name), [(f" {name}", "")])
     return replace(body, lines=body.lines + lines, legend=legend)
 
 

@@ -1,37 +1,31 @@
-"""The inside of a plot: its lines, points and names, as styled text. plotext draws the cells.
+"""The inside of a plot: its lines, points and names, as styled text."""
 
-plotext aborts the process on a line with a value that is not finite or far outside the limits. It is
-therefore given only separate points, already checked to lie on the canvas.
-"""
-
-import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
+from typing import Any
 
 import numpy as np
 from rich.cells import cell_len
 
 from engine.arrays import Bools, Floats, Ints
 from tuiapp.drawing.text import STYLES, Line, Pen
-from tuiapp.plots.chart import Chart, Trace, entry
-from tuiapp.plots.loading import plotext
-from tuiapp.plots.raster import ACROSS, UP, Raster
+from tuiapp.plots.braille import braille
+from tuiapp.plots.chart import Chart, Contours, Dots, Trace, entry
+from tuiapp.plots.raster import UP, Raster
 
-#: plotext carries each role through as a colour number.
 _ROLES = list(STYLES)
-_FIRST_COLOUR = 16
-_RUNS = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
-_BRAILLE = "braille"
 #: Fewer dots than this, left over beside the strong line, would be taken for specks.
 _FEWEST_DOTS = 4
-#: The rows that a line must keep from the strong one, or their dots would read as one blur.
+#: The rows that a dotted line must keep from the strong one, or their dots would read as one blur.
 _CLEARANCE = 0.8
+#: In placing a label: the strong line counts as this many more, and covering a line as this many beside it.
+_STRONG_COST, _COVER_COST = 3, 4
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    glyph: str
-    role: str
+    """The dots of a trace, in cells."""
+
     x: Floats
     y: Floats
 
@@ -40,34 +34,58 @@ class Layer:
         return self.x.astype(int), self.y.astype(int)
 
     def only(self, kept: Bools) -> "Layer":
-        return Layer(self.glyph, self.role, self.x[kept], self.y[kept])
+        return Layer(self.x[kept], self.y[kept])
 
 
 class Cells:
-    """`lines` from the top down, and `legend` for the traces that could be drawn."""
+    """`lines` from the top down, and `legend` for the traces that could be drawn.
+
+    Its arrays are indexed by column and by row from the bottom.
+    """
 
     def __init__(self, chart: Chart, pen: Pen, columns: int, rows: int) -> None:
         self.chart, self.pen, self.columns, self.rows = chart, pen, columns, rows
         self.raster = Raster(chart.x, chart.y, columns, rows)
-        #: Cells that no name may cover, and the number of lines through each cell.
+        self._glyphs, self._roles = np.full((columns, rows), " "), np.zeros((columns, rows), dtype=int)
+        #: Cells that no name may cover, those of the strong line, and the number of lines through each.
         self.taken = np.zeros((columns, rows), dtype=bool)
+        self.strong = np.zeros((columns, rows), dtype=bool)
         self.crossed = np.zeros((columns, rows))
         self.legend: list[Line] = []
         whole = [self._layer(trace) for trace in chart.traces]
-        drawn = self._kept_apart(whole)
-        crowds, singles = self._points()
-        strong = [layer for trace, layer in zip(chart.traces, drawn, strict=True) if trace.strong]
-        self.lines = _plot([*self._rules(), *drawn, *crowds, *(strong if crowds else []), *singles], self)
+        self._traces = list(zip(chart.traces, whole, self._kept_apart(whole), strict=True))
+        for column, _, role in self._rule_columns():
+            self._put((column, slice(rows - 1)), "┆", role)
+        self._draw_traces()
+        for dots in chart.dots:
+            self._draw_points(dots)
+        self.lines = [self._line(row) for row in reversed(range(rows))]
         self._name_rules()
-        self._pending = list(zip(chart.traces, whole, drawn, strict=True))
+
+    def _put(self, cells: Any, glyph: str, role: str) -> None:
+        self._glyphs[cells], self._roles[cells] = self.pen.spell(glyph), _ROLES.index(role)
+
+    def _line(self, row: int) -> Line:
+        text, roles = "".join(self._glyphs[:, row].tolist()), self._roles[:, row]
+        ends = [0, *(1 + np.flatnonzero(roles[1:] != roles[:-1])).tolist(), self.columns]
+        return [(text[start:stop], _ROLES[roles[start]]) for start, stop in pairwise(ends)]
 
     def _layer(self, trace: Trace) -> Layer:
         x, y = self.raster.trace(trace)
-        if trace.glyph or self.pen.ascii:
-            return Layer(trace.glyph or _plain(trace), trace.role, x, y)
-        if trace.strong:
-            x, y = self.raster.inside(np.r_[x, x], np.r_[y - 0.5 / UP, y + 0.5 / UP])
-        return Layer(_BRAILLE, trace.role, x, y)
+        if trace.strong and not _glyph(trace, self.pen):
+            x, y = self.raster.doubled(x, y, isinstance(trace.shape, Contours))
+        return Layer(x, y)
+
+    def _draw_traces(self) -> None:
+        dotted = []
+        for trace, _, layer in self._traces:
+            if glyph := _glyph(trace, self.pen):
+                self._put(layer.cells, glyph, trace.role)
+            elif len(layer.x):
+                dotted.append((_ROLES.index(trace.role), layer.x, layer.y))
+        for column, row, text, role in braille(dotted, self.columns, self.rows) if dotted else ():
+            run = slice(column, column + len(text)), row
+            self._glyphs[run], self._roles[run] = list(text), role
 
     def _kept_apart(self, layers: list[Layer]) -> list[Layer]:
         """Each layer without what lies under a later one, or too near the strong line."""
@@ -76,35 +94,36 @@ class Cells:
         kept = []
         for trace, layer in zip(self.chart.traces[::-1], layers[::-1], strict=True):
             column, dot = layer.x.astype(int), (layer.y * UP).astype(int)
-            clear = layer.only(~near[column, dot] & (self.crossed[layer.cells] == 0))
+            blurs = np.zeros(len(dot), dtype=bool)
+            if trace.gap > 1 and not trace.label:  # a band, which runs beside the line however steep
+                blurs = np.any(
+                    [near[(column + side).clip(0, self.columns - 1), dot] for side in (-1, 0, 1)], axis=0
+                )
+            elif trace.gap > 1 and trace.if_hidden:
+                blurs = near[column, dot]
+            clear = layer.only(~blurs & (self.crossed[layer.cells] == 0))
             if len(clear.x) < min(_FEWEST_DOTS, len(layer.x)):
                 clear = clear.only(np.zeros(len(clear.x), dtype=bool))
             self.crossed[layer.cells] += 1
             if trace.strong:
                 near[column[:, None], (dot[:, None] + reach).clip(0, self.rows * UP - 1)] = True
-                self.taken[layer.cells] = True
+                self.strong[layer.cells] = True
             kept.append(clear)
         return kept[::-1]
 
-    def _points(self) -> tuple[list[Layer], list[Layer]]:
-        crowds: list[Layer] = []
-        singles: list[Layer] = []
-        for dots in self.chart.dots:
-            shown, crowded = self.raster.dots(dots)
-            outside = (("▼", 0, shown[:, 0]), ("▲", self.rows - 1, shown[:, -1]))
-            shown, crowded = shown[:, 1:-1], crowded[:, 1:-1]
-            self.taken |= shown >= 0
-            for kind in np.unique(shown[shown >= 0]).tolist():
-                for layers, cells in ((crowds, crowded), (singles, ~crowded)):
-                    x, y = np.nonzero((shown == kind) & cells)
-                    if len(x):
-                        layers.append(Layer(dots.marks[kind][0], dots.marks[kind][1], x + 0.5, y + 0.5))
-            for glyph, row, kinds in outside if dots.held else ():
-                self.taken[kinds >= 0, row] = True
-                for kind in np.unique(kinds[kinds >= 0]).tolist():
-                    at = np.flatnonzero(kinds == kind) + 0.5
-                    singles.append(Layer(glyph, dots.marks[kind][1], at, np.full(len(at), row + 0.5)))
-        return crowds, singles
+    def _draw_points(self, dots: Dots) -> None:
+        """Through a crowd the strong line keeps every other column, so that both can be seen."""
+        kinds, crowded = self.raster.dots(dots)
+        shown, crowded = kinds[:, 1:-1], crowded[:, 1:-1]
+        shown[::2][(crowded & self.strong)[::2]] = -1
+        self.taken |= shown >= 0
+        for kind in np.unique(shown[shown >= 0]).tolist():
+            self._put(shown == kind, *dots.marks[kind])
+        for glyph, edge in (("▼", 0), ("▲", -1)) if dots.held else ():
+            outside = kinds[:, edge]
+            self.taken[outside >= 0, edge] = True
+            for kind in np.unique(outside[outside >= 0]).tolist():
+                self._put((outside == kind, edge), glyph, dots.marks[kind][1])
 
     def _rule_columns(self) -> list[tuple[int, str, str]]:
         shares = self.chart.x.share(np.array([at for at, _, _ in self.chart.rules])).tolist()
@@ -113,10 +132,6 @@ class Cells:
             for share, (_, text, role) in zip(shares, self.chart.rules, strict=True)
             if 0 <= share < 1
         ]
-
-    def _rules(self) -> list[Layer]:
-        y = np.arange(self.rows - 1) + 0.5
-        return [Layer("┆", role, np.full(len(y), at + 0.5), y) for at, _, role in self._rule_columns()]
 
     def _name_rules(self) -> None:
         """Each label beside its rule, as high as there is room."""
@@ -131,41 +146,48 @@ class Cells:
     def name_traces(self) -> None:
         """Write each label on its line, and make the legend. What needs explaining least comes last."""
         last: list[Line] = []
-        for trace, whole, drawn in self._pending[::-1]:
-            labelled = bool(trace.label) and self._label(trace, whole)
+        for trace, whole, drawn in self._traces[::-1]:
+            symbol = _symbol(trace, self.pen)
+            if trace.if_hidden and not len(drawn.x):
+                if len(whole.x):
+                    last.insert(0, [(trace.if_hidden, "dim")])
+                continue
+            labelled = bool(trace.label) and self._label(trace, drawn if trace.if_hidden else whole)
             if trace.name and (len(drawn.x) or labelled):
-                named = entry(trace.label or _symbol(trace, self.pen), trace.role, trace.name)
-                (last if trace.strong else self.legend).append(named)
-            elif trace.if_hidden and len(whole.x):
-                last.insert(0, [(trace.if_hidden, "dim")])
+                (last if trace.strong else self.legend).append(
+                    entry(trace.label or symbol, trace.role, trace.name)
+                )
             elif trace.label and not labelled and len(drawn.x):
-                self.legend.append(entry(_symbol(trace, self.pen), trace.role, trace.label))
+                self.legend.append(entry(symbol, trace.role, trace.label))
         self.legend += last
 
     def _label(self, trace: Trace, layer: Layer) -> bool:
         """Put the label where it covers least of the other lines, and has fewest beside it."""
-        text = self.pen.cut(trace.label, max(1, self.columns // 3))
+        text = _shortened(self.pen, trace.label, max(1, self.columns // 2))
         size = cell_len(text)
         if not len(layer.x) or size > self.columns:
             return False
-        others = self.crossed.copy()
+        others = self.crossed + _STRONG_COST * self.strong
         others[layer.cells] -= 1
-        around = np.pad(others, ((0, 0), (1, 1)))
-        cost = 4 * others + around[:, :-2] + around[:, 2:] + 1e6 * self.taken
-        totals = np.vstack([np.zeros(self.rows), cost.cumsum(axis=0)])
-        column, row = layer.cells
-        start = (column - size // 2).clip(0, self.columns - size)
-        covered = (
-            totals[np.minimum(start + size + 1, self.columns), row] - totals[np.maximum(start - 1, 0), row]
+        beside = np.pad(others, ((0, 0), (1, 1)))
+        cost = _COVER_COST * others + beside[:, :-2] + beside[:, 2:]
+        sums = np.pad(np.array([cost, self.taken]).cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
+        # It may end at the line, stand across it or start at it, and it keeps a blank on each side.
+        column, row = (np.tile(each, 3) for each in layer.cells)
+        start = (column - np.repeat([size - 1, size // 2, 0], len(layer.x))).clip(0, self.columns - size)
+        covered, blocked = (
+            sums[:, (start + size + 1).clip(max=self.columns), row] - sums[:, (start - 1).clip(0), row]
         )
-        best = int(np.argmin(covered - 1e-3 * column))
-        if covered[best] >= 1e6:
+        if blocked.all():
             return False
+        best = np.lexsort((-start, covered, blocked > 0))[0]
         self.write(text, trace.role, int(start[best]), int(row[best]))
         return True
 
     def is_free(self, start: int, row: int, size: int) -> bool:
-        return start + size <= self.columns and not self.taken[start : start + size, row].any()
+        """Whether text there would hide no point, no other text and none of the strong line."""
+        cells = slice(max(0, start - 1), start + size + 1), row
+        return start + size <= self.columns and not (self.taken[cells] | self.strong[cells]).any()
 
     def write(self, text: str, role: str, start: int, row: int) -> None:
         """Text that has been spelt, at a row counted from the bottom."""
@@ -173,21 +195,25 @@ class Cells:
         self.taken[start : start + cell_len(text), row] = True
 
 
-def _plain(trace: Trace) -> str:
-    if trace.plain:
-        return trace.plain
-    if trace.strong:
-        return "="
-    return {1: "-", 2: "~", 3: ":"}.get(trace.gap, ".")
+def _shortened(pen: Pen, text: str, width: int) -> str:
+    """Cut in the middle, since terms such as area^2 and area^3 differ at their ends."""
+    text = pen.spell(text)
+    if cell_len(text) <= width or width < 8:
+        return pen.cut(text, width)
+    return pen.cut(text[:-3], width - cell_len(text[-3:])) + text[-3:]
+
+
+def _glyph(trace: Trace, pen: Pen) -> str:
+    """The character that a trace is drawn with; none if it is drawn in dots."""
+    if not pen.ascii:
+        return trace.glyph
+    usual = "=" if trace.strong else {1: "-", 2: "~", 3: ":"}.get(trace.gap, ".")
+    return trace.plain or trace.glyph or usual
 
 
 def _symbol(trace: Trace, pen: Pen) -> str:
     """A piece of the line, for the legend."""
-    if trace.glyph or pen.ascii:
-        return trace.glyph or _plain(trace)
-    if trace.strong:
-        return "⠶⠶"
-    return {1: "⠒⠒", 2: "⠂⠂"}.get(trace.gap, "⠂⠐")
+    return _glyph(trace, pen) or ("⠶⠶" if trace.strong else {1: "⠒⠒", 2: "⠂⠂"}.get(trace.gap, "⠂⠐"))
 
 
 def split(line: Line) -> Line:
@@ -219,39 +245,3 @@ def overwritten(line: Line, start: int, spans: Line) -> Line:
 
 def _joined(spans: Line) -> Line:
     return [("".join(text for text, _ in run), role) for role, run in groupby(spans, lambda span: span[1])]
-
-
-def _centred(places: Floats, dots: int) -> list[float]:
-    """Each place at the middle of its dot, where plotext's own rounding cannot move it."""
-    middles: list[float] = ((np.floor(places * dots) + 0.5) / dots).tolist()
-    return middles
-
-
-def _plot(layers: list[Layer], cells: Cells) -> list[Line]:
-    """plotext has one figure for the whole process, so only the thread that paints may call this."""
-    plotext.terminal.limit(False, False)
-    figure = plotext.figure
-    figure.clear()
-    figure.plot_size(cells.columns, cells.rows)
-    figure.theme("colorless")
-    figure.axes(False)
-    for name, size in (("x", cells.columns), ("y", cells.rows)):
-        ruler = figure.ruler(name)
-        ruler.lim(0, size)
-        ruler.alignment("edge")
-        ruler.ticks([])
-    for layer in layers:
-        if len(layer.x):
-            colour = plotext.pixel(_FIRST_COLOUR + _ROLES.index(layer.role))
-            marker = plotext.marker(cells.pen.spell(layer.glyph), colour)
-            figure.draw(figure.signal(_centred(layer.x, ACROSS), _centred(layer.y, UP), marker=marker))
-    return [
-        _joined(
-            [
-                (text or blank, _ROLES[int(colour) - _FIRST_COLOUR] if colour else "")
-                for colour, text, blank in _RUNS.findall(row)
-                if text or blank
-            ]
-        )
-        for row in figure.build().string().split("\n")[: cells.rows]
-    ]

@@ -36,17 +36,15 @@ def contour_chart(surface: Surface, names: tuple[str, str], logged: tuple[bool, 
             [Trace(contours(surface.loss, surface.levels), "dim", name="objective", plain=".")],
         )
     else:
-        title, rules = "The loss against the penalty", [(0.0, "", "dim")]
-        touching = float(surface.loss(*answer)[0])
-        inner = [each for each in surface.levels if each < touching]
+        title, rules = "Loss against penalty", [(0.0, "", "dim")]
         traces = [
             Trace(level(0), "dim", 3, plain="."),
-            Trace(contours(surface.loss, inner), "dim", plain="."),
-            Trace(contours(surface.loss, [touching]), "good", name="equal loss", plain="o"),
+            Trace(contours(surface.loss, surface.levels), "dim", 2, plain="."),
+            Trace(contours(surface.loss, [surface.answer_loss]), "good", label="equal loss", plain="o"),
             Trace(
                 contours(surface.cost, surface.cost(*answer).tolist()),
                 "warn",
-                name="equal penalty",
+                label="equal penalty",
                 plain="#",
             ),
         ]

@@ -57,7 +57,7 @@ def _margin_losses(scene: Scene, step: Step) -> Chart:
     rivals = [loss() for loss in LOSSES.values() if loss.classifies and loss.name != step.loss.name]
     for loss, role in zip(rivals, SERIES_ROLES[2:], strict=False):
         traces.append(Trace(partial(of_margin, loss), role, 2, label=loss.name))
-    traces.append(fit_trace(partial(of_margin, step.loss), step.loss.name))
+    traces.append(Trace(partial(of_margin, step.loss), "key", strong=True, label=step.loss.name))
     margin = (1 - scene.points.residuals).clip(-2.5, 4)
     marks, wrong = [("●", "good"), ("×", "bad")], (margin <= 0).astype(int)
     dots = Dots(margin, of_margin(step.loss, margin), marks, wrong)

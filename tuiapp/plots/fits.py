@@ -1,7 +1,8 @@
 """The main plot: the points and the fit, in the form that suits the model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from tuiapp.drawing.text import Line
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import SERIES_ROLES, Chart, Contours, Dots, Function, Trace, entry, fit_trace, level
 from tuiapp.plots.scene import EXCLUDED, MARKS, Scene
+
+T = TypeVar("T")
 
 #: The marks and names of the rows that are measured but not fitted.
 ROLE_MARKS = {"unknown": ("?", "bold", "unknown"), "qc": ("Q", "warn", "QC"), "blank": ("b", "dim", "blank")}
@@ -48,12 +51,13 @@ def _curve(scene: Scene, x: Floats) -> Chart:
         old = scene.along(scene.before.predict)
         traces.append(Trace(old, "faint accent", name="old line", if_hidden="old line ≈ new"))
     elif step is not None and not scene.others:
-        if scene.least_squares and not scene.ghosts:
+        is_plain = step.loss.family == "l2" and not step.spec.lam
+        if scene.least_squares and not (scene.ghosts or is_plain):
             plain, name = scene.along(scene.least_squares.predict), "least squares"
-            traces.append(Trace(plain, "dim", 3, name=name, if_hidden=f"{name} ≈ fit"))
+            traces.append(Trace(plain, "dim", 3, label=name, if_hidden=f"{name} ≈ fit"))
         traces += _bands(scene, step)
     if scene.truth:
-        traces.append(Trace(scene.truth, "good", 2, name="truth", if_hidden="truth ≈ fit"))
+        traces.append(Trace(scene.truth, "good", 2, label="truth", if_hidden="truth ≈ fit"))
     traces += _others(scene, lambda other: scene.along(other.predict))
     if step is not None:
         traces.append(fit_trace(scene.along(step.predict)))
@@ -75,6 +79,11 @@ def letter(place: int) -> str:
     return chr(ord("A") + place % 26)
 
 
+def lettered(named: Iterable[tuple[str, T]]) -> list[tuple[str, T]]:
+    """Each name after the letter that its line has on the plot."""
+    return [(f"{letter(place)} {name}", value) for place, (name, value) in enumerate(named)]
+
+
 def prior_weights(scene: Scene, step: Step) -> Function | None:
     """The prior weight at each x, where it follows from x."""
     dataset = scene.sample.dataset
@@ -93,12 +102,16 @@ def band_widths(scene: Scene, step: Step) -> list[Trace]:
     prior = prior_weights(scene, step) or level(step.mean_weight)
 
     def new_point(x: Floats) -> Floats:
-        weights = None if step.spec.weights else prior(x)
-        return scene.along(lambda X: fit.half_width(X, 1, weights))(x)
+        if step.spec.weights:
+            return scene.along(lambda X: fit.half_width(X, 1))(x)
+        weights = prior(x)
+        defined = np.isfinite(weights) & (weights > 0)
+        widths = scene.along(lambda X: fit.half_width(X, 1, np.where(defined, weights, 1)))(x)
+        return np.where(defined, widths, np.nan)
 
     traces = [Trace(scene.along(fit.half_width), "accent", 2, name="95% curve", if_hidden="95% curve ≈ fit")]
     if fit.predicts_readings:
-        traces.insert(0, Trace(new_point, "warn", 3, name="95% new point"))
+        traces.insert(0, Trace(new_point, "warn", 3, name="95% new point", if_hidden="95% new point ≈ fit"))
     return traces
 
 
@@ -132,8 +145,8 @@ def _observed(scene: Scene, step: Step) -> Chart:
     sample, (log_x, log_y) = scene.sample, scene.log_axes
     x = Axis.over("fitted", *(sample.points(end).fitted for end in scene.ends), sample.y, log=log_x)
     y = Axis.over(sample.dataset.y_name, sample.y, log=log_y)
-    dots, title = scene.dots(scene.points.fitted, sample.y), f"{_title(scene)}: observed against fitted"
-    return Chart(title, x, y, delta_lines(step, lambda at: at), [dots], (), scene.legend, dots)
+    dots = scene.dots(scene.points.fitted, sample.y)
+    return Chart(_title(scene), x, y, delta_lines(step, lambda at: at), [dots], (), scene.legend, dots)
 
 
 def _class_dots(scene: Scene, step: Step, x: Floats, y: Floats) -> tuple[Dots, list[Line]]:

@@ -12,6 +12,8 @@ from tuiapp.plots.chart import Contours, Dots, Function, Segments, Trace
 ACROSS, UP = 2, 4
 #: The fit is drawn over cells of more points than this, if there are enough in all to bury it.
 CROWD = 4
+#: In dots up for each dot across.
+_STEEP = 1.3
 #: Points are binned this many at a time, so that they stay in cache.
 _BLOCK = 1 << 16
 
@@ -30,9 +32,17 @@ class Raster:
                 x, y = self._segments(trace.shape, trace.gap)
             else:
                 x, y = self._curve(trace.shape, trace.gap)
-        return self.inside(x / ACROSS, y / UP)
+        return self._inside(x / ACROSS, y / UP)
 
-    def inside(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    def doubled(self, x: Floats, y: Floats, scattered: bool) -> tuple[Floats, Floats]:
+        """A line as two, a dot apart: side by side where it is steep, unless its dots are in no order."""
+        steep = np.zeros(len(x), dtype=bool)
+        if len(x) > 1 and not scattered:
+            steep = np.abs(np.gradient(y) * UP) > _STEEP * np.abs(np.gradient(x) * ACROSS)
+        across, up = np.where(steep, 0.5 / ACROSS, 0), np.where(steep, 0, 0.5 / UP)
+        return self._inside(np.r_[x - across, x + across], np.r_[y - up, y + up])
+
+    def _inside(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         seen = (x >= 0) & (x < self.columns) & (y >= 0) & (y < self.rows)
         return x[seen], y[seen]
 

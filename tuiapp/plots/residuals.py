@@ -19,6 +19,8 @@ _SCALES = 4.0
 _DELTAS = 1.5
 #: ±δ is drawn a hair outside, so that both lines fall in the rows of the points beyond them.
 _OUTSIDE = 1.0001
+#: Each has a dot at the inner edge of that row.
+_DELTA_DOTS = ((1, "⡀"), (-1, "⠁"))
 
 ZERO_LINE = Trace(level(0), "accent", glyph="─")
 
@@ -36,7 +38,7 @@ def close_up(scene: Scene, step: Step, over: Chart) -> Chart:
         reach = max(_DELTAS, _SCALES / (step.loss.tuning or 1))
         ticks = ((-_OUTSIDE, "−δ"), (0.0, "0"), (_OUTSIDE, "+δ"))
         y = Axis("", -reach, reach, named=ticks, boundary=1.0)
-        traces = either_side(level(0), Trace(level(_OUTSIDE), "accent", 2, plain="-"))
+        traces = [Trace(level(side * _OUTSIDE), "accent", glyph=dot, plain=".") for side, dot in _DELTA_DOTS]
     else:
         last = scene.ends[-1] if scene.ends else step
         reach = _SCALES * (last.scale or 0) or 1.1 * float(np.nanmax(np.abs(scene.points.scaled))) or 1.0

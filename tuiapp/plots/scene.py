@@ -23,6 +23,8 @@ from tuiapp.workspace.sample import Sample
 MARKS = (("●", "good"), ("◐", "good"), ("○", "warn"), ("×", "bad"), ("∅", "dim"), ("◆", "key"))
 _STEPS = (0.9, 0.5, 0.1)
 EXCLUDED, EDITED = 4, 5
+#: More points than this span so many whole numbers that ticks fall on them anyway.
+_FEW = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +54,8 @@ class Scene:
     @lazy
     def x(self) -> Floats | None:
         """Each point in the units of the one column that the predictors come from, if there is one."""
-        sample, units = self.sample, self.sample.dataset.x_units
-        if units is None:
-            return sample.X[:, 0] if sample.X.shape[1] == 1 else None
-        return (
-            units.to_own(sample.X[:, 0]) if sample.is_edited or units.is_plain else units.values[sample.rows]
-        )
+        sample = self.sample
+        return sample.X[:, 0] if sample.x is None and sample.X.shape[1] == 1 else sample.x
 
     def along(self, predict: Function) -> Function:
         """A function of the predictors, as one of `x`."""
@@ -122,6 +120,8 @@ class Scene:
         column = dataset.x_column
         if column and column.kind != "number":
             across = replace(across, show=column.show, dated=column.kind == "date")
+        elif len(x) <= _FEW and (x == x.round()).all():
+            across = replace(across, whole=True)
         return across, up
 
     def predictor_axis(self, j: int, log: bool) -> Axis:

@@ -14,8 +14,9 @@ from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import SERIES_ROLES, Chart, Segments, Trace
 from tuiapp.reports.sweeps import SYMBOLS
 
-#: The most coefficient paths drawn, and the most that are named: those that matter most.
+#: The most coefficient paths drawn, and the most that are named: the largest at cross-validation's choice.
 MOST_PATHS, NAMED_PATHS = 30, len(SERIES_ROLES)
+PATHS = "Coefficients"
 #: What tells the series apart where there is only ASCII.
 _PLAIN = "*o+x#~"
 
@@ -112,18 +113,19 @@ def _paths(sweep: Sweep, x: Axis, at: Floats) -> Chart:
         changes = {
             term: 100 * (paths[term] - middle) / abs(middle) for term, middle in middles.items() if middle
         }
-        return series_chart("Parameters", x, at, "% from its median", changes)
+        return series_chart(PATHS, x, at, "% from its median", changes)
     if single:
         ends = {name: sweep.references[name].coef[0] for name in ("l1", "l2") if name in sweep.references}
         shown = {"slope": paths[terms[0]]} | {name: np.full(len(at), slope) for name, slope in ends.items()}
-        return series_chart("Coefficients", x, at, "coefficient", shown)
-    ranked = sorted(paths, key=lambda term: -np.abs(paths[term]).sum())[:MOST_PATHS]
-    chart = series_chart(
-        "Coefficients", x, at, "effect", {term: paths[term] for term in ranked[:NAMED_PATHS]}
-    )
+        return series_chart(PATHS, x, at, "coefficient", shown)
+    chosen = sweep.trials.index(sweep.best) if sweep.best else 0
+    ranked = sorted(paths, key=lambda term: (-abs(paths[term][chosen]), -np.abs(paths[term]).max()))[
+        :MOST_PATHS
+    ]
+    chart = series_chart(PATHS, x, at, "effect", {term: paths[term] for term in ranked[:NAMED_PATHS]})
     rest = [Trace(Segments(at, paths[term]), "dim", 3, plain=".") for term in ranked[NAMED_PATHS:]]
     y = Axis.over("effect", np.zeros(1), *(paths[term] for term in ranked))
-    legend = [[(counted(len(terms) - NAMED_PATHS, "smaller term") + " dotted", "dim")]] if rest else []
+    legend = [[(counted(len(terms) - NAMED_PATHS, "other term") + " dotted", "dim")]] if rest else []
     return replace(chart, y=y, traces=[*rest, *chart.traces], legend=legend)
 
 

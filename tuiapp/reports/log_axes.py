@@ -13,11 +13,11 @@ _WIDE = 60
 def usual_log_axes(sample: Sample, spec: Spec) -> tuple[bool, bool]:
     """Log x where its logarithm is fitted, or where a curve's x is a series of dilutions."""
     units = sample.dataset.x_units
-    if units is None or (units.column is not None and units.column.kind != "number"):
+    if units is None or sample.x is None or (units.column is not None and units.column.kind != "number"):
         return False, False
     if not units.is_plain:
         return units.is_log, False
-    return not spec.linear and _is_dilution_series(units.values[sample.rows]), False
+    return not spec.linear and _is_dilution_series(sample.x), False
 
 
 def _is_dilution_series(x: Floats) -> bool:

@@ -85,6 +85,4 @@ class Convergence(View):
     def chart(self, scene: Scene) -> Chart | None:
         if scene.step is None:
             return None
-        return diagnostics.convergence_chart(
-            self.session.steps, self.session.playhead.at, self.page
-        )
+        return diagnostics.convergence_chart(self.session.steps, self.session.playhead.at, self.page)

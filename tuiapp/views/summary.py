@@ -2,8 +2,8 @@
 
 from engine.errors import InputError
 from tuiapp.plots.scene import Scene
-from tuiapp.reports.text import data_notes, fit_text
-from tuiapp.views.view import Text, Verbatim, View
+from tuiapp.reports.text import data_notes, fit_blocks
+from tuiapp.views.view import Text, View
 
 
 class Summary(View):
@@ -23,4 +23,6 @@ class Summary(View):
             ]
         if not (run and run.ready):
             return None
-        return "Summary", [Verbatim([[(line, "")] for line in fit_text(analysis).split("\n")])]
+        return "Summary", [
+            [(block, "")] if isinstance(block, str) else block for block in fit_blocks(analysis)
+        ]

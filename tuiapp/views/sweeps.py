@@ -7,10 +7,11 @@ from engine.caching import lazy
 from engine.digits import brief
 from engine.progress import Progress, without_shares
 from engine.selection.sweep import Sweep, Trial, sweeping
+from tuiapp.drawing.text import Line
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.fits import fit_chart
 from tuiapp.plots.scene import Scene
-from tuiapp.plots.series import sweep_charts
+from tuiapp.plots.series import PATHS, sweep_charts
 from tuiapp.reports.grid import Grid
 from tuiapp.reports.sweeps import SYMBOLS, sweep_grid
 from tuiapp.session.session import Session
@@ -18,6 +19,8 @@ from tuiapp.session.solving import Run
 from tuiapp.session.studies import Study
 from tuiapp.views.view import Table, View
 from tuiapp.workspace.loading import test_data
+
+_FEW_PATHS = 3
 
 Numbers = tuple[float, ...] | None
 
@@ -50,6 +53,11 @@ class SweepView(View):
         self.values, self.truth = values, truth
 
     def panes(self) -> tuple[str, ...]:
+        """The paths of several coefficients take the whole width, for their names."""
+        charts = self.result.charts if self.result else []
+        chart = charts[self.page % len(charts)] if charts else None
+        if chart and chart.title == PATHS and len(chart.traces) > _FEW_PATHS:
+            return ("plot", "table")
         return ("plot", "table", "preview")
 
     def pages(self) -> int:
@@ -67,7 +75,7 @@ class SweepView(View):
                     yield sweep
 
         key = run.sample, spec.replace(**{over: "cv"}), values, source.test
-        return Study(key, work, lambda sweep: Swept(sweep, sweep_grid(sweep)))
+        return Study(key, work, lambda sweep: Swept(sweep, sweep_grid(sweep, run.sample.dataset)))
 
     def chosen_row(self) -> int:
         """Until the user moves, cross-validation's choice."""
@@ -97,6 +105,12 @@ class SweepView(View):
 
     def table(self, scene: Scene) -> Table | None:
         return Table(self.title, self.result.grid, "adopt") if self.result else None
+
+    def note(self, scene: Scene) -> Line | None:
+        """On a short screen only the table's first note, unless the others tell of a failure."""
+        if self.result is None or self.roomy or self.result.sweep.skipped:
+            return None
+        return [(note, "dim") for note in self.result.grid.notes[:1]]
 
     def choose(self, row: int) -> bool:
         if self.result:

@@ -1,0 +1,102 @@
+"""Read-back. A calibration run has one page that says whether it passed and why, with all its tables."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from engine.progress import Progress
+from tuiapp.drawing.text import Line
+from tuiapp.plots.chart import Chart
+from tuiapp.plots.fits import fit_chart, with_roles
+from tuiapp.plots.scene import Scene
+from tuiapp.reports import run_page
+from tuiapp.reports.analysis import Analysis
+from tuiapp.reports.grid import Grid
+from tuiapp.session.editing import Point
+from tuiapp.session.solving import Run
+from tuiapp.session.studies import Study, of_answer
+from tuiapp.views.view import Table, Text, View
+
+
+class ReadBack(View):
+    """After the run's page, if there is one, each table has a page under the plot, to change its rows."""
+
+    name, title, place = "readback", "Read-back and the calibration run", 42
+    words = "unknowns samples concentrations QC recovery interpolate passed failed acceptance LOD LOQ"
+    result: run_page.Page | None
+    readings: tuple[float, ...] = ()
+
+    #: What the last result had, so that the panes hold still while the next is worked out.
+    _titles: tuple[str, ...] = ()
+
+    def open(self, page: int = 0, readings: tuple[float, ...] | None = None) -> None:
+        super().open(page)
+        if readings is not None:
+            self.readings = readings
+
+    def _is_run(self) -> bool:
+        run = self.session.run
+        if run is None:
+            return False
+        return run.sample.dataset.has_roles or bool(run.sample.qcs) or run.workspace.accept is not None
+
+    def _pages(self) -> tuple[str | None, ...]:
+        """Each page's table; None for the page with them all."""
+        if self.result:
+            self._titles = tuple(self.result.tables)
+        titles = self._titles or ("Standards",)
+        return (None, *titles) if self._is_run() else titles
+
+    def _title(self) -> str | None:
+        return self._pages()[self.page % self.pages()]
+
+    def pages(self) -> int:
+        return len(self._pages())
+
+    def panes(self) -> tuple[str, ...]:
+        return ("text",) if self._title() is None else ("plot", "table", "settings")
+
+    def study(self, run: Run) -> Study | None:
+        readings = self.readings
+
+        def work(analysis: Analysis, progress: Progress) -> Iterator[run_page.Page]:
+            yield run_page.page(analysis, readings, progress)
+
+        return of_answer(run, (readings, run.workspace.accept), work)
+
+    def text(self, scene: Scene, width: int) -> tuple[str, Text] | None:
+        if (page := self.result) is None:
+            return None
+        blocks: list[Line | Grid] = []
+        if page.headline:
+            blocks += [[(page.headline, "alarm" if page.failed else "good")], []]
+        for title, grid in page.tables.items():
+            blocks += [[(title, "bold")], grid, []]
+        return "Calibration run", [*blocks, *([(note, "")] for note in page.notes)]
+
+    def chart(self, scene: Scene) -> Chart:
+        marks = self.result.marks if self.result else {}
+        places = {role: (x, y) for role, (x, y, _) in marks.items()}
+        return with_roles(fit_chart(replace(scene, bands=True, least_squares=None)), places)
+
+    def table(self, scene: Scene) -> Table | None:
+        title = self._title()
+        return Table(title, self.result.tables[title]) if self.result and title else None
+
+    def note(self, scene: Scene) -> Line | None:
+        if self._title() is None:
+            return [("t shows each table under the plot, where Enter changes a row's role.", "dim")]
+        return None
+
+    def point_at(self, row: int) -> Point | None:
+        run, title = self.session.run, self._title()
+        if run is None or self.result is None or title is None:
+            return None
+        key = self.result.tables[title].keys[row]
+        if not isinstance(key, tuple):
+            return None
+        line, part = key
+        rows = run.sample.dataset.place(line, part)
+        return self.session.row_point(rows[0], part) if rows else None
+
+    def exported(self, analysis: Analysis) -> Analysis:
+        return replace(analysis, readings=self.readings) if self.readings else analysis

@@ -1,0 +1,96 @@
+"""This step, worked out: one iteration from the residuals to the next coefficients, in two halves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.results.step import Step
+from engine.results.worked_step import WorkedStep
+from tuiapp.drawing.text import Line
+from tuiapp.plots.chart import Chart
+from tuiapp.plots.fits import fit_chart
+from tuiapp.plots.pulls import pull_chart
+from tuiapp.plots.scene import Scene
+from tuiapp.views.in_time import from_start
+from tuiapp.views.view import Text, View
+from tuiapp.views.working import Working
+
+
+class WorkedStepView(View):
+    """At iteration k it first shows the refit that led there, and then the reweighing that leaves it."""
+
+    name = "step"
+    title = "This step, worked out"
+    words = "IRLS iteration arithmetic explain why reweigh refit pulls balance sums"
+    place = 2
+
+    #: The iteration whose refit is on show, if a refit is.
+    _refit: int | None = None
+    _worked: tuple[Step, Step | None, WorkedStep] | None = None
+
+    def open(self, page: int = 0, refit: int | None = None) -> None:
+        super().open(page)
+        self._refit = refit
+
+    def panes(self) -> tuple[str, ...]:
+        return ("plot", "aside")
+
+    def steps(self) -> bool:
+        return True
+
+    def pages(self) -> int:
+        return 2
+
+    @property
+    def refitted(self) -> bool:
+        return self._refit == self.session.playhead.at > 0
+
+    def step(self, by: int) -> None:
+        playhead = self.session.playhead
+        halves = max(0, 2 * playhead.at - self.refitted + by)
+        wanted = (halves + 1) // 2
+        playhead.go(wanted)
+        self._refit = wanted if halves % 2 else None
+
+    def _shown(self, scene: Scene) -> tuple[Scene, WorkedStep] | None:
+        """The scene of this half, and the step that it is half of."""
+        steps, at = self.session.steps, self.session.playhead.at
+        if scene.step is None or at >= len(steps):
+            return None
+        after: Step | None
+        if self.refitted:
+            step, after = steps[at - 1], scene.step
+        else:
+            self._refit = None
+            step, after = scene.step, steps[at + 1] if at + 1 < len(steps) else None
+        if self._worked is None or self._worked[:2] != (step, after):
+            dataset = scene.sample.dataset
+            later = after and from_start(after, dataset)
+            self._worked = step, after, WorkedStep(from_start(step, dataset), later)
+        plain = replace(scene, least_squares=None, others=(), ghosts=(), truth=None, bands=False)
+        return replace(plain, before=step if self.refitted else None), self._worked[2]
+
+    def chart(self, scene: Scene) -> Chart | None:
+        if (shown := self._shown(scene)) is None:
+            return None
+        scene, worked = shown
+        return self._pulls(scene, worked) if self.page else fit_chart(scene)
+
+    def lower(self, scene: Scene) -> Chart | None:
+        shown = self._shown(scene)
+        return self._pulls(*shown) if shown and self.page == 0 else None
+
+    def _pulls(self, scene: Scene, worked: WorkedStep) -> Chart:
+        reach = max(float(np.abs(worked.pulls(half)).max()) for half in (False, True))
+        return pull_chart(scene, fit_chart(scene), scene.sample.spread(worked.pulls(self.refitted), 0), reach)
+
+    def text(self, scene: Scene, width: int) -> tuple[str, Text] | None:
+        if (shown := self._shown(scene)) is None:
+            return None
+        working = Working(*shown, self.session.cursor, self.pen, width)
+        return working.title, working.lines(self.height)
+
+    def note(self, scene: Scene) -> Line | None:
+        if (shown := self._shown(scene)) is None:
+            return None
+        return [(Working(*shown, None, self.pen, 0).sentence, "dim")]

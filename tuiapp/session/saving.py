@@ -172,7 +172,7 @@ class Saving(Fitting):
     def _change_to(self, workspace: Workspace, action: str, merge: bool = False) -> None:
         slot = self.history.slot
         same_data = self._key(workspace.source) == self._key(self.workspace.source)
-        if not same_data or (slot and not self.workspace.decisions() <= workspace.decisions()):
+        if not same_data or (slot and not workspace.holds_all_of(self.workspace)):
             slot = new_slot()
         self.visit(self.history.after(workspace, action, slot, merge))
 
@@ -197,12 +197,12 @@ class Saving(Fitting):
         if history is self.history:
             return
         before = self.history
-        if before.slot != history.slot and before.now.decisions():
+        if before.slot != history.slot and before.now.has_decisions:
             self._keep(again=False)  # decisions that came from flags have not been written yet
         self.history, self.announcing = history, None
-        if before.slot == history.slot or history.now.decisions():
+        if before.slot == history.slot or history.now.has_decisions:
             self._keep()
-        if before.now.decisions() != history.now.decisions():
+        if not before.now.holds_all_of(history.now):
             self._undisplayed_decision = True
         if before.now.source.path != history.now.source.path:
             self._read_afresh()
@@ -255,7 +255,7 @@ class Saving(Fitting):
         return self._autosave.offers(key, self.history.slot, self._to_save(), table.sha256 if table else None)
 
     def resume(self, offer: Offer) -> None:
-        replaced = self.workspace.decisions() - offer.workspace.decisions()
+        replaced = not offer.workspace.holds_all_of(self.workspace)
         self._switch(self.history.after(offer.workspace, "resuming", new_slot()))
         sentences = [f"Resumed: {summary(offer.workspace)}."]
         if offer.data_changed:

@@ -81,11 +81,11 @@ class AutosaveFolder:
         kept: list[Workspace] = []
         spare = set()
         for slot, saved in slots.items():
-            age, decisions = (now - saved.when.timestamp()) / _DAY, saved.workspace.decisions()
+            age = (now - saved.when.timestamp()) / _DAY
             crowded = len(kept) >= (MOST if age < DAYS else ALWAYS)
             # A slot that was written today may belong to a dashboard that is still open.
             if age > 1 and (
-                saved.workspace in kept or (crowded and any(decisions <= each.decisions() for each in kept))
+                saved.workspace in kept or (crowded and any(each.holds_all_of(saved.workspace) for each in kept))
             ):
                 spare.add(slot)
             else:

@@ -180,3 +180,12 @@ class Workspace:
     def decisions(self) -> Counter[Hashable]:
         """Each exclusion, what-if, role and pin, wherever its row is now: the work that must not be lost."""
         return self.changes.decisions + Counter(self.pins)
+
+    def holds_all_of(self, other: "Workspace") -> bool:
+        """Whether it has every decision of the other."""
+        same = self.changes is other.changes and self.pins is other.pins
+        return same or other.decisions() <= self.decisions()
+
+    @property
+    def has_decisions(self) -> bool:
+        return bool(self.pins or self.changes.decisions)

@@ -1,6 +1,6 @@
 """The longer work behind a view: one study at a time, restarted when what it depends on changes."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,7 +8,6 @@ from typing import Any
 from engine.errors import InputError
 from engine.progress import Progress
 from tuiapp.reports.analysis import Analysis
-from tuiapp.reports.grid import Grid
 from tuiapp.session.solving import Run
 from tuiapp.session.workers import STUDYING, Tasks
 
@@ -19,14 +18,6 @@ class Study:
     key: Hashable
     work: Callable[[Progress], Iterable[Any]]
     prepare: Callable[[Any], Any] = lambda value: value
-
-
-@dataclass(frozen=True, eq=False)
-class Tabled:
-    """A result with its tables: one for each page of the view, or one for all."""
-
-    value: Any
-    grids: Sequence[Grid]
 
 
 class Studies:

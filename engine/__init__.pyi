@@ -10,7 +10,7 @@ from .fitting import steps as steps
 from .results.fit import Fit as Fit
 from .results.fit import Parameter as Parameter
 from .results.step import Step as Step
-from .selection.cross_validation import folds as folds
+from .selection.folds import folds as folds
 from .selection.groups import fit_groups as fit_groups
 from .selection.sweep import Sweep as Sweep
 from .selection.sweep import sweep as sweep

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Bools, Floats
+from engine.results.distributions import f_tail
 from engine.results.fit import Fit
 from engine.results.noise import MOST_TERMS
 
@@ -16,8 +17,11 @@ _LEVEL, _CONFIRMING_LEVEL = 0.004, 0.05
 _WORTHWHILE = 0.75
 #: A further parameter's density is this over the size of its effect, as an outlier's is over its distance.
 _PARAMETER_DENSITY = 0.3
-#: A bend is suspected at this level; and at this, with few degrees of freedom, where powers fit it badly.
-_SUSPECT, _SUSPECT_AMONG_FEW, _FEW = 0.02, 0.25, 10
+#: A bend is suspected at this level; and at this, with few degrees of freedom, where the shapes must fit closely.
+_SUSPECT, _SUSPECT_AMONG_FEW, _FEW = 0.005, 0.02, 10
+_RATES = np.r_[-np.geomspace(0.5, 12, 12), np.geomspace(0.5, 12, 12)]
+_POWERS = np.array([0.2, 0.35, 0.5, 0.7, 1.5, 2, 3])
+_MIDDLES, _STEEPNESS = np.tile(np.linspace(0.2, 0.8, 7), 2), np.repeat([4, 8], 7)
 
 
 class Unexplained(NamedTuple):
@@ -37,13 +41,11 @@ def unexplained(r: Floats, J: Floats) -> Unexplained:
 
 def chance(small: Unexplained, large: Unexplained, most_dof: float = np.inf) -> float:
     """The F test's probability that noise alone gains so much. Another form counts as one more parameter."""
-    from scipy.special import fdtrc
-
     if large.dof < 1 or small.squares <= large.squares:
         return 1.0
     extra = max(small.dof - large.dof, 1)
     ratio = (small.squares / large.squares - 1) * large.dof / extra
-    return float(fdtrc(extra, min(large.dof, most_dof), ratio))
+    return f_tail(ratio, extra, min(large.dof, most_dof))
 
 
 def beats(one: Fit, other: Fit) -> bool:
@@ -93,29 +95,50 @@ def simplest(fits: Sequence[Fit]) -> Fit | None:
 
 
 def bends(fit: Fit) -> bool:
-    """A quick and lenient look for a curve in the ordinary rows' residuals."""
+    """Whether the ordinary rows' residuals may follow a curve. It is quick, and errs toward yes."""
+    return bend_chance(fit) < (_SUSPECT_AMONG_FEW if fit.n - fit.dof <= _FEW else _SUSPECT)
+
+
+def bend_chance(fit: Fit) -> float:
+    """The least chance, over many shapes that could be added to the model, that noise would give as much."""
     noise, state = fit.noise_estimate, fit.state()
     rows = noise.ordinary
     X, r, J = fit.fitted_rows().X[rows], state.r[rows], state.jacobian[rows]
     (n, p), k = X.shape, J.shape[1]
-    if p == 1:  # in ranks, a bend among the low doses of a dilution series shows too
-        ranks = np.unique(X[:, 0], return_inverse=True)[1]
-        powers = np.polynomial.chebyshev.chebvander(2 * ranks / max(ranks.max(), 1) - 1, k + 1)
-        extras = [powers[:, k : k + 1], powers]
-    elif fit.spec.linear and k + p <= min(MOST_TERMS, n - 3):
-        t = (X - X.mean(axis=0)) / (np.ptp(X, axis=0) + 1e-300)
-        higher = t ** (fit.degree + 1)
-        extras = [higher, np.hstack([higher, higher * t])] if k + 2 * p <= MOST_TERMS else [higher]
+    if p > 1 and not (fit.spec.linear and k + p <= min(MOST_TERMS, n - 3)):
+        return 1.0
+    t = (X - X.min(axis=0)) / (np.ptp(X, axis=0) + 1e-300)
+    if p == 1:
+        shapes, together = _shapes(t[:, 0], k)
     else:
-        return False
+        together = (t - 0.5) ** (fit.degree + 1)
+        shapes = np.hstack([together, together * (t - 0.5)])
     factor = 1.0 if fit.observations.factor is None else fit.observations.factor[rows, None]
-
-    def suspect(extra: Floats, sigma: Floats) -> bool:
-        wider = np.hstack([J, extra * factor]) / sigma[:, None]
-        small, large = unexplained(r / sigma, wider[:, :k]), unexplained(r / sigma, wider)
-        level = _SUSPECT_AMONG_FEW if small.dof <= _FEW else _SUSPECT
-        return large.squares < (1 + _WORTHWHILE) / 2 * small.squares and chance(small, large) < level
-
+    chances = [1.0]
     # A misfit can pass for uneven noise, and then hide behind it.
-    sigmas = [noise.sigma[rows], np.ones(n)] if noise.uneven else [np.ones(n)]
-    return any(suspect(extra, sigma) for sigma in sigmas for extra in extras)
+    for sigma in [noise.sigma[rows], np.ones(n)] if noise.uneven else [np.ones(n)]:
+        columns = np.column_stack([r, shapes * factor, together * factor]) / sigma[:, None]
+        basis = np.linalg.qr(J / sigma[:, None])[0]
+        left = columns - basis @ (basis.T @ columns)
+        sizes = (left * left).sum(axis=0)
+        new = sizes > 1e-20 * (columns * columns).sum(axis=0)
+        left[:, ~new] = 0
+        small = Unexplained(float(sizes[0]), n - k)
+        gain = float(((left[:, 0] @ left[:, 1:]) ** 2 / (sizes[1:] + 1e-300)).max())
+        joint = unexplained(left[:, 0], left[:, -together.shape[1] :])
+        for squares, dof in ((max(small.squares - gain, 1e-14 * small.squares), n - 1), joint):
+            if 0 < squares < (1 + _WORTHWHILE) / 2 * small.squares:
+                chances.append(chance(small, Unexplained(squares, dof - k)))
+    return min(chances)
+
+
+def _shapes(t: Floats, size: int) -> tuple[Floats, Floats]:
+    """Columns for t in [0, 1]: exponentials, powers and steps to try singly, and a polynomial to try whole.
+
+    The steps and the polynomial are in t's ranks, where a bend among the low doses of a series shows too.
+    """
+    ranks = np.unique(t, return_inverse=True)[1]
+    u = ranks[:, None] / max(ranks.max(), 1)
+    steps = np.tanh((u - _MIDDLES) * _STEEPNESS)
+    shapes = np.hstack([np.exp(np.outer(t - 0.5, _RATES)), t[:, None] ** _POWERS, steps, u])
+    return shapes, np.polynomial.chebyshev.chebvander(2 * u[:, 0] - 1, size + 1)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Bools, Floats, frozen
+from engine.blas import one_blas_thread
 from engine.caching import lazy
 from engine.errors import InputError, Notice
 from engine.irls.curve_profile import Undetermined, undetermined
@@ -18,7 +19,6 @@ from engine.results.noise import Noise, Residuals, estimate_noise
 from engine.results.step import Points, Step
 from engine.results.summary import describe_noise, inference_note, summary, warnings_of
 from engine.solvers.distances import robust_distance
-from engine.solvers.threads import one_blas_thread
 from engine.spec import Spec
 
 #: The prior weights of rows at an (n, p) array of predictors, given those that they came with, if any.
@@ -72,9 +72,9 @@ class Fit(Step):
         return self._points
 
     @lazy
+    @one_blas_thread
     def noise_estimate(self) -> Noise:
-        with one_blas_thread:
-            return estimate_noise(Residuals.of(self.state()))
+        return estimate_noise(Residuals.of(self.state()))
 
     @lazy
     def noise_model(self) -> Notice | None:
@@ -86,14 +86,15 @@ class Fit(Step):
         )
 
     @lazy
+    @one_blas_thread
     def _inferred(self) -> Inference | Notice:
-        with one_blas_thread:
-            found = infer(self, lambda: self.noise_estimate)
+        found = infer(self, lambda: self.noise_estimate)
         if isinstance(found, Notice) or self.spec.linear:
             return found
         return replace(found, unbounded=(*self.undetermined.names, *self.undetermined.at_bounds))
 
     @lazy
+    @one_blas_thread
     def undetermined(self) -> Undetermined:
         """Which of a curve's parameters the data do not determine."""
         if self.spec.linear or self.status == "not_converged":
@@ -134,6 +135,7 @@ class Fit(Step):
         """Whether there is a band for new readings, as well as one for the curve."""
         return self.inference is not None and diagnostics.central(self.loss)
 
+    @one_blas_thread
     def half_width(self, X: Any, readings: Any = 0, weights: Any = None, level: float = 0.95) -> Floats:
         """Half the band at X: of the curve, or of the mean of so many new `readings` of these weights."""
         if self.inference is None:
@@ -230,12 +232,18 @@ class Fit(Step):
         return diagnostics.is_wild(self.function, rows.X, rows.y)
 
     @lazy
+    @one_blas_thread
     def r2(self) -> float | None:
         """R² among the rows that are not outliers; for l2, among all rows."""
         if self.loss.classifies:
             return None
         ordinary = ~self.outliers[slice(None) if self.observations.kept is None else self.observations.kept]
         return diagnostics.r_squared(self.state(), ordinary | (self.loss.covariance == "classical"))
+
+    @lazy
+    def rms(self) -> float:
+        """The root mean square of the weighted residuals, outliers included."""
+        return float(np.sqrt(np.mean(self.state().r ** 2)))
 
     @lazy
     def error_rate(self) -> float | None:
@@ -246,6 +254,7 @@ class Fit(Step):
         return float(self.problem.weighed(((score > 0) != (self.observations.y > 0)) * 1.0).mean())
 
     @lazy
+    @one_blas_thread
     def dof(self) -> float:
         """Effective degrees of freedom, the intercept included."""
         state = self.state()
@@ -254,10 +263,12 @@ class Fit(Step):
         return diagnostics.parameters(state)
 
     @lazy
+    @one_blas_thread
     def leverage(self) -> Floats:
         return frozen(self.observations.scatter(diagnostics.leverage(self.state()), 0))
 
     @lazy
+    @one_blas_thread
     def robust_distance(self) -> Floats:
         """How far each row's predictors are from the bulk, in its standard deviations."""
         return frozen(self.observations.scatter(robust_distance(self.problem.model.predictors()), np.nan))

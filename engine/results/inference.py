@@ -13,6 +13,7 @@ from engine.models.model import FittedFunction
 from engine.results.bootstrap import bootstrap_covariance
 from engine.results.covariance import COVARIANCES
 from engine.results.diagnostics import central, off_fit
+from engine.results.distributions import t_critical, t_tails
 from engine.results.linear_part import LinearPart
 from engine.results.noise import Noise
 from engine.results.step import Step
@@ -42,17 +43,21 @@ class Inference:
 
     def critical_at(self, level: float) -> float:
         """The multiple of a standard error that gives this level of confidence."""
-        from scipy.special import stdtrit
-
-        return float(stdtrit(self.dof, (1 + level) / 2))
+        if level not in self._criticals:
+            self._criticals[level] = t_critical(level, self.dof)
+        return self._criticals[level]
 
     @lazy
+    def _criticals(self) -> dict[float, float]:
+        return {}
+
+    @property
     def critical(self) -> float:
         return self.critical_at(0.95)
 
     def reach(self, error: Floats, offset: Floats | None, level: float = 0.95) -> Floats:
         """The h with P(|offset + error·t| < h) = level, to about 1%."""
-        both = self.critical if level == 0.95 else self.critical_at(level)
+        both = self.critical_at(level)
         if offset is None:
             return both * error
         # A large offset leaves only one tail to cover. The other fades as the offset grows.
@@ -82,10 +87,7 @@ class Inference:
 
     @property
     def p(self) -> Floats:
-        from scipy.special import stdtr
-
-        p: Floats = 2 * stdtr(self.dof, -np.abs(self.t))
-        return p
+        return np.array([t_tails(t, self.dof) for t in self.t.tolist()])
 
     @property
     def low(self) -> Floats:

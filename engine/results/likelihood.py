@@ -13,6 +13,7 @@ import numpy as np
 from engine.arrays import Bools, Floats
 from engine.caching import lazy
 from engine.progress import report_progress
+from engine.results.distributions import t_log_peak
 from engine.solvers.distances import remoteness
 
 #: An outlier's density is this over its distance from the model. The value sets how often a clean sample
@@ -159,8 +160,8 @@ class Split:
         dof = np.where(inside, own, other)
         level = np.where(
             inside,
-            _t_level(own) + log((n - self.outliers) / (self.outliers + 1)),
-            _t_level(other) + log((n - self.outliers + 1) / max(self.outliers, 1)),
+            t_log_peak(own) + log((n - self.outliers) / (self.outliers + 1)),
+            t_log_peak(other) + log((n - self.outliers + 1) / max(self.outliers, 1)),
         )
         odds = level - (dof + 1) / 2 * np.log1p(t * t / dof) + np.log(t.clip(_NEAR, None) / _OUTLIER_DENSITY)
         exponents = (self._joint - np.logaddexp.reduce(self._joint))[:, None] + np.where(inside, -odds, odds)
@@ -179,11 +180,6 @@ class Split:
 
 def _log_ways(n: int, count: int) -> float:
     return lgamma(n + 1) - lgamma(count + 1) - lgamma(n - count + 1)
-
-
-def _t_level(dof: int) -> float:
-    """The log density of Student's t at zero."""
-    return lgamma((dof + 1) / 2) - lgamma(dof / 2) - log(pi * dof) / 2
 
 
 def most_probable(rows: Rows, starts: list[Bools] | None = None) -> Split:

@@ -14,6 +14,8 @@ from engine.arrays import Bools, Floats
 _LEAST_ROWS = 16
 #: The lag-one correlation must be this many of its standard errors above what independent noise gives.
 _SIGNIFICANT = 2.2
+#: A correlation this large, and this many standard errors, deserves a verdict and folds in blocks.
+_MARKED, _BEYOND_DOUBT = 0.3, 3.0
 #: A lesser correlation changes an interval by under 3%.
 _NEGLIGIBLE = 0.03
 #: Shares of the variance that may be independent noise, and how likely each is beforehand.
@@ -31,8 +33,7 @@ class Serial:
     scale: float
     #: How well the variance of a slow trend is known, as degrees of freedom.
     dof: float
-    #: The lag-one correlation of the residuals, in its standard errors under independence.
-    evidence: float
+    marked: bool
 
     @property
     def rho(self) -> float:
@@ -56,17 +57,27 @@ def _spectrum(decay: Floats | float, white: Floats | float, frequency: Floats) -
     return spectrum
 
 
+def lag_one(z: Floats) -> float:
+    """The correlation of neighbours, about zero."""
+    return float(z[1:] @ z[:-1] / (z @ z + 1e-300))
+
+
+def marked(rho: float, n: int) -> bool:
+    """Whether a correlation among n rows is beyond doubt, and large enough to act on."""
+    return rho > max(_MARKED, _BEYOND_DOUBT / n**0.5)
+
+
 def serial_correlation(z: Floats, J: Floats, sigma: Floats, rows: Bools) -> Serial | None:
     """The correlation among these `rows`, in their order, of a fit with Jacobian J and residuals z·σ."""
     z = z[rows]
     n, k = len(z), J.shape[1]
-    if n - k < _LEAST_ROWS or (lag_one := float(z[1:] @ z[:-1] / (z @ z + 1e-300))) < _NEGLIGIBLE:
+    if n - k < _LEAST_ROWS or (found := lag_one(z)) < _NEGLIGIBLE:
         return None
     J = J[rows] / sigma[rows, None]
     # Fitting smooth columns takes up to k/n from the correlation, and fitting rough ones takes nothing.
     smoothness = float((np.einsum("ij,ij->j", J[1:], J[:-1]) / (np.einsum("ij,ij->j", J, J) + 1e-300)).sum())
-    evidence = (lag_one + smoothness / (n - k)) * n**0.5
-    if evidence < _SIGNIFICANT:
+    found += smoothness / (n - k)
+    if found * n**0.5 < _SIGNIFICANT:
         return None
     from scipy.fft import dct
 
@@ -88,4 +99,6 @@ def serial_correlation(z: Floats, J: Floats, sigma: Floats, rows: Bools) -> Seri
     scales = pivots[:, -1] / (n - k)
     slow = np.log(scales * spectra[:, 1]) - np.log(scales[best] * spectra[best, 1])
     doubt = float(belief @ slow**2 / belief.sum()) + 2 / (n - k)
-    return Serial(float(decay[best]), float(white[best]), float(scales[best]), max(2 / doubt, 3.0), evidence)
+    return Serial(
+        float(decay[best]), float(white[best]), float(scales[best]), max(2 / doubt, 3.0), marked(found, n)
+    )

@@ -1,11 +1,11 @@
-"""Cross-validation: folds, the values to try, held-out scores, and the choice among them."""
+"""Cross-validation: the values to try, held-out scores, and the choice among them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Data, Floats, Ints
+from engine.arrays import Data, Floats
 from engine.caching import lazy
 from engine.errors import InputError
 from engine.irls.scale import mad
@@ -14,21 +14,14 @@ from engine.losses import Tukey
 from engine.models.model import FittedFunction
 from engine.progress import Progress as Progress
 from engine.progress import report_progress
+from engine.selection.folds import folds_of
 from engine.selection.gram_folds import held_out_squares
 from engine.selection.refitter import FoldRefitter
 from engine.selection.refitter import Refitter as Refitter
 from engine.spec import Spec
 
-SEED = 0
-
 #: The mean score of all held-out rows, and its standard error from the folds' means.
 Score = tuple[float, float]
-
-
-def folds(n: int) -> list[Ints]:
-    """The held-out rows of each of min(10, n) seeded, shuffled folds."""
-    order = np.random.default_rng(SEED).permutation(n)
-    return [np.sort(part) for part in np.array_split(order, min(10, n))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +41,18 @@ class HeldOut:
 class CrossValidation:
     """Held-out fits of one set of options after another. Centring, scaling and δ are redone in each fold."""
 
-    def __init__(self, whole: Refitter) -> None:
+    def __init__(self, whole: Refitter, parameters: int = 0) -> None:
+        """Every fold's training rows will be enough for so many `parameters`, if all the rows are."""
         self.whole = whole
         self.data = data = whole.rows().counted()
         if len(data.y) < 3:
-            raise InputError(f"too few rows: {len(data.y)}, where cross-validation needs at least 3")
-        self.folds = folds(len(data.y))
+            raise InputError(
+                f"too few rows: {len(data.y)}, where cross-validation needs at least 3",
+                "too_few_rows",
+                rows=len(data.y),
+                needed=3,
+            )
+        self.folds = folds_of(data, parameters)
         self.sizes = np.array([len(fold) for fold in self.folds])
         self.refit = FoldRefitter(whole, data, self.folds)
 
@@ -79,7 +78,7 @@ class CrossValidation:
         held = []
         for rows, state in zip(self.tests, self.refit(spec), strict=True):
             if state.status == "not_converged":
-                raise InputError("a fold did not converge")
+                raise InputError("a fold did not converge", "not_converged")
             problem = state.problem
             high = problem.observations.high if problem.loss.classifies else None
             held.append(HeldOut(rows, problem.model.function(state.theta), high))

@@ -18,7 +18,11 @@ class Scores:
     """Held-out scores of the values so far. A bounded score depends on s₀, which later values can lower."""
 
     def __init__(self, whole: Refitter, spec: Spec, over: str, values: Sequence[float]) -> None:
-        self.validation, self.spec, self.over, self.values = CrossValidation(whole), spec, over, values
+        parameters = 0
+        if over == "delta" and not spec.lam:
+            parameters = whole.problem(spec.replace(delta="auto")).model.size
+        self.validation = CrossValidation(whole, parameters)
+        self.spec, self.over, self.values = spec, over, values
         self.ready = self.validation.scores_at_once(spec, values) if over == "lam" else {}
         self.held: dict[int, list[HeldOut]] = {}
         self.scored: set[int] = set()
@@ -66,11 +70,24 @@ def settle(whole: Refitter, spec: Spec, but: str | None = None) -> Spec:
                     break
         if not (found := scores.fresh(final=True)):
             whole(trying.replace(**{over: values[0]}))  # the whole data's own refusal is clearer
-            raise InputError(f"cross-validation cannot choose {over}, because in one fold {refusal}")
-        tried = [values[i] for i in found]
-        best, simplest = choices(over, tried, *np.array(list(found.values())).T)
-        spec = spec.replace(**{over: tried[simplest if over == "degree" else best]})
+            message = f"cross-validation cannot choose {over}, because in one fold {refusal}"
+            raise InputError(message, "cross_validation", option=over)
+        spec = spec.replace(**{over: _chosen(whole, trying, over, {values[i]: found[i] for i in found})})
     return spec
+
+
+def _chosen(whole: Refitter, spec: Spec, over: str, scores: dict[float, Score]) -> float:
+    """The best value whose curve stays near the data between the points, where no held-out row tests it."""
+    while True:
+        tried = list(scores)
+        best, simplest = choices(over, tried, *np.array(list(scores.values())).T)
+        value = tried[simplest if over == "degree" else best]
+        chosen = spec.replace(**{over: value})
+        if over == "delta" or chosen.degree == 1 or len(scores) == 1:
+            return value
+        if not Fit(chosen, whole(chosen), chosen).wild:
+            return value
+        del scores[value]
 
 
 def tuned_fit(data: Data, spec: Spec) -> Fit:

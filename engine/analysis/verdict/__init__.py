@@ -6,19 +6,19 @@ from engine.analysis.verdict import form, outliers
 from engine.analysis.verdict.opinion import Review
 from engine.analysis.verdict.record import Verdict, worst_first
 from engine.analysis.verdict.settings import about_delta, about_noise
+from engine.blas import one_blas_thread
 from engine.results.fit import Fit
-from engine.solvers.threads import one_blas_thread
 
 __all__ = ["Verdict", "verdict"]
 
 
+@one_blas_thread
 def verdict(fit: Fit) -> Verdict:
     if fit.status == "not_converged":
         return Verdict("not_converged", "The fit did not converge, so this is not an answer.")
     if fit.loss.classifies:
         return _of_classes(fit)
-    with one_blas_thread:
-        return outliers.with_rejected(_of_regression(fit), fit)
+    return outliers.with_rejected(_of_regression(fit), fit)
 
 
 def _of_classes(fit: Fit) -> Verdict:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.analysis.adequacy import Unexplained, beats, bends, chance, simplest, sound
+from engine.analysis.adequacy import Unexplained, beats, bend_chance, bends, chance, simplest, sound
 from engine.analysis.candidates import candidates
 from engine.analysis.verdict.opinion import Review, Rivals, fit_or_none
 from engine.analysis.verdict.outliers import moved
@@ -24,6 +24,8 @@ _AS_WELL = 0.02
 #: With this many rows for each parameter, needless ones do no harm.
 _PLENTY = 40
 _MORE_DEGREES = 3
+#: Curves of more parameters than this, which are slow to fit, are tried only for a bend of so small a chance.
+_SIMPLE, _PLAIN_BEND = 3, 0.002
 
 
 def too_many(fit: Fit) -> Verdict:
@@ -89,7 +91,10 @@ def _rivals(review: Review) -> tuple[Fit | None, Rivals]:
         spec = opinion.spec.replace(loss="huber" if review.noise.outliers.any() else "l2")
         own = opinion.fit if len(data.y) == len(opinion.data.y) else None
         own = own or fit_or_none(data, opinion.spec)
-        found = [*_curves(data, spec, own), *_polynomials(data, spec, review.fit.degree)]
+        found = [
+            *_curves(data, spec, None if review.fit.wild else own),
+            *_polynomials(data, spec, review.fit.degree),
+        ]
         spare = {fit: remedy for fit, remedy in found if fit.n - fit.dof >= LEAST_DOF}
         opinion.rivals = own, spare
     return opinion.rivals
@@ -97,7 +102,7 @@ def _rivals(review: Review) -> tuple[Fit | None, Rivals]:
 
 def _curves(data: Data, spec: Spec, own: Fit | None) -> Iterator[tuple[Fit, dict[str, Any]]]:
     """The logarithm and the named curves, up to the size at which one beats `own` and leaves no bend."""
-    enough = np.inf
+    enough = np.inf if own is None or bend_chance(own) < _PLAIN_BEND else _SIMPLE
     for found in candidates(data, spec) if data.X.shape[1] == 1 else ():
         if found.size > enough:
             return

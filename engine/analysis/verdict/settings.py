@@ -7,8 +7,6 @@ from engine.digits import counted
 # Intervals follow the noise on slighter evidence than a verdict, which must seldom be a false alarm.
 #: The log odds for uneven noise, and the ratio of the greatest σ to the least, that deserve weights.
 _UNEVEN_EVIDENCE, _UNEVEN_RATIO = 2.2, 2.0
-#: The correlation of neighbours, in its standard errors and itself, that deserves a mention.
-_SERIAL_EVIDENCE, _SERIAL_RHO = 3.0, 0.3
 #: A δ under this share of its automatic value is too small, however many rows are within it.
 _SMALL_DELTA = 0.4
 
@@ -28,7 +26,7 @@ def about_noise(review: Review) -> Verdict | None:
     ):
         text = f"The {model.replace(' that ', ' ', 1)}, so weights would sharpen the fit.{named}"
         return Verdict("uneven", text, rows, {"weights": "auto"}, model.data)
-    if noise.serial and noise.serial.evidence > _SERIAL_EVIDENCE and noise.serial.rho > _SERIAL_RHO:
+    if noise.serial and noise.serial.marked:
         text = f"Neighbouring rows share their noise (correlation {noise.serial.rho:.2f})"
         if review.fit.spec.intervals == "classical":
             text = f"{text}, so classical intervals are too narrow.{named}"

@@ -17,7 +17,7 @@ _LEVEL, _CONFIRMING_LEVEL = 0.004, 0.05
 _WORTHWHILE = 0.75
 #: A further parameter's density is this over the size of its effect, as an outlier's is over its distance.
 _PARAMETER_DENSITY = 0.3
-#: A bend is suspected at this level; and at this, with few degrees of freedom, where the shapes must fit closely.
+#: A bend is suspected at this level; or at this, with so few degrees of freedom that no shape is near enough.
 _SUSPECT, _SUSPECT_AMONG_FEW, _FEW = 0.005, 0.02, 10
 _RATES = np.r_[-np.geomspace(0.5, 12, 12), np.geomspace(0.5, 12, 12)]
 _POWERS = np.array([0.2, 0.35, 0.5, 0.7, 1.5, 2, 3])

@@ -21,12 +21,15 @@ from engine.solvers.distances import remoteness
 _OUTLIER_DENSITY = 0.035
 #: Within this many standard errors the outliers' density is flat, so that being close is no sign of one.
 _NEAR = 3.0
+#: The lowest standard of a series that spans this factor goes wrong this many times as often as another row.
+#: Without that, a floor to the noise would nearly always be the likelier account of a bad one.
+_SERIES, _LOWEST_STANDARD = 10, 15
 #: A rounded reading this many steps from the model is ordinary, however rare.
 _ORDINARY_STEPS = 1.5
 #: A row is only judged against others that leave this many degrees of freedom.
 LEAST_DOF = 2
-#: This many outliers may have a common cause.
-_CLUSTER = 3
+#: This many outliers may have a common cause, if the other rows leave this many degrees of freedom.
+_CLUSTER, _CLUSTER_DOF = 3, 8
 #: The tightest half of normal residuals ends near 0.7 σ, so this many times its edge is about 3 σ.
 _WIDENING = 4.0
 _MOST_MOVES, _CONCENTRATION_STEPS = 12, 3
@@ -42,6 +45,8 @@ class Rows:
     #: (laws, rows), each law up to a factor; and the log of each law's prior.
     variances: Floats
     log_prior: Floats
+    #: Which laws make σ proportional to the signal or to x.
+    proportional: Bools
     #: Each row's resolution, and the size of residual that floats explain.
     step: Floats
     rounding: float
@@ -49,6 +54,13 @@ class Rows:
     @lazy
     def log_variances(self) -> Floats:
         return np.log(self.variances)
+
+    @lazy
+    def densities(self) -> Floats:
+        """(laws, rows): an outlier's density times its distance."""
+        least, most = self.variances.min(axis=1, keepdims=True), self.variances.max(axis=1, keepdims=True)
+        lowest = self.proportional[:, None] & (most > _SERIES**2 * least) & (self.variances <= 1.01 * least)
+        return np.where(lowest, _LOWEST_STANDARD * _OUTLIER_DENSITY, _OUTLIER_DENSITY)
 
     @lazy
     def floor(self) -> Floats:
@@ -117,14 +129,16 @@ class Split:
         if not self.outliers:
             return self.scores
         t, error = (part[:, ~self.ordinary] for part in self._predictions)
-        joint: Floats = self.scores + np.log(_OUTLIER_DENSITY / (t.clip(_NEAR, None) * error)).sum(axis=1)
+        joint: Floats = self.scores + np.log(
+            self.rows.densities[:, ~self.ordinary] / (t.clip(_NEAR, None) * error)
+        ).sum(axis=1)
         return joint - _log_ways(len(self.ordinary), self.outliers)
 
     @lazy
     def score(self) -> float:
         """The log probability of this split, over all laws. Splits of the same rows can be compared by it."""
         score = float(np.logaddexp.reduce(self._joint))
-        if self.outliers >= _CLUSTER:
+        if self.outliers >= _CLUSTER and self.dof >= _CLUSTER_DOF:
             score += max(0.0, self._alike()) + max(0.0, self._remote())
         return score
 
@@ -163,7 +177,9 @@ class Split:
             t_log_peak(own) + log((n - self.outliers) / (self.outliers + 1)),
             t_log_peak(other) + log((n - self.outliers + 1) / max(self.outliers, 1)),
         )
-        odds = level - (dof + 1) / 2 * np.log1p(t * t / dof) + np.log(t.clip(_NEAR, None) / _OUTLIER_DENSITY)
+        odds = (
+            level - (dof + 1) / 2 * np.log1p(t * t / dof) + np.log(t.clip(_NEAR, None) / self.rows.densities)
+        )
         exponents = (self._joint - np.logaddexp.reduce(self._joint))[:, None] + np.where(inside, -odds, odds)
         gains = np.exp(exponents.clip(-700, 700)).sum(axis=0)
         if (back := ~inside & (gains > 1)).any():

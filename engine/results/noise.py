@@ -92,6 +92,7 @@ class Residuals:
             self.predictors,
             variances,
             np.log(laws.prior),
+            laws.proportional,
             self.step * self.factor,
             self.rounding,
         )

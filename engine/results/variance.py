@@ -57,6 +57,11 @@ class Laws:
     replaces: Bools
     prior: Floats
 
+    @property
+    def proportional(self) -> Bools:
+        exactly: Bools = (self.power == 1) & (self.floor == 0) & (self.origin == 0)
+        return exactly
+
     def take(self, which: Ints | slice) -> "Laws":
         return Laws(*(getattr(self, field.name)[which] for field in fields(self)))
 

@@ -37,6 +37,13 @@ class Limits:
 def limits(fit: Fit | Calibration) -> Limits | None:
     """None unless x is an amount, the curve is defined at zero, and the fit has a prediction band."""
     calibration = Calibration.of(fit)
+    if limits not in calibration.remembered:
+        calibration.remembered[limits] = _limits(calibration)
+    found: Limits | None = calibration.remembered[limits]
+    return found
+
+
+def _limits(calibration: Calibration) -> Limits | None:
     (x, y), (lowest, highest) = calibration.grid, calibration.range
     if not (calibration.is_amount and lowest >= 0 and highest > 0 and 0 in x):
         return None

@@ -5,7 +5,7 @@ brackets each crossing, and all the brackets are then narrowed together.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -62,6 +62,8 @@ class Calibration:
     rule: Rule | None = None
     #: Whether x has a true zero, as a concentration has and a date has not.
     is_amount: bool = True
+    #: What other modules have worked out from it, by the function that did.
+    remembered: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.fit.loss.classifies or (self.predictors is None and len(self.fit.predictors) != 1):

@@ -94,7 +94,7 @@ class Analysis:
     @lazy
     def acceptance(self) -> Acceptance | None:
         """None unless the run is judged: it has QCs, or the user asked."""
-        if self.calibration is None or not assay.is_judged(self.sample, self.workspace):
+        if not assay.is_judged(self.sample, self.workspace) or self.calibration is None:
             return None
         return assay.acceptance_of(self.calibration, self.sample, self.used, self.workspace)
 
@@ -112,12 +112,12 @@ class Analysis:
         """Whether the file or the options call this a calibration run, so that every report shows it."""
         dataset = self.dataset
         named = dataset.has_roles or dataset.choice.sample or dataset.choice.dilution
-        return self.calibration is not None and bool(named or self.acceptance)
+        return bool(named or self.acceptance) and self.calibration is not None
 
     @property
     def reads_back(self) -> bool:
         """Whether there is a run to show, or anything to read back."""
-        return self.is_run or bool(self.calibration and (self.sample.unknowns or self.readings))
+        return self.is_run or bool((self.sample.unknowns or self.readings) and self.calibration)
 
     @property
     def unknowns(self) -> Sequence[object]:

@@ -70,8 +70,13 @@ def known_values(found: Sequence[Control]) -> tuple[Floats, Floats, Floats]:
 
 
 def is_judged(sample: Sample, workspace: Workspace) -> bool:
-    has_qcs = any(control.measurement.x for control in controls(sample, "qc"))
-    return workspace.accept is not None or (has_qcs and is_amount(sample.dataset))
+    """Whether the user asked, or there is a QC of known x."""
+    dataset = sample.dataset
+    if workspace.accept is not None:
+        return True
+    if not (dataset.qcs or dataset.unread) or not is_amount(dataset):
+        return False
+    return any(control.measurement.x for control in controls(sample, "qc"))
 
 
 def acceptance_of(calibration: Calibration, sample: Sample, used: Bools, workspace: Workspace) -> Acceptance:

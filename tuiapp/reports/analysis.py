@@ -105,7 +105,7 @@ class Analysis:
     @property
     def run_text(self) -> str:
         """Whether the run passed, and why; empty if it is not judged."""
-        return "" if self.acceptance is None else assay.run_text(self.acceptance)
+        return "" if self.acceptance is None else assay.run_text(self.acceptance, self.sample.is_edited)
 
     @property
     def is_run(self) -> bool:

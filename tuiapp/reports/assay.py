@@ -83,16 +83,19 @@ def acceptance_of(calibration: Calibration, sample: Sample, used: Bools, workspa
     """Its standards are the sample's points, then those that could not be read."""
     assert sample.x is not None
     x, y, _ = known_values(controls(sample, "standard"))
-    standards = np.r_[sample.x, x], np.r_[np.where(used, sample.y, np.nan), y]
+    # A date or a time has no recovery, so none of its standards can pass.
+    readings = np.where(used & calibration.is_amount, sample.y, np.nan)
+    standards = np.r_[sample.x, x], np.r_[readings, y]
     qcs = known_values(controls(sample, "qc"))
     return accept(calibration, standards, qcs, workspace.accept or USUAL_TOLERANCE)
 
 
-def run_text(acceptance: Acceptance) -> str:
+def run_text(acceptance: Acceptance, edited: bool) -> str:
     if not acceptance.passed:
         return f"RUN FAILED: {'; '.join(acceptance.reasons)}."
     (standards, all_standards), (qcs, all_qcs) = acceptance.standards.count, acceptance.qcs.count
-    text = f"Run passed: {standards:,} of {counted(all_standards, 'standard')}"
+    outcome = "With the what-if points, the run would pass" if edited else "Run passed"
+    text = f"{outcome}: {standards:,} of {counted(all_standards, 'standard')}"
     return f"{text} and {qcs:,} of {counted(all_qcs, 'QC')}." if all_qcs else f"{text}, and there are no QCs."
 
 

@@ -72,7 +72,9 @@ def of_groups(results: Sequence[GroupResult], first: Analysis) -> list[Part]:
 def _fit(analysis: Analysis, level: int) -> list[Part]:
     """A run leads with its results, and any other fit with its coefficients."""
     sample = analysis.sample
-    parts: list[Part] = [Banner(analysis.run_text, analysis.run_failed)] if analysis.acceptance else []
+    parts: list[Part] = (
+        [Banner(analysis.run_text, analysis.run_failed or sample.is_edited)] if analysis.acceptance else []
+    )
     parts += map(Banner, text.edited_warning(sample))
     if analysis.is_run:
         parts.append(Picture([analysis]))

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 MOST_POINTS = 20_000
 #: More marks than this are drawn as pixels, which keeps an SVG or a PDF small.
 _MOST_OUTLINED = 5000
-MOST_GROUPS, _MOST_NAMED = 12, 10
+MOST_GROUPS, _MOST_NAMED, _MOST_INTERVALS = 12, 10, 400
 #: The characters that fit on a line of the heading, and of the small print under it.
 _HEADING_WIDTH, _SMALL_WIDTH = 68, 92
 _GROUP_COLOURS, _GROUP_MARKS = (BLUE, RED, GREEN, PURPLE, AMBER, SKY, INK), "os^Dv"
@@ -122,7 +122,6 @@ def _along(x: Floats, log: bool) -> Floats:
 
 def _one_fit(top: Axes, bottom: Axes, analysis: Analysis, x: Floats, y: Floats, log_x: bool) -> None:
     fit, sample = analysis.fit, analysis.sample
-    marks = run_page.marks(analysis, read_back(analysis, rivals=False)) if analysis.calibration else {}
     if sample.x is not None:
         _curve(top, analysis, _along(x, log_x))
     elif fit.classes:
@@ -132,8 +131,8 @@ def _one_fit(top: Axes, bottom: Axes, analysis: Analysis, x: Floats, y: Floats, 
     _points(top, analysis, x, y, labelled=True)
     _points(bottom, analysis, x, np.where(sample.included, analysis.points.scaled, np.nan), labelled=False)
     _name_outliers(top, analysis, x, y)
-    if marks:
-        _run_marks(top, analysis, marks)
+    if analysis.calibration:
+        _run_marks(top, analysis)
     if fit.delta:
         bottom.axhline(fit.delta, color=BLUE, linewidth=0.8, linestyle=":", label="±δ")
         bottom.axhline(-fit.delta, color=BLUE, linewidth=0.8, linestyle=":")
@@ -174,7 +173,15 @@ def _curve(axes: Axes, analysis: Analysis, at: Floats) -> None:
     if fit.loss.family != "l2" and not fit.spec.share:
         plain = under_loss("l2", fit, analysis.sample.data)
         if isinstance(plain, Fit) and plain.status != "not_converged":
-            axes.plot(at, plain.predict(X), color=GREY, linewidth=1, linestyle="--", label="least squares")
+            axes.plot(
+                at,
+                plain.predict(X),
+                color=GREY,
+                linewidth=1,
+                linestyle="--",
+                zorder=1.5,
+                label="least squares",
+            )
     if fit.inference:
         # The band of a curve that the data do not determine could squash everything else.
         reach = axes.dataLim.frozen()
@@ -217,7 +224,7 @@ def _name_outliers(axes: Axes, analysis: Analysis, x: Floats, y: Floats) -> None
         axes.annotate(name, (x[i], y[i]), (6, 4), textcoords="offset points", fontsize=7, color=RED)
 
 
-def _run_marks(axes: Axes, analysis: Analysis, marks: dict[str, tuple[Floats, Floats, list[int]]]) -> None:
+def _run_marks(axes: Axes, analysis: Analysis) -> None:
     """Readings far outside the standards would squash the plot, so only those within it are drawn."""
     looks: dict[str, dict[str, Any]] = {
         "unknown": {"label": "read back", "marker": "s", "s": 14, "color": GREEN, "linewidths": 0},
@@ -225,7 +232,12 @@ def _run_marks(axes: Axes, analysis: Analysis, marks: dict[str, tuple[Floats, Fl
         "blank": {"label": "blank", "marker": "v", "s": 20, "facecolors": "none", "edgecolors": GREY},
     }
     low, high = axes.get_xlim()
-    for role, (x, y, _) in marks.items():
+    found = read_back(analysis, rivals=False)
+    for result in (each.result for each in found[:_MOST_INTERVALS]):
+        if result.low is not None and result.high is not None and low <= result.low / result.dilution <= high:
+            ends = result.low / result.dilution, result.high / result.dilution
+            axes.hlines(result.response, *ends, color=GREEN, linewidth=1.2, zorder=4)
+    for role, (x, y, _) in run_page.marks(analysis, found).items():
         if (shown := np.flatnonzero((low <= x) & (x <= high))).size:
             shown = shown[thinned(len(shown), _MOST_OUTLINED)]
             axes.scatter(x[shown], y[shown], zorder=4, **looks[role])
@@ -237,8 +249,9 @@ def _axis_names(top: Axes, bottom: Axes, analysis: Analysis) -> None:
 
     def named(name: str) -> str:
         column = dataset.table.find(name)
-        unit = "" if column is None else "hours" if column.kind == "time" else shortened(column.unit)
-        return f"{shortened(name)} ({unit})" if unit else shortened(name)
+        if column is None or not column.unit or column.kind == "date":
+            return shortened(name)
+        return f"{shortened(name)} ({shortened(column.unit)})"
 
     top.set_ylabel(named(dataset.y_name))
     if dataset.x_units:

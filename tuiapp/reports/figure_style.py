@@ -133,5 +133,5 @@ def _plain_ticks(axis: Any, values: Floats) -> None:
     decades = math.log10(values.max() / values.min())
     if axis.get_scale() == "log" and decades < 2:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)) if decades > 0.7 else AutoLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: brief(value, 10)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: brief(value, 7)))
     axis.set_minor_formatter(NullFormatter())

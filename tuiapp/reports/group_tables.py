@@ -79,8 +79,8 @@ def sharing_of(fit: Fit) -> Sharing | None:
 def sharing_text(sharing: Sharing) -> str:
     names = ", ".join(sharing.names)
     if sharing.f is None or sharing.p is None:
-        return f"The groups share {names}. Whether they differ in it cannot be tested."
-    finding = "They differ in it" if sharing.p < wording.SIGNIFICANT else "No difference in it is seen"
+        return f"The groups share {names}. Whether they should cannot be tested."
+    finding = "The data are against that" if sharing.p < wording.SIGNIFICANT else "The data allow that"
     return f"The groups share {names}. {finding}: {wording.f_test(sharing.f, sharing.dof, sharing.p)}."
 
 

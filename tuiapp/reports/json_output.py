@@ -20,37 +20,28 @@ from engine.selection.sweep import Sweep
 from tuiapp import __version__
 from tuiapp.reports import assay
 from tuiapp.reports.analysis import Analysis, dropped_from
+from tuiapp.reports.command import changes_in
 from tuiapp.reports.group_tables import sharing_of
 from tuiapp.reports.groups import GroupResult
 from tuiapp.reports.readback import ReadBack, read_back
 from tuiapp.tables.dataset import Dataset
+from tuiapp.workspace.state import RoleChange
 
 Record = dict[str, Any]
 
 #: Lists of outliers stop here. The points export marks them all.
 MOST_ROWS = 1000
+#: Indenting is several times slower, so a longer list has one item to a line.
+_MOST_INDENTED = 1000
 
 #: The keys that every fit has, null where there is no answer.
 _KEYS = "terms intercept coef stderr params scale delta lam degree objective iterations status n".split()  # noqa: SIM905
 
 
 def to_json(value: object) -> str:
-    """Indented, down to the items of a list, which take one line each."""
-    return _indented(value, "")
-
-
-def _indented(value: Any, indent: str) -> str:
-    inner = indent + "  "
-    if isinstance(value, dict) and value:
-        items = [f"{inner}{json.dumps(key)}: {_indented(item, inner)}" for key, item in value.items()]
-        return "{\n" + ",\n".join(items) + f"\n{indent}}}"
-    if isinstance(value, list | tuple) and value and isinstance(value[0], dict | str):
-        return "[\n" + ",\n".join(inner + _line(item) for item in value) + f"\n{indent}]"
-    return _line(value)
-
-
-def _line(value: Any) -> str:
-    return json.dumps(_strict(value), allow_nan=False)
+    if isinstance(value, list) and len(value) > _MOST_INDENTED:
+        return "[\n" + ",\n".join(json.dumps(_strict(item), allow_nan=False) for item in value) + "\n]"
+    return json.dumps(_strict(value), indent=2, allow_nan=False)
 
 
 def _strict(value: Any) -> Any:
@@ -86,6 +77,9 @@ def fit_record(analysis: Analysis, invert: bool = False, verdict: bool = True) -
         ),
         *(_place(each.line, each.part, reason) for each, reason in sample.set_aside),
     ]
+    if sample.changes.roles:
+        changed = [change for change in changes_in(sample) if isinstance(change, RoleChange)]
+        record["roles_changed"] = [_of(each.mark, "line part") | {"role": each.role} for each in changed]
     record["edited"] = sample.is_edited
     record["edits"] = [
         {"line": sample.line(i) or None, "x": sample.X[i], "y": sample.y[i]}

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from engine.digits import brief, counted, number
+from engine.digits import brief, counted
 from engine.results.fit import Fit
 from engine.results.summary import figures, status_line
 from engine.spec import OPTIONS, Spec
 from tuiapp.reports import group_tables, run_page, wording
 from tuiapp.reports.analysis import Analysis, unusable
 from tuiapp.reports.command import changes_in, flags_of
+from tuiapp.reports.comparison import coefficient_columns
 from tuiapp.reports.grid import Grid, Shown, grid_text
 from tuiapp.reports.groups import GroupResult
 from tuiapp.tables.dataset import Dataset
@@ -209,13 +210,13 @@ def verdict_grids(analysis: Analysis, most: int = MOST) -> list[Grid]:
 
 def alternative(analysis: Analysis, other: Fit) -> Grid:
     """Our coefficients beside those of the high-breakdown fit."""
-    fit, dataset = analysis.fit, analysis.dataset
-    ours, theirs = wording.coefficients(fit, dataset), wording.coefficients(other, dataset)
-    notes = [f"The {other.spec.loss} fit is to a sample of {other.n:,} rows."] if other.n < fit.n else []
-    names = [name for name, _ in ours]
-    columns = [[Shown(value, number(value, 5)) for _, value in each] for each in (ours, theirs)]
-    heading = "term", f"this fit ({fit.spec.loss})", f"high-breakdown ({other.spec.loss})"
-    return Grid(heading, list(zip(names, *columns, strict=True)), tuple(notes))
+    fit = analysis.fit
+    columns, notes = coefficient_columns([fit, other], analysis.dataset)
+    if other.n < fit.n:
+        notes.append(f"The {other.spec.loss} fit is to a sample of {other.n:,} rows.")
+    return Grid.of(
+        [("fit", [f"this ({fit.spec.loss})", f"high-breakdown ({other.spec.loss})"]), *columns], notes
+    )
 
 
 def suspects(analysis: Analysis, most: int = MOST) -> Grid:

@@ -132,9 +132,9 @@ def test_a_fit_in_time_starts_at_its_first_reading(analysed, degree, terms):
 def test_the_high_breakdown_answer_is_shown_where_it_disagrees(analysed):
     x, y = np.r_[X, 60 + X[:6]], np.r_[2 * X + np.sin(9 * X), X[:6]]
     analysis = analysed({"x": x, "y": y})
-    slope, _ = text.verdict_grids(analysis)[0].rows
-    assert slope[1] < 0 and slope[2] == pytest.approx(2, abs=0.05)
-    assert json.loads(BY_NAME["json"].render(analysis))["verdict"]["alternative"]["coef"] == [slope[2]]
+    ours, theirs = (row[1] for row in text.verdict_grids(analysis)[0].rows)
+    assert ours < 0 and theirs == pytest.approx(2, abs=0.05)
+    assert json.loads(BY_NAME["json"].render(analysis))["verdict"]["alternative"]["coef"] == [theirs]
 
 
 @pytest.fixture

@@ -84,7 +84,7 @@ def test_shared_curves_give_the_ratio_of_ec50_and_the_test(opened, analysed):
     assert second["against_first"]["ec50"]["value"] == pytest.approx(ratio) and first["against_first"] == {}
     assert f"p = {first['sharing']['p']:.2g}" in text.groups_text(results, workspace, dataset)
     wrongly = group_tables.grids(list(fit_groups(*opened(COMPOUNDS, *flags[:-1], "ec50"))))[1]
-    assert "They differ in it" in wrongly.notes[-1] and "p < 0.001" in wrongly.notes[-1]
+    assert "The data are against that" in wrongly.notes[-1] and "p < 0.001" in wrongly.notes[-1]
     alone = analysed(COMPOUNDS, *flags, "--group", "b")
     assert alone.fit.params["ec50"].value == pytest.approx(second["params"]["ec50"]["value"])
     assert "The groups share" in text.fit_text(alone)

@@ -10,6 +10,7 @@ from engine.analysis.calibration import Calibration
 from engine.arrays import Bools, Floats, Ints
 from engine.digits import brief, counted
 from engine.errors import InputError, Notice
+from engine.results.distributions import f_tail
 from engine.results.fit import Fit
 
 #: How far a recovery may be from 100, in per cent: in general, and at the lowest standard.
@@ -127,8 +128,6 @@ def lack_of_fit(fit: Fit | Calibration) -> LackOfFit | None:
 
     Each row is weighted by its own noise. A robust fit's outliers are left out, unless a whole level is.
     """
-    from scipy.special import fdtrc
-
     calibration = Calibration.of(fit)
     fit = calibration.fit
     levels, level = np.unique(calibration.standards, return_inverse=True)
@@ -152,7 +151,7 @@ def lack_of_fit(fit: Fit | Calibration) -> LackOfFit | None:
     if min(dof) < 1 or pure_error <= _ROUNDING**2 * fit.n:
         return None
     f = float(((target - tangent @ step) ** 2).sum()) / dof[0] / (pure_error / dof[1])
-    return LackOfFit(f, dof, float(fdtrc(*dof, f)))
+    return LackOfFit(f, dof, f_tail(f, *dof))
 
 
 def _not_stray(fit: Fit, level: Ints) -> Bools:

@@ -120,10 +120,6 @@ class Analysis:
         return self.is_run or bool((self.sample.unknowns or self.readings) and self.calibration)
 
     @property
-    def unknowns(self) -> Sequence[object]:
-        return self.sample.unknowns
-
-    @property
     def dropped(self) -> Sequence[Dropped]:
         return unusable(self.dataset, self.sample.group)
 

@@ -1,8 +1,6 @@
 """Several fits side by side."""
 
 from collections.abc import Sequence
-from importlib import import_module
-from typing import Any
 
 from engine.errors import NOT_CONVERGED, InputError
 from engine.results.fit import Fit
@@ -20,12 +18,10 @@ _CV_MISS = "cv miss: the median size of a held-out residual. Smaller predicts ty
 
 def compare(
     named: Sequence[tuple[str, Fit | InputError | str]],
-    dataset: Any = None,
+    dataset: Dataset,
     held_out: Sequence[float | None] = (),
 ) -> Grid:
     """One row for each fit, in the order given. Anything in place of a fit is why there is none."""
-    if isinstance(dataset, list):
-        dataset, held_out = None, dataset
     results = [_answer_or_reason(result) for _, result in named]
     fits = [None if isinstance(result, str) else result for result in results]
     quality = [
@@ -70,9 +66,3 @@ def quality_columns(fits: Sequence[Fit | None]) -> list[Headed]:
         ("outliers", [int(fit.outliers.sum()) if fit and not fit.classes else None for fit in fits]),
         ("0-1 error", [fit.error_rate if fit else None for fit in fits]),
     ]
-
-
-def __getattr__(name: str) -> Any:
-    if name.startswith("_"):
-        raise AttributeError(name)
-    return getattr(import_module("tuiapp.reports.moving"), name)

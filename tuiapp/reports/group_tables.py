@@ -46,19 +46,16 @@ def _contrast_grid(analyses: dict[str, Analysis]) -> Grid:
     notes = [f"Each is against {first.dataset.choice.by} {first_name}, with its 95% interval."]
     if sharing := sharing_of(first.fit):
         notes.append(sharing_text(sharing))
-    digits = [tuple(map(_precise, (each.value, each.low, each.high))) for _, _, each in rows]
-    return Grid.of(
-        [
-            ("group", [name for name, _, _ in rows]),
-            (
-                "compared",
-                [f"{'ratio of' if each.ratio else 'difference in'} {term}" for _, term, each in rows],
-            ),
-            *((heading, [row[j] for row in digits]) for j, heading in enumerate(("value", "low", "high"))),
-        ],
-        notes,
-        [name for name, _, _ in rows],
-    )
+    names = dict(zip(first.fit.terms, dict(wording.coefficients(first.fit, first.dataset)), strict=False))
+    cells = [
+        (
+            name,
+            f"{'ratio of' if each.ratio else 'difference in'} {names.get(term, term)}",
+            *map(_precise, (each.value, each.low, each.high)),
+        )
+        for name, term, each in rows
+    ]
+    return Grid(("group", "compared", "value", "low", "high"), cells, tuple(notes), [row[0] for row in rows])
 
 
 def _precise(value: float | None) -> Shown | None:
@@ -155,7 +152,7 @@ def _badness(result: GroupResult) -> tuple[bool, bool, float]:
 
 
 def _misfit(fit: Fit) -> float:
-    return float(np.sqrt(np.mean(fit.points().scaled ** 2))) if fit.error_rate is None else fit.error_rate
+    return fit.rms if fit.error_rate is None else fit.error_rate
 
 
 def _note(result: GroupResult, detailed: bool) -> str:

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from importlib import import_module
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from engine.errors import NOT_CONVERGED, InputError
 from engine.progress import Progress
@@ -36,9 +35,3 @@ def fit_groups(
             yield GroupResult(name, None, InputError(NOT_CONVERGED, "not_converged"))
         else:
             yield GroupResult(name, Analysis(replace(workspace, group=name), *found, readings), None)
-
-
-def __getattr__(name: str) -> Any:
-    if name.startswith("_"):
-        raise AttributeError(name)
-    return getattr(import_module("tuiapp.reports.moving"), name)

@@ -82,7 +82,7 @@ def fit_record(analysis: Analysis, invert: bool = False, verdict: bool = True) -
         record["roles_changed"] = [_of(each.mark, "line part") | {"role": each.role} for each in changed]
     record["edited"] = sample.is_edited
     record["edits"] = [
-        {"line": sample.line(i) or None, "x": sample.X[i], "y": sample.y[i]}
+        dict(zip(("line", "x", "y"), (sample.line(i) or None, *sample.position(i)), strict=True))
         for i in np.flatnonzero(sample.edited).tolist()
     ]
     if fit.status == "not_converged":

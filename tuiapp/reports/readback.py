@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Any
 
 import numpy as np
 
@@ -22,10 +20,6 @@ class ReadBack:
     measurements: tuple[Measurement, ...]
     #: x under each of the other losses that reaches this reading.
     rivals: dict[str, float]
-
-    @property
-    def reading(self) -> SampleResult:
-        return self.result
 
     @property
     def label(self) -> str:
@@ -80,9 +74,3 @@ def _other_losses(analysis: Analysis, progress: Progress | None) -> dict[str, Fi
         and fit.status != "not_converged"
         and not fit.loss.uses_tau
     }
-
-
-def __getattr__(name: str) -> Any:
-    if name.startswith("_"):
-        raise AttributeError(name)
-    return getattr(import_module("tuiapp.reports.moving"), name)

@@ -1,18 +1,18 @@
 """A sweep, and the steps of one fit, as tables."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from engine.digits import brief, number
 from engine.results.step import Step
 from engine.selection.sweep import Sweep, Trial
 from tuiapp.reports.comparison import coefficient_columns
 from tuiapp.reports.grid import Grid, Headed, Shown
+from tuiapp.tables.dataset import Dataset
 
 SYMBOLS = {"delta": "δ", "lam": "λ", "degree": "degree"}
 
 
-def sweep_grid(sweep: Sweep, dataset: Any = None) -> Grid:
+def sweep_grid(sweep: Sweep, dataset: Dataset) -> Grid:
     """One row for each trial, in order. A narrow view can drop columns from the right."""
 
     def column(heading: str, name: str) -> Headed:
@@ -69,7 +69,7 @@ def _notes(sweep: Sweep) -> list[str]:
     return notes + [f"At {SYMBOLS[sweep.over]} {', '.join(at)}: {reason}." for reason, at in reasons.items()]
 
 
-def step_grid(steps: Sequence[Step], dataset: Any = None) -> Grid:
+def step_grid(steps: Sequence[Step], dataset: Dataset) -> Grid:
     """The IRLS log, with digits enough to check a step by hand."""
 
     def precise(heading: str, cells: Sequence[object]) -> Headed:

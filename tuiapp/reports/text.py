@@ -191,11 +191,12 @@ def edits(sample: Sample) -> list[str]:
     def point(x: Sequence[float], y: float) -> str:
         return f"({', '.join(brief(value, 6) for value in (*x, y))})"
 
-    found, dataset = [], sample.dataset
-    for i in np.flatnonzero(sample.edited).tolist():
-        now = point(sample.X[i], sample.y[i])
+    edited = np.flatnonzero(sample.edited).tolist()
+    found, unchanged = [], Sample.of(sample.dataset, group=sample.group) if edited else sample
+    for i in edited:
+        now = point(*sample.position(i))
         if i < len(sample.rows):
-            was = point(dataset.X[sample.rows[i]], dataset.y[sample.rows[i]])
+            was = point(*unchanged.position(i))
             found.append(f"{_point_name(sample, i)}: moved from {was} to {now}")
         else:
             found.append(f"point {sample.number(i)}: added at {now}")

@@ -41,7 +41,7 @@ class InTime(Generic[S]):
 
 def in_time(step: S, dataset: Dataset) -> InTime[S] | None:
     """None where there is no time, or no intercept to move."""
-    if not dataset or not step.spec.linear or not step.spec.intercept:
+    if not step.spec.linear or not step.spec.intercept:
         return None
     columns = {j: dataset.table.find(name) for j, name in enumerate(step.predictors)}
     times = {j: column for j, column in columns.items() if column and column.kind in TIME_UNITS}

@@ -24,6 +24,9 @@ ENOUGH_ROWS = 20
 #: gives way to the large-sample one, which does not. Under uneven noise a few rows decide, so it is later.
 _EVEN_FADE, _UNEVEN_FADE = (20, 100), (300, 600)
 
+#: Setting a good row aside now and then makes σ too small, by about what this loss of freedom makes up.
+_SEARCH_DOF = 0.3
+
 
 @dataclass(frozen=True, eq=False)
 class Inference:
@@ -190,7 +193,7 @@ def _adapted(step: Step, state: State, noise: Noise) -> Inference | None:
     covariance = independent = linear.covariance()
     if large is not None:
         covariance = small * independent + (1 - small) * large
-    dof = noise.dof
+    dof = noise.dof - _SEARCH_DOF
     if noise.serial:
         covariance = covariance + linear.serial_covariance() - independent
         dof = min(dof, noise.serial.dof)

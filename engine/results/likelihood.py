@@ -30,8 +30,9 @@ _ORDINARY_STEPS = 1.5
 LEAST_DOF = 2
 #: This many outliers may have a common cause, if the other rows leave this many degrees of freedom.
 _CLUSTER, _CLUSTER_DOF = 3, 8
-#: The tightest half of normal residuals ends near 0.7 σ, so this many times its edge is about 3 σ.
-_WIDENING = 4.0
+#: The tightest half of normal residuals ends near 0.7 σ, so this many times its edge is about 3 σ. Among few
+#: rows it ends much nearer, and the factor is doubled at this many degrees of freedom.
+_WIDENING, _FEW = 4.0, 10
 _MOST_MOVES, _CONCENTRATION_STEPS = 12, 3
 
 
@@ -233,4 +234,5 @@ def _concentrated(rows: Rows, first: Split) -> list[Bools]:
         edge = np.partition(squares, kept - 1, axis=1)[:, kept - 1 : kept]
         squares = precision * (rows.r - rows.refit(precision * (squares <= edge))[1] @ rows.J.T) ** 2
     edge = np.partition(squares, kept - 1, axis=1)[:, kept - 1 : kept]
-    return list(squares <= _WIDENING**2 * edge)
+    widening = _WIDENING * (1 + _FEW / (len(rows.r) - rows.J.shape[1]))
+    return list(squares <= widening**2 * edge)

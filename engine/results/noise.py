@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import LARGEST, Bools, Floats, Ints, thinned
 from engine.caching import lazy
 from engine.irls.problem import State
+from engine.irls.scale import middle
 from engine.models.model import FittedFunction
 from engine.results.diagnostics import parameters
 from engine.results.likelihood import Rows, Split, most_probable
@@ -24,12 +25,17 @@ MOST_TERMS, _MOST_TERMS_SAMPLED = 150, 4
 _WORK = 2e7
 #: Fewer degrees of freedom than this say nothing about a law.
 _LEAST_DOF_FOR_LAWS = 6
-#: Noise counts as uneven where the log of the Bayes factor against even noise is above this.
-_UNEVEN = 0.0
+#: Noise counts as uneven once its log odds pass zero among few rows, where missing it costs most, and one
+#: among many. These are the degrees of freedom for few and many.
+_FEW, _MANY = 15, 40
+#: The log odds for uneven noise beforehand, where the median signal is below this share of the greatest.
+_SERIES_ODDS, _SERIES_SHARE = 1.2, 0.2
+#: Choosing and fitting a law costs this many degrees of freedom, but leaves at least the second number.
+_LAW_DOF, _LEAST_DOF = 3, 4
 #: Laws with less belief than this are dropped.
 _UNLIKELY = 0.01
-#: The fitted values that the laws follow are refined until they move by less than this many σ.
-_SETTLED, _MOST_PASSES = 1.0, 4
+#: The fitted values that the laws follow are refined until they move by less than this share, or one σ.
+_SETTLED, _MOST_PASSES = 0.15, 4
 #: Outside the sample, a row within this many σ counts as ordinary.
 _ORDINARY = 4.0
 
@@ -100,7 +106,7 @@ class Residuals:
 
 @dataclass(frozen=True, eq=False)
 class Law:
-    """The variance of √weight·residual, as an average of the laws that the data support."""
+    """The variance of √weight·residual, from the mean σ of the laws that the data support."""
 
     laws: Laws
     #: Each law's share of belief, likeliest first, and the variance that it multiplies.
@@ -111,7 +117,7 @@ class Law:
 
     def variance(self, X: Floats, fitted: Floats, weights: Floats | None) -> Floats:
         variances = self.scales[:, None] * self.laws.variances(X, fitted, weights)
-        mean: Floats = (self.shares @ variances ** TUNE["power"]) ** (1 / TUNE["power"])
+        mean: Floats = (self.shares @ np.sqrt(variances)) ** 2
         return mean
 
     def at(self, function: FittedFunction, X: Floats, weights: Floats) -> Floats:
@@ -121,9 +127,6 @@ class Law:
             fitted = fitted + function.jacobian(X) @ self.shift
         finite = np.minimum(weights, LARGEST)
         return self.variance(X, fitted, finite) / finite
-
-
-TUNE = {"power": 0.5, "uneven": 0.4, "lead": 1.2, "dof": 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +142,7 @@ class Noise:
     outliers: Bools
     dof: float
     uneven: bool
-    #: The log of the Bayes factor for uneven noise.
+    #: The log odds for uneven noise.
     evidence: float
     serial: Serial | None
     #: The readings' resolution, if it is coarser than their noise; or else zero.
@@ -174,7 +177,7 @@ def estimate_noise(given: Residuals) -> Noise:
     laws, split, shift = _search(sample)
 
     def judged(laws: Laws, split: Split, evidence: float, temper: float) -> Noise:
-        uneven = evidence > TUNE["uneven"]
+        uneven = evidence > min(max((split.dof - _FEW) / (_MANY - _FEW), 0), 1)
         scores = split.scores if uneven else split.scores[:1]
         belief = np.exp((scores - scores.max()) * temper)
         kept = np.argsort(-belief)[: np.count_nonzero(belief >= _UNLIKELY)]
@@ -225,8 +228,9 @@ def _search(sample: Residuals) -> tuple[Laws, Split, Floats]:
         split = most_probable(sample.under(laws, fitted), starts)
         best = int(split.scores[1:].argmax()) + 1 if len(laws.prior) > 1 else 0
         change = sample.J @ (split.shifts[best] - shift)
-        moved = (change * change * split.weights[best]).max() * split.dof / split.squares[best]
-        if not remaining or not sample.whole or _evidence(split, 1) < -1 or moved < _SETTLED**2:
+        moves = change * change * split.weights[best] * split.dof > split.squares[best]
+        moves &= np.abs(change) > _SETTLED * np.abs(fitted) * sample.factor
+        if not (remaining and sample.whole and moves.any() and _evidence(split, 1) > -1):
             break
         shift, starts = split.shifts[best], [split.ordinary]
     return laws, split, shift
@@ -249,7 +253,7 @@ def _heavy_tails(split: Split) -> float:
 def _prior_odds(fitted: Floats) -> float:
     """The log odds for uneven noise beforehand. They are higher where the signal spans decades."""
     sizes = np.abs(fitted)
-    return TUNE["lead"] if np.median(sizes) < 0.2 * sizes.max() else 0.0
+    return _SERIES_ODDS if middle(sizes) < _SERIES_SHARE * sizes.max() else 0.0
 
 
 def _evidence(split: Split, temper: float) -> float:
@@ -281,7 +285,7 @@ def _judged(
         outliers[far] = beyond & (np.abs(z[far]) * sigma[far] > 60 * given.rounding)
     serial = serial_correlation(z, given.J, sigma, ordinary)
     if uneven:
-        dof = max(dof - TUNE["dof"], 1)
+        dof = max(dof - _LAW_DOF, min(dof, _LEAST_DOF))
     coarse = given.step > 0 and given.step > np.median(sigma / given.factor)
     step = given.step if coarse else 0.0
     return Noise(law, sigma, z, ordinary, outliers, float(dof), uneven, evidence, serial, step, split.score)

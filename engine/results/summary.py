@@ -11,7 +11,7 @@ from engine.errors import Notice
 from engine.losses import LOSS_OPTIONS
 from engine.options import as_text
 from engine.results.diagnostics import off_fit
-from engine.results.equations import centred_equation, equation
+from engine.results.equations import centred_equation, equation, raw_equation
 from engine.results.inference import ENOUGH_ROWS, Inference
 from engine.results.noise import Noise
 from engine.results.variance import FITTED
@@ -170,7 +170,7 @@ def equations(fit: "Fit") -> list[str]:
     """The equation, and its centred form where that is needed. With many terms the table says it better."""
     if not fit.spec.linear:
         return [equation(fit)]
-    shown = [equation(fit)] if np.count_nonzero(fit.coef) <= 10 else []
+    shown = [raw_equation(fit)] if np.count_nonzero(fit.coef) <= 10 else []
     return shown + ([centred] if (centred := centred_equation(fit)) else [])
 
 

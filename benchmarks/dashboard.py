@@ -13,7 +13,8 @@ import numpy as np
 import polars as pl
 
 from tests.ptydrive import Terminal
-from tuiapp.lessons.guide import LESSONS
+from tuiapp.lessons.catalogue import LESSONS
+from tuiapp.lessons.guide import pages_of
 
 HERE = Path(__file__).parent
 REWEIGH = [sys.executable, "-m", "tuiapp"]
@@ -124,14 +125,14 @@ def large(folder):
 
 
 def lessons():
-    for name, lesson in LESSONS.items():
+    for name in LESSONS:
         with Terminal([*REWEIGH, "lesson", name]) as terminal:
             terminal.wait("Lesson")
             waits = [
                 terminal.press(
                     ".", lambda text: "orking" not in text and "running" not in text, quiet=0.3
                 ).latency
-                for _ in lesson()[1:]
+                for _ in pages_of(name)[1:]
             ]
         yield f"s for the slowest page of the lesson {name}", max(waits), 1
 

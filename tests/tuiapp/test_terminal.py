@@ -49,6 +49,66 @@ def test_alone_it_opens_the_lesson_and_quits_cleanly():
         assert eventually(lambda: b"\x1b[?1049l" in screen.raw)
 
 
+def kitty(text):
+    """The text as the kitty protocol sends it: Shift is a key of its own, and each key has its text."""
+    unshifted = {"+": "=", "!": "1", "X": "x"}
+    return "".join(
+        f"\x1b[57441;2u\x1b[{ord(unshifted[c])};2;{ord(c)}u"
+        if c in unshifted
+        else f"\x1b[{ord(c)};;{ord(c)}u"
+        for c in text
+    )
+
+
+def test_the_kitty_protocol(huber):
+    enter, escape = "\x1b[13u", "\x1b[27u"
+    with terminal(huber) as screen:
+        screen.wait("disagrees", timeout=30)
+        screen.press(kitty("d1e+1") + enter, lambda text: re.search("δ +10 ", text) and "accept" not in text)
+        screen.press(kitty("!Xa b") + enter, "excluded: a b")
+        screen.press(kitty("?") + "\x1b[57442;5u", "all keys")
+        screen.press(escape + kitty("r"), "iter 0")
+
+
+def test_esc_is_not_lost_when_another_key_follows_at_once(huber):
+    with terminal(huber, "--delta", 0.3) as screen:
+        screen.wait("disagrees", timeout=30)
+        screen.press("FFrd9\x1b ", lambda text: "playing" in text and re.search(r"δ +0\.3 ", text))
+        screen.press(" rd9\x1b+", lambda text: re.search(r"δ +0\.5 ", text))
+        screen.press("rnn?\x1b[", "iter 1 of")
+        screen.press("5?\x1b\r", "accept")
+        screen.press("1 2", "1 2")
+        screen.press("\x1bb")  # alone, it is Alt+B: back by a word
+        screen.press("3", "1 32")
+
+
+def test_keys_typed_before_the_first_frame_answer_the_first_question(huber):
+    huber.write_text("a,b,c\n" + "".join(f"{i},{i * i % 7},{2 * i + i % 2}\n" for i in range(12)))
+    with terminal(huber) as screen:
+        screen.press("ykkx\r", "c ~ a", timeout=30)
+
+
+def test_ctrl_z_suspends_and_fg_repaints(huber):
+    environment = {"PYTHONPATH": str(ROOT), "PS1": "ready> ", "HISTFILE": os.devnull}
+    with Terminal(["bash", "--norc", "-i"], (80, 24), environment) as shell:
+        shell.wait("ready>")
+        shell.press(shlex.join([*REWEIGH, str(huber)]) + "\n", "disagrees", timeout=30)
+        shell.press("d1", "accept")
+        assert b"\x1b[?1049l" in shell.press("ctrl+z", "Stopped").raw
+        shell.press("clear\n", lambda text: "Weights" not in text)
+        shell.press("fg\n", lambda text: "Weights" in text and "accept" in text)
+        shell.press("\rr", "iter 0 of 15")
+        assert b"\x1b[?1049l" in shell.press("q", "ready>").raw
+
+
+@pytest.mark.parametrize("key", ["d", ":", "v"])
+def test_an_open_text_box_writes_nothing(huber, key):
+    with terminal(huber) as screen:
+        screen.wait("disagrees", timeout=30)
+        screen.press(key + "12", "12", quiet=1)
+        assert screen.idle(0.8)[0] == 0
+
+
 @pytest.mark.parametrize("how", [{"LANG": "C"}, {"TERM": "linux"}, {}])
 def test_ascii_writes_only_ascii(huber, how):
     huber.write_text(huber.read_text().replace("x,y", "温度 °C,[b]µ\x1b[5m"), encoding="utf-8")
@@ -57,9 +117,11 @@ def test_ascii_writes_only_ascii(huber, how):
         for key, shown in [
             ("!", "leverage"),
             ("s", "min"),
-            ("?", "Next iteration"),
+            ("?", "all keys"),
             ("i", "Sweep"),
             ("i", "estimate"),
+            (":é", "?"),
+            ("\x03C", "Columns of"),
         ]:
             screen.press(key, shown)
         assert screen.raw.isascii()
@@ -86,6 +148,8 @@ def test_the_locale_chooses_the_look(environment, coerced, plain):
 def test_it_sets_no_background_and_only_the_terminals_own_colours(huber, env, colours):
     with terminal(huber, "--delta", 0.1, env=env) as screen:
         screen.wait("disagrees", timeout=30)
+        for key, shown in [("4", "hinge"), (":", "Next iteration"), ("\x03v", "Views"), ("\x03d1", "accept")]:
+            screen.press(key, shown)
         codes = {int(code) for run in re.findall(rb"\x1b\[([\d;]+)m", screen.raw) for code in run.split(b";")}
         assert codes - {0, 1, 2, 7, 39, 49} == colours
 

@@ -73,10 +73,10 @@ def export_items(dashboard: Dashboard, prefix: str = "") -> list[Item]:
             prefix + each.title,
             partial(_deliver, dashboard, each, every),
             each.suffix,
-            f"{each.name} write save",
+            f"{each.name} {each.words} write save",
         )
         for each in EXPORTS
-        if (each.every or not every) and (analysis or every or not run or run.steps)
+        if (each.every or not every) and (analysis is None or each.applies(analysis))
     ]
 
 

@@ -1,5 +1,6 @@
 """Screens that take the keyboard for a moment: a prompt and a menu."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -135,15 +136,11 @@ def matching(items: Sequence[Item], typed: str) -> list[Item]:
     for item in items:
         spellings = (item.text.casefold(), Pen(True).spell(item.text).casefold())
         text = " ".join(spellings)
-        if all(word in f"{text} {item.words.casefold()}" for word in typed.split()):
-            whole_words = set(typed.split()) <= set(text.replace(",", " ").replace(":", " ").split())
-            closeness = [
-                typed in spellings,
-                any(each.startswith(typed) for each in spellings),
-                whole_words,
-                typed in text,
-            ]
-            found.append((closeness, item))
+        known = f"{text} {item.words.casefold()}"
+        if all(word in known for word in typed.split()):
+            begins = any(each.startswith(typed) for each in spellings)
+            whole_words = set(typed.split()) <= set(re.split(r"[ ,:]+", known))
+            found.append(((typed in spellings, begins, whole_words, typed in text), item))
     return [item for _, item in sorted(found, key=lambda pair: pair[0], reverse=True)]
 
 

@@ -35,8 +35,9 @@ def pressing(state: State) -> Note | None:
     if session.remark:
         return Note([[session.remark]])
     if refusal := session.refusal:
+        keys = advice(refusal) or ([("m", session.remedy)] if session.remedy else [])
         undo = [("u", "undo")] if session.history.past else []
-        return Note([[(sentence(refusal), "alarm")]], hints([*advice(refusal), *undo]))
+        return Note([[(sentence(refusal), "alarm")]], hints([*keys, *undo]))
     notices = session.notices
     if notices and notices[0].kind in ("not_saved", "file_missing"):
         return Note([[(sentence(notices[0]), "alarm")]], hints(advice(notices[0])))
@@ -88,7 +89,7 @@ def about_loss(session: Session) -> Note:
 def _failure(session: Session) -> list[Line]:
     run = session.current
     if run and run.analysis and run_failed(session):
-        return [[(run.analysis.verdict_text, "alarm"), ("  b", "key"), (" details", "dim")]]
+        return [[(run.analysis.run_text, "alarm"), ("  b", "key"), (" details", "dim")]]
     return []
 
 

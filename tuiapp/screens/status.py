@@ -19,7 +19,8 @@ def busy(session: Session, lane: str, word: str) -> str:
 
 
 def run_failed(session: Session) -> bool:
-    return False
+    run = session.current
+    return bool(run and run.ready and run.analysis and run.analysis.run_failed)
 
 
 def status(session: Session, pen: Pen, width: int) -> Line:

@@ -19,6 +19,8 @@ class Lines(Widget):
         self._lines: list[Line] = []
         self._strips: list[Strip] = []
         self._drawn_at = Size()
+        #: Why it shows a message in place of its lines.
+        self.refusal: InputError | None = None
 
     def draw(self, width: int, height: int) -> list[Line]:
         raise NotImplementedError
@@ -49,8 +51,9 @@ class Lines(Widget):
     def _drawn(self) -> list[Line]:
         width, height = self._drawn_at
         try:
-            lines = self.draw(width, height)
+            lines, self.refusal = self.draw(width, height), None
         except InputError as refusal:
+            self.refusal = refusal
             lines = [[], *self.pen.inset(f"{refusal}.", "alarm", width, 2)]
         return (lines + [[]] * height)[:height]
 

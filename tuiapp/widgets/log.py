@@ -48,7 +48,9 @@ class LogPane(LinePane):
 
 def _columns(steps: Sequence[Step], dataset: Dataset, width: int) -> list[Column]:
     first = steps[0]
-    digits = 7 if width >= _WIDE else min(digits_needed(first), 5)
+    digits = min(digits_needed(first), 5) if first.spec.linear else 4
+    if width >= _WIDE:
+        digits = 7
     named = [coefficients(step, dataset) for step in steps]
     places = list(range(len(named[0])))
     if len(places) > _MOST_TERMS:

@@ -10,7 +10,7 @@ from engine.errors import InputError
 from tuiapp.workspace.autosave import AutosaveFolder
 from tuiapp.workspace.descriptions import change_words, summary
 from tuiapp.workspace.formats import Saved
-from tuiapp.workspace.state import Workspace
+from tuiapp.workspace.state import Changes, Workspace
 
 #: An offer spells out this many of its changes.
 MOST_DETAILS = 6
@@ -115,5 +115,5 @@ def _content(workspace: Workspace, now: Workspace) -> object:
     choice = replace(
         workspace.choice, y=workspace.choice.y or now.choice.y, x=workspace.choice.x or now.choice.x
     )
-    rest = replace(workspace, choice=choice, changes=type(workspace.changes)(), pins=(), group=None)
+    rest = replace(workspace, choice=choice, changes=Changes(), pins=(), group=None)
     return rest, frozenset(workspace.decisions().items())

@@ -52,7 +52,7 @@ class Point:
         assert self.index is not None
         return self.index - len(self.sample.rows)
 
-    def _split(self, changes: Changes, kind: type[Change]) -> tuple[list[Change], list[Change], list[Change]]:
+    def split(self, changes: Changes, kind: type[Change]) -> tuple[list[Change], list[Change], list[Change]]:
         """The changes before this point's own of this kind, its own, and those after."""
         placement = place(changes, self.sample.dataset.table)
         present = list(placement.present)
@@ -82,7 +82,7 @@ class Point:
 
 def _replaced(changes: Changes, point: Point, kind: type[Change], *new: Change) -> Changes:
     """With the point's changes of this kind replaced by new ones, or by none."""
-    before, own, after = point._split(changes, kind)
+    before, own, after = point.split(changes, kind)
     return Changes.of(*before, *_for_neighbours(own, point), *new, *after)
 
 
@@ -103,7 +103,7 @@ def _for_neighbours(own: list[Change], point: Point) -> list[Change]:
 
 
 def is_excluded(changes: Changes, point: Point) -> bool:
-    return bool(point._split(changes, Exclusion)[1])
+    return bool(point.split(changes, Exclusion)[1])
 
 
 def excluding(changes: Changes, point: Point, reason: str = "") -> Changes:
@@ -119,7 +119,7 @@ def restoring(changes: Changes, point: Point) -> Changes:
 
 def position(changes: Changes, point: Point) -> tuple[tuple[float, ...], float]:
     """Where the point is, in its columns' own units, counting moves that the fit has not caught up with."""
-    for edit in Changes.of(*point._split(changes, Edit)[1]).edits:
+    for edit in Changes.of(*point.split(changes, Edit)[1]).edits:
         return edit.x, edit.y
     return point.sample.position(_fitted(point))
 

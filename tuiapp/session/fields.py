@@ -123,6 +123,18 @@ def _weights(session: Session) -> list[str | None]:
     return [None, *rules, *(OPTIONS["weights"].words if session.workspace.spec.uses("weights") else ())]
 
 
+def _models(session: Session) -> tuple[str, ...]:
+    """The named curves are of one predictor."""
+    several = session.run is not None and session.run.sample.X.shape[1] > 1
+    return (LINEAR,) if several else (LINEAR, *CURVES)
+
+
+def _shares(session: Session) -> list[tuple[str, ...]]:
+    """Each parameter alone. Several are typed."""
+    step = session.shown
+    return [(), *((term,) for term in (step.terms if step else ()))]
+
+
 def _always(_: Session) -> bool:
     return True
 
@@ -143,7 +155,7 @@ WEIGHTS = _of_option(
     listed=_always,
     help="prior weights: a rule such as 1/x, auto to follow the noise, or a column",
 )
-MODEL = _of_option("model", choices=lambda _: (LINEAR, *CURVES))
+MODEL = _of_option("model", choices=_models)
 _FIRST = (
     DELTA,
     LAM,
@@ -153,7 +165,7 @@ _FIRST = (
     DEGREE,
     PENALTY,
     _of_option("l1_ratio", step=_by(0.1, 0, 1)),
-    _of_option("share", applies=_has_groups, listed=_has_groups),
+    _of_option("share", choices=_shares, applies=_has_groups, listed=_has_groups),
 )
 _LAST = (
     _of_option("intervals"),

@@ -54,15 +54,17 @@ class Saving(Fitting):
         #: The newest offer, from the opening of a file until the first change.
         self.announcing: Offer | None = None
         self._request = Request(workspace)
-        self._watcher = Watcher(host, self.reread, lambda: self.stepping)
+        self._watcher = Watcher(host, self.reread, self._miss, lambda: self.stepping)
         self._autosave = Autosave()
         self._not_saved: Notice | None = None
         self._keys: dict[tuple[str, bool], str] = {}
         self._workspace_files = [saved.path] if saved and saved.path else []
         #: What has to happen when the file has been read: look for offers, and compare it with this hash.
         self._look, self._saved_for = True, saved.sha256 if saved else ""
+        #: A decision has been made that no run has shown yet.
         self._undisplayed_decision = False
-        self._moves: Notice | None = None
+        #: What has been said about marks whose rows have moved or gone.
+        self._news: list[Notice] = []
 
     @property
     def workspace(self) -> Workspace:
@@ -116,6 +118,10 @@ class Saving(Fitting):
         self._request = replace(self._request, revision=self._request.revision + 1, growing=True)
         self.refit()
 
+    def _miss(self) -> None:
+        """An older remark must not cover the notice that the file has gone."""
+        self.remark = None
+
     def toggle_accelerated(self) -> None:
         self.accelerated = not self.accelerated
         self.refit()
@@ -154,10 +160,10 @@ class Saving(Fitting):
             self.workspace.changes
         ):  # a line from a flag means the row that was there at first
             self.history = replace(self.history, now=replace(self.workspace, changes=run.placement.whole))
-        moves = run.placement.moved_notice
-        if moves and moves != self._moves:
-            self.warn(f"The data has changed. {moves}")
-        self._moves = moves
+        news = [each for each in (run.placement.absent_notice, run.placement.moved_notice) if each]
+        if fresh := [each for each in news if each not in self._news]:
+            self.warn(" ".join(["The data has changed.", *fresh]))
+        self._news = news
 
     # History
 
@@ -218,6 +224,7 @@ class Saving(Fitting):
             self._workspace_files.append(path)
             self._saved_for = saved.sha256
         elif self.history.slot and self._key(Source(path)) == self._key(self.workspace.source):
+            self.say(f"{clean(path)} was open already, so it is read again with your work on it.")
             self._read_afresh()
             self.refit()
         else:

@@ -14,8 +14,10 @@ _Version = tuple[int, int, int]
 class Watcher:
     """Calls `changed` after each change, but not while `busy`: a fast writer would cancel every fit."""
 
-    def __init__(self, host: Host, changed: Callable[[], None], busy: Callable[[], bool]) -> None:
-        self.host, self.changed, self.busy = host, changed, busy
+    def __init__(
+        self, host: Host, changed: Callable[[], None], gone: Callable[[], None], busy: Callable[[], bool]
+    ) -> None:
+        self.host, self.changed, self.gone, self.busy = host, changed, gone, busy
         #: A watched file that is not there now.
         self.missing: str | None = None
         self._read: dict[str, _Version | None] = {}
@@ -35,6 +37,8 @@ class Watcher:
         self.host.later(INTERVAL, self._poll)
         now = {path: _version(path) for path in self._read}
         before, self.missing = self.missing, next((path for path in now if now[path] is None), None)
+        if self.missing and not before:
+            self.gone()
         if self.missing or now == self._read or self.busy():
             return self.missing != before
         self._read = now

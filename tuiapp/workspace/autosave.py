@@ -85,7 +85,8 @@ class AutosaveFolder:
             crowded = len(kept) >= (MOST if age < DAYS else ALWAYS)
             # A slot that was written today may belong to a dashboard that is still open.
             if age > 1 and (
-                saved.workspace in kept or (crowded and any(each.holds_all_of(saved.workspace) for each in kept))
+                saved.workspace in kept
+                or (crowded and any(each.holds_all_of(saved.workspace) for each in kept))
             ):
                 spare.add(slot)
             else:

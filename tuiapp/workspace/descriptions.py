@@ -59,6 +59,10 @@ def pin_name(pin: Pin, shown: Pin) -> str:
 
 def summary(workspace: Workspace) -> str:
     words = [columns_words(workspace.choice)] if workspace.choice.y else []
+    options = workspace.source.options
+    for noun, name in (("sheet", options.sheet), ("table", options.table)):
+        if name is not None:
+            words.append(shortened(f"{noun} {name}"))
     words += _fit_words(workspace.spec, workspace.choice, workspace.group)
     changes = workspace.changes
     kinds = {

@@ -28,6 +28,7 @@ def test_marks_on_missing_rows_return_whatever_is_done_meanwhile(user, rewrite):
     user.session.move(user.point("a11"), (11.0,), 0.0)
     rewrite(lambda rows: rows[:6])
     assert user.notices == ["absent_marks"] and user.excluded == {}
+    assert "the exclusion of line 11, the move of line 12" in user.session.remark[0]
     user.exclude("a4", "early")
     user.session.save("work.json")
     rewrite(lambda rows: rows)
@@ -70,9 +71,10 @@ def test_the_cursor_and_an_open_dialog_follow_their_row(user, rewrite):
 
 
 def test_a_deleted_file_is_said_until_it_is_back(user, rewrite, line):
+    user.session.say("An older remark.")
     line.unlink()
     user.poll()
-    assert user.notices == ["file_missing"]
+    assert user.notices == ["file_missing"] and user.session.remark is None
     user.exclude("a4")
     rewrite(lambda rows: rows[:8])
     assert (user.notices, user.fit.n) == ([], 7)

@@ -1,100 +1,119 @@
-"""A column's cells as a reader found them, before they are given a meaning."""
+"""Cells as places in a file's bytes. A string is made of one only when it is asked for."""
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from engine.arrays import Bools, Floats, Ints
-from tuiapp.tables.phrases import clean
+from engine.arrays import Bools, Ints
+from engine.caching import lazy
+from tuiapp.tables.phrases import folded
 
 Kind = Literal["number", "date", "time", "text"]
+Offsets = NDArray[np.uint32]
+
+#: The index of an empty cell, which stands for those that a short row lacks.
+NO_CELL = -1
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"?(.*)', re.DOTALL)
 
 
-class Stored(str):
-    """The text of a number that the file holds in binary, so that no decimal mark is in question."""
+class Quoted(str):
+    """The text of a cell that was in quotes."""
 
 
+def unquoted(written: str) -> str:
+    if match := _QUOTED.match(written):
+        return Quoted(match[1].replace('""', '"') + match[2])
+    return written
+
+
+def in_quotes(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+class Source(Protocol):
+    def text(self, cell: int) -> str: ...
+
+    def distinct(self, cells: Ints) -> tuple[list[str], Ints]:
+        """The different texts of these cells by first appearance, and each cell's index among them."""
+
+    def are_merged(self, cells: Ints) -> Bools:
+        """Which cells are a workbook's merged cells, below the one that holds their value."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Texts:
-    """Strings in row order. The reader of large files has a faster kind."""
+    """Cells as spans of UTF-8, quotes included. The last one is empty: see `NO_CELL`."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        self._texts = texts
+    data: bytes
+    starts: Offsets
+    ends: Offsets
+    merged: Sequence[int] = ()
 
-    def at(self, row: int) -> str:
-        return self._texts[row]
+    @classmethod
+    def of(cls, written: Sequence[str], merged: Sequence[int] = ()) -> Self:
+        encoded = [*(text.encode(errors="replace") for text in written), b""]
+        lengths = np.fromiter(map(len, encoded), np.uint32, len(encoded))
+        ends = np.cumsum(lengths, dtype=np.uint32)
+        return cls(b"".join(encoded), ends - lengths, ends, merged)
 
-    def distinct(self, rows: Ints) -> tuple[list[str], Ints]:
-        """The different strings in these rows by first appearance, and each row's index among them."""
-        seen: dict[str, int] = {}
-        codes = [seen.setdefault(self._texts[row], len(seen)) for row in rows.tolist()]
-        return list(seen), np.array(codes, dtype=np.intp)
+    def written(self, cell: int) -> str:
+        return self.data[self.starts[cell] : self.ends[cell]].decode(errors="replace")
 
-    def containing(self, part: str) -> Bools:
-        """Which strings hold this text, in any letter case."""
-        search = re.compile(re.escape(part), re.IGNORECASE).search
-        return np.array([search(clean(text)) is not None for text in self._texts], dtype=np.bool_)
+    def text(self, cell: int) -> str:
+        return unquoted(self.written(cell))
+
+    def distinct(self, cells: Ints) -> tuple[list[str], Ints]:
+        spans = map(slice, self.starts[cells].tolist(), self.ends[cells].tolist())
+        found, codes = first_appearances(list(map(self.data.__getitem__, spans)))
+        return [unquoted(written.decode(errors="replace")) for written in found], codes
+
+    def are_merged(self, cells: Ints) -> Bools:
+        return np.isin(cells, self.merged)
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """The cells of one column.
+    """The cells of one column. `locate` gives their indices in the source, which most columns never keep."""
 
-    `known` holds the values, of `known_kind`, that the reader already has, and NaN elsewhere. If it parsed
-    them from text it assumed the decimal mark `assumed`, and `witnesses` are some of them as written.
-    `source` is called only when text is needed, and `rows` says which of its strings these cells are.
-    """
+    source: Source
+    locate: Callable[[], Ints] = field(repr=False)
 
-    source: Callable[[], Texts]
-    rows: Ints
-    known: Floats
-    known_kind: Kind = "number"
-    assumed: str | None = None
-    witnesses: Sequence[str] = field(default=())
-
-    @classmethod
-    def of(cls, strings: Sequence[str]) -> Self:
-        texts = Texts(strings)
-        known = np.array([float(text) if type(text) is Stored else np.nan for text in strings])
-        return cls(lambda: texts, np.arange(len(strings)), known)
-
-    def __len__(self) -> int:
-        return len(self.rows)
+    @lazy
+    def index(self) -> Ints:
+        return self.locate()
 
     def __getitem__(self, row: int) -> str:
-        value = float(self.known[row])
-        if self.known_kind == "number" and value == value:
-            return repr(value).removesuffix(".0")
-        return self.source().at(int(self.rows[row]))
+        return self.source.text(int(self.index[row]))
 
-    def take(self, rows: Ints) -> Self:
-        return replace(self, rows=self.rows[rows], known=self.known[rows])
+    def take(self, rows: Ints) -> "Cells":
+        """The cells of these rows, and an empty one for a row of -1."""
+        return Cells(self.source, lambda: np.where(rows < 0, NO_CELL, self.locate()[rows]))
 
     @property
     def merged(self) -> Bools:
-        return np.zeros(len(self), dtype=np.bool_)
+        return self.source.are_merged(self.index)
 
     def distinct(self, rows: Ints) -> tuple[list[str], Ints]:
-        return self.source().distinct(self.rows[rows]) if len(rows) else ([], rows)
+        return self.source.distinct(self.index[rows]) if len(rows) else ([], rows)
+
+    @lazy
+    def all_distinct(self) -> tuple[list[str], Ints]:
+        return self.source.distinct(self.index)
 
     def containing(self, part: str) -> Bools:
-        return self.source().containing(part)[self.rows]
+        """Which cells hold this text, in any letter case."""
+        return (np.strings.find(self._folded, folded(part)) >= 0)[self.all_distinct[1]]
+
+    @lazy
+    def _folded(self) -> NDArray[Any]:
+        return np.array([folded(text) for text in self.all_distinct[0]], dtype=np.dtypes.StringDType())
 
 
-@dataclass(frozen=True, eq=False)
-class Body:
-    """The rows below a header.
-
-    `suspects` are the only rows that might be blank or a comment. `faults` gives, by line, why a row's
-    cells cannot be trusted to be whole and in the right columns.
-    """
-
-    columns: list[Cells]
-    lines: Ints
-    suspects: Sequence[int] = ()
-    faults: dict[int, str] = field(default_factory=dict)
-
-    def row(self, index: int) -> list[str]:
-        return [cells[index] for cells in self.columns]
+def first_appearances(items: Sequence[Any]) -> tuple[list[Any], Ints]:
+    """The different items, and each item's index among them."""
+    places = {item: place for place, item in enumerate(dict.fromkeys(items))}
+    return list(places), np.fromiter(map(places.__getitem__, items), np.intp, len(items))

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from engine.errors import InputError
 from engine.spec import LINEAR
 from tuiapp.tables.options import NO_ROLES, Choice, NeedColumns
@@ -120,6 +122,12 @@ def _response(table: Table, numeric: Sequence[Column], needs_x: bool) -> Column:
         raise NeedColumns(f"the response could be any of {listed(names, 30)}", "y", names)
     if not numeric:
         raise _too_few(table, "y")
+    if table.wells and len(numeric) == 2:
+        # Grids come in any order, but amounts repeat or leave wells empty, and readings do not.
+        first, second = (len(np.unique(column.values)) for column in numeric)
+        if first == second:
+            raise NeedColumns(f"the response could be either of {listed(names)}", "y", names)
+        return numeric[0] if first > second else numeric[1]
     # The second of two, unless their names say otherwise.
     return numeric[0] if [folded(name) for name in names] == ["y", "x"] else numeric[-1]
 

@@ -1,24 +1,27 @@
-"""Cells to typed columns, with decimal marks and date order settled from the whole file."""
+"""Cells to typed columns, with decimal marks and date order settled from the whole table."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from engine.arrays import Floats, Ints
-from tuiapp.tables.cells import Cells, Kind
-from tuiapp.tables.dates import read_date, read_time
-from tuiapp.tables.numerals import Reading, is_blank, read_number
+from engine.arrays import Bools, Floats, Ints
+from engine.errors import Notice
+from tuiapp.tables.bodies import Body, RawColumn
+from tuiapp.tables.cells import Kind
+from tuiapp.tables.dates import may_be_minutes
+from tuiapp.tables.forms import DATE, NUMBER, QUANTITY, TIME, WORD, Form
+from tuiapp.tables.numerals import plain
 from tuiapp.tables.options import DATE_ORDERS, DECIMALS, Ambiguous, ReadOptions
+from tuiapp.tables.parsing import PUT_OFF, is_datum
 from tuiapp.tables.phrases import listed, quoted
 from tuiapp.tables.table import Column
+from tuiapp.tables.threads import in_threads
+from tuiapp.tables.times import in_context
 
-_READERS: dict[Kind, Callable[[str], Reading | None]] = {
-    "date": read_date,
-    "time": read_time,
-    "number": read_number,
-}
+_KINDS: dict[int, Kind] = {WORD: "text", NUMBER: "number", QUANTITY: "number", DATE: "date", TIME: "time"}
 _QUESTIONS = {"number": ("decimal", DECIMALS), "date": ("date_order", DATE_ORDERS)}
 _UNITS = {"date": "days", "time": "hours"}
 _REMARKS = {
@@ -26,125 +29,124 @@ _REMARKS = {
     "comma": "A comma is read as the decimal mark, and any point as separating thousands",
     "dmy": "Dates are read with the day first",
     "mdy": "Dates are read with the month first",
-    "date": "Dates are counted in days since 1970-01-01",
-    "time": "Times are read as hours:minutes and counted in hours since 00:00",
+    "date": "JSON and exports count dates in days since 1970-01-01",
+    "time": "Times are counted in hours since 00:00",
 }
-_KIND_SAMPLE = 2000
-_NOTHING = Reading(np.nan, np.nan)
+# Shorter columns are quicker to build in one thread.
+_LONG_COLUMN = 2**14
 
 
 @dataclass(eq=False)
 class _Draft:
-    """A column read both ways: `rows` are the cells not in `known`, and `codes` index their `texts`."""
+    """A column read both ways. `values` is NaN outside its `forms`, and `second` is for the rows `either`."""
 
-    cells: Cells
+    raw: RawColumn
     kind: Kind
-    known: Floats
-    rows: Ints
-    texts: list[str]
-    codes: Ints
-    readings: list[Reading]
-    proof: set[str]
-    two_way: list[str]
-    has_bare_hundreds: bool
+    codes: NDArray[np.uint16]
+    values: Floats
+    forms: dict[int, Form] = field(default_factory=dict)
     unit: str = ""
+    either: Ints = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    second: Floats = field(default_factory=lambda: np.empty(0))
+    #: The conventions that some cell can only have been written in.
+    proof: set[str] = field(default_factory=set)
+    #: The shapes of the cells that have a different value under each convention.
+    two_way: list[str] = field(default_factory=list)
+    has_numbers: bool = False
+
+    def where(self, test: Callable[[Form], bool]) -> Bools:
+        return np.isin(self.codes, [code for code, form in self.forms.items() if test(form)])
 
 
-def build_columns(
-    names: Sequence[str],
-    units: Sequence[str],
-    columns: Sequence[Cells],
-    lines: Ints,
-    options: ReadOptions,
-    separator: str,
-) -> tuple[list[Column], list[str]]:
+def build_columns(body: Body, options: ReadOptions) -> tuple[list[Column], list[Notice]]:
     """The typed columns, and notes on how they were read."""
-    drafts = [_draft(cells, _kind(cells), cells.known) for cells in columns]
-    proof = set().union(*(draft.proof for draft in drafts))
-    two_way = (text for draft in drafts if draft.kind == "number" for text in draft.two_way)
-    if separator == "," and "comma" not in proof and any("." in text for text in two_way):
-        proof.add("point")
+    is_long = len(body.lines) > _LONG_COLUMN
+    drafts = in_threads(_draft, body.columns) if is_long else list(map(_draft, body.columns))
+    proofs: dict[str, set[str]] = defaultdict(set)
+    for draft in drafts:
+        proofs[draft.raw.separator] |= draft.proof
+    points = ("." in shape for draft in drafts if draft.kind == "number" for shape in draft.two_way)
+    if "comma" not in proofs[","] and any(points):
+        proofs[","].add("point")
     remarks: dict[str, list[str]] = defaultdict(list)
-    built = []
-    for name, unit, draft in zip(names, units, drafts, strict=True):
-        answer = _answer(draft, proof, options, separator)
-        if draft.kind == "number" and draft.cells.assumed not in (None, answer):
-            marked = draft.cells.containing(".") | draft.cells.containing(",")
-            draft = _draft(draft.cells, "number", np.where(marked, np.nan, draft.known))
-            answer = _answer(draft, proof, options, separator)
-        values, open_row = _values(draft, answer)
-        ambiguity = None if open_row is None else _question(draft, name, open_row, int(lines[open_row]))
-        for remark in _remarks(draft, values, answer, separator):
-            remarks[remark].append(name)
-        unit = _UNITS.get(draft.kind) or draft.unit or unit
-        built.append(Column(name, unit, draft.kind, values, draft.cells, ambiguity))
-    return built, [f"{remark}, in {listed(where, 6)}." for remark, where in remarks.items()]
+    columns = []
+    for draft in drafts:
+        raw, answer = draft.raw, _answer(draft, proofs[draft.raw.separator], options)
+        open_row = _settle(draft, answer)
+        ambiguity = None if open_row is None else _question(draft, open_row, int(body.lines[open_row]))
+        unit = _UNITS.get(draft.kind) or draft.unit or raw.unit
+        is_index = raw.may_be_index and (bool(body.wells) or _numbers_rows(draft))
+        columns.append(Column(raw.name, unit, draft.kind, draft.values, raw.cells, ambiguity, is_index))
+        for remark in _remarks(draft, answer):
+            remarks[remark].append(raw.name)
+    for place, draft in enumerate(drafts):
+        if draft.kind == "time":
+            others = [*columns[:place], *columns[place + 1 :]]
+            named = replace(columns[place], name=f"{draft.raw.name} [{draft.raw.unit}]")
+            column, found = in_context(named, draft.where(may_be_minutes), others)
+            columns[place] = replace(column, name=draft.raw.name)
+            for remark in found:
+                remarks[remark].append(draft.raw.name)
+    notes = [Notice(f"{remark}, in {listed(where, 6)}.", "cells") for remark, where in remarks.items()]
+    if columns[0].is_index:
+        notes.append(
+            Notice(f"The unnamed first column, {columns[0].name}, is taken for row numbers.", "cells")
+        )
+    return columns, notes
 
 
-def kind_of(text: str) -> Kind:
-    """What one cell looks like."""
-    if read_number(text):
-        return "number"
-    return "date" if read_date(text) else "time" if read_time(text) else "text"
-
-
-def proven(readings: Iterable[Reading], choices: Sequence[str]) -> set[str]:
-    """The conventions that some cell can only have been written in."""
-    return {
-        choices[first != first] for first, second, _ in readings if (first != first) != (second != second)
+def _draft(raw: RawColumn) -> _Draft:
+    parsed, index = raw.parsed, raw.cells.locate()
+    codes = parsed.codes[index]
+    counts = np.bincount(codes, minlength=PUT_OFF + 1)
+    if counts[PUT_OFF]:
+        put_off = index[codes == PUT_OFF]
+        probes = [is_datum(parsed.texts.text(cell)) for cell in put_off[:: len(put_off) // 50 + 1].tolist()]
+        if counts[PUT_OFF + 1 :].sum() + np.mean(probes) * len(put_off) > counts[WORD:].sum() / 2:
+            parsed.finish(put_off)
+            return _draft(raw)
+    present = {code: parsed.forms[code] for code in np.flatnonzero(counts).tolist()}
+    kinds, units = Counter[Kind](), Counter[str]()
+    for code, form in present.items():
+        if form.kind in _KINDS:
+            kinds[_KINDS[form.kind]] += counts[code]
+        if form.kind in (NUMBER, QUANTITY):
+            units[form.unit] += counts[code]
+    # The kind of most cells, not counting those that say that there is no value.
+    kind: Kind = next((kind for kind, count in kinds.items() if 2 * count > kinds.total()), "text")
+    unit = units.most_common(1)[0][0] if kind == "number" else ""
+    if kind == "text" or (kind == "number" and 2 * units[unit] <= units.total()):
+        has_numbers = 4 * units.total() >= len(codes)
+        return _Draft(raw, "text", codes, np.full(len(codes), np.nan), has_numbers=has_numbers)
+    forms = {
+        code: form for code, form in present.items() if _KINDS.get(form.kind) == kind and form.unit == unit
     }
-
-
-def _kind(cells: Cells) -> Kind:
-    """The kind of most cells that are not blank, judged from evenly spaced ones in a long column."""
-    unknown = np.flatnonzero(np.isnan(cells.known))
-    if 2 * len(unknown) < len(cells):
-        return cells.known_kind
-    step = len(unknown) // _KIND_SAMPLE + 1
-    votes = _votes(cells, unknown[::step], step)
-    if not votes and step > 1:
-        votes = _votes(cells, unknown, 1)
-    votes[cells.known_kind] += len(cells) - len(unknown)
-    return next((kind for kind in _READERS if 2 * votes[kind] > votes.total()), "text")
-
-
-def _votes(cells: Cells, rows: Ints, weight: int) -> Counter[Kind]:
-    texts, codes = cells.distinct(rows)
-    votes: Counter[Kind] = Counter()
-    for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
-        if not is_blank(text):
-            votes[kind_of(text)] += count * weight
-    return votes
-
-
-def _draft(cells: Cells, kind: Kind, known: Floats) -> _Draft:
-    if kind != cells.known_kind:
-        known = np.full(len(cells), np.nan)
-        cells = replace(cells, known=known)
-    rows = np.empty(0, dtype=np.intp) if kind == "text" else np.flatnonzero(np.isnan(known))
-    texts, codes = cells.distinct(rows)
-    readings = [_READERS[kind](text) or _NOTHING for text in texts]
-    unit = ""
-    if any(reading.unit for reading in readings):
+    draft = _Draft(raw, kind, codes, parsed.values[index], forms, unit)
+    if foreign := [code for code, form in present.items() if form.kind >= NUMBER and code not in forms]:
         # Numbers in another unit than the usual one are not comparable with the rest, except for zero.
-        tally = Counter({"": len(cells) - len(rows)})
-        for reading, count in zip(readings, np.bincount(codes).tolist(), strict=True):
-            tally[reading.unit] += count * (reading is not _NOTHING)
-        unit = tally.most_common(1)[0][0]
-        if 2 * tally[unit] <= tally.total():
-            return _draft(cells, "text", known)
-        readings = [r if r.unit == unit or r.first == 0 else _NOTHING for r in readings]
-        known = np.where(known == 0, 0.0, np.nan) if unit else known
-    evidence = dict(zip(texts, readings, strict=True))
-    if kind == "number":
-        evidence = {text: read_number(text) or _NOTHING for text in cells.witnesses} | evidence
-    proof = proven(evidence.values(), _QUESTIONS[kind][1]) if kind in _QUESTIONS else set()
-    two_way = [text for text, reading in evidence.items() if abs(reading.first - reading.second) > 0]
-    hundreds = any(reading.first == reading.second >= 100 for reading in evidence.values())
-    return _Draft(cells, kind, known, rows, texts, codes, readings, proof, two_way, hundreds, unit)
+        draft.values[np.isin(codes, foreign) & ((draft.values != 0) | (kind != "number"))] = np.nan
+    if unit[-1:].isdigit():
+        draft.unit = unit[:-1] + plain(raw.cells[int(draft.where(lambda form: True).argmax())])[-1]
+    if kind in _QUESTIONS:
+        _weigh_conventions(draft, index)
+    return draft
 
 
-def _answer(draft: _Draft, file_proof: set[str], options: ReadOptions, separator: str) -> str | None:
+def _weigh_conventions(draft: _Draft, index: Ints) -> None:
+    choices = _QUESTIONS[draft.kind][1]
+    draft.proof = {choices[form.proves] for form in draft.forms.values() if form.proves is not None}
+    if not any(form.is_two_way for form in draft.forms.values()):
+        return
+    draft.either = np.flatnonzero(draft.where(lambda form: form.is_two_way))
+    first, draft.second = draft.values[draft.either], draft.raw.parsed.others[index[draft.either]]
+    draft.proof |= {
+        choice for choice, other in zip(choices, (draft.second, first), strict=True) if np.isnan(other).any()
+    }
+    differing = np.bincount(draft.codes[draft.either[np.abs(first - draft.second) > 0]])
+    draft.two_way = [draft.forms[code].shape for code in np.flatnonzero(differing).tolist()]
+
+
+def _answer(draft: _Draft, file_proof: set[str], options: ReadOptions) -> str | None:
     """The convention for cells that fit both: the user's, the column's, the file's, or the customary one."""
     if draft.kind not in _QUESTIONS:
         return None
@@ -153,58 +155,61 @@ def _answer(draft: _Draft, file_proof: set[str], options: ReadOptions, separator
     proof = draft.proof or file_proof.intersection(choices)
     if given or len(proof) == 1:
         return given or next(iter(proof))
-    if draft.proof or any("." not in text for text in draft.two_way):
+    if draft.proof or any("." not in shape for shape in draft.two_way):
         return None
     if draft.kind == "date":
         # Nobody writes the month first with points.
         return "dmy"
     # Semicolons are a sign of decimal commas, and 896 beside 1.656 a sign of thousands.
-    in_doubt = separator == ";" or proof or (draft.two_way and draft.has_bare_hundreds)
-    return "point" if separator == "," or not in_doubt else None
+    in_doubt = draft.raw.separator == ";" or proof or (draft.two_way and _has_bare_hundreds(draft))
+    return "point" if draft.raw.separator == "," or not in_doubt else None
 
 
-def _values(draft: _Draft, answer: str | None) -> tuple[Floats, int | None]:
-    """The column's values, and the first row that is left open for want of an answer."""
-    if not draft.texts:
-        return draft.known, None
-    first, second = np.array([reading[:2] for reading in draft.readings]).T
+def _has_bare_hundreds(draft: _Draft) -> bool:
+    bare = draft.where(lambda form: form.read is not None and not form.is_two_way and form.proves is None)
+    return bool((draft.values[bare] >= 100).any())
+
+
+def _settle(draft: _Draft, answer: str | None) -> int | None:
+    """Give the cells that fit both conventions their values. Returns the first row that is left open."""
+    if not len(draft.either):
+        return None
+    first, second = draft.values[draft.either], draft.second
     if answer in (DECIMALS[1], DATE_ORDERS[1]):
         first, second = second, first
     chosen = np.where(np.isnan(first), second, first)
     still_open = (chosen != second) & ~np.isnan(second) & (answer is None)
-    values = draft.known.copy()
-    values[draft.rows] = np.where(still_open, np.nan, chosen)[draft.codes]
-    return values, int(draft.rows[still_open[draft.codes].argmax()]) if still_open.any() else None
+    draft.values[draft.either] = np.where(still_open, np.nan, chosen)
+    return int(draft.either[still_open.argmax()]) if still_open.any() else None
 
 
-def _question(draft: _Draft, name: str, row: int, line: int) -> Ambiguous:
-    option, choices = _QUESTIONS[draft.kind]
+def _question(draft: _Draft, row: int, line: int) -> Ambiguous:
     doubt = "decimals or thousands" if draft.kind == "number" else "the day or the month first"
-    text = draft.texts[draft.codes[np.searchsorted(draft.rows, row)]]
-    return Ambiguous(f"line {line}: {quoted(text)} in {name} could have {doubt}", option, choices)
+    message = f"line {line}: {quoted(draft.raw.cells[row])} in {draft.raw.name} could have {doubt}"
+    return Ambiguous(message, *_QUESTIONS[draft.kind])
 
 
-def _remarks(draft: _Draft, values: Floats, answer: str | None, separator: str) -> Iterable[str]:
+def _remarks(draft: _Draft, answer: str | None) -> Iterator[str]:
+    shapes = [form.shape for form in draft.forms.values()]
     if draft.kind in _UNITS:
         yield _REMARKS[draft.kind]
     if len(draft.proof) > 1:
         yield "Decimal points and commas are mixed" if draft.kind == "number" else "Date orders are mixed"
     elif answer == "point":
-        grouped = any("," in t for t, r in zip(draft.texts, draft.readings, strict=True) if r is not _NOTHING)
-        if grouped or (separator != "," and not draft.proof and draft.two_way):
+        assumed = draft.raw.separator != "," and not draft.proof and draft.two_way
+        if assumed or any("," in shape for shape in shapes):
             yield _REMARKS[answer]
     elif answer and (draft.proof or draft.two_way):
         yield _REMARKS[answer]
-    if draft.kind == "text":
-        top = [draft.cells[row] for row in range(min(len(draft.cells), 40))]
-        if 4 * sum(read_number(text) is not None for text in top) >= len(top):
-            yield "Too few cells are numbers in one unit, so all are read as text"
+    if draft.has_numbers:
+        yield "Too few cells are numbers in one unit, so all are read as text"
     if draft.unit:
         yield f"The unit {quoted(draft.unit)} is left off the numbers"
-    signs = (
-        t.strip() for t, r in zip(draft.texts, draft.readings, strict=True) if r.first < 0 or r.second < 0
-    )
-    if draft.kind == "number" and any(text[0] == "(" or text[-1] == "-" for text in signs):
+    if draft.kind == "number" and any(shape.startswith("(") or shape.endswith("-") for shape in shapes):
         yield "Numbers in brackets or followed by a minus are read as negative"
-    if draft.kind == "time" and (np.diff(values) < -12).any():
-        yield "Times that pass midnight start again from 0"
+
+
+def _numbers_rows(draft: _Draft) -> bool:
+    """Whether the values are different whole numbers, as in an index from pandas or R."""
+    ordered = np.sort(draft.values)
+    return draft.kind == "number" and bool((ordered % 1 == 0).all() and (ordered[1:] > ordered[:-1]).all())

@@ -23,8 +23,7 @@ from tuiapp.tables.table import Column, Table
 from tuiapp.tables.units import Units
 from tuiapp.tables.weights import RULES, weight_rule
 
-__all__ = ["Dataset", "Dropped", "Unknown", "select", "weight_rule"]
-Unknown = Measurement
+__all__ = ["Dataset", "Dropped", "select", "weight_rule"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -146,12 +145,6 @@ class Dataset:
     def rule_weights(self, own_x: Floats) -> Floats | None:
         """The weights 1/x or 1/x2 at values of x in its own units, if one of them is chosen."""
         return _rule_weights(self.choice, self.x_units, own_x)
-
-    def fingerprint(self, i: int) -> str:
-        return self.table.fingerprint(int(self.rows[i]))
-
-    def find(self, fingerprint: str) -> list[int]:
-        return np.flatnonzero(np.isin(self.rows, self.table.find_rows(fingerprint))).tolist()
 
     def check_weights(self, rows: Ints | None = None) -> None:
         """Refuse an infinite or negative weight among these points, or among all."""

@@ -5,18 +5,23 @@ on the rest of the file or on the machine's time zone, so two files agree about 
 """
 
 import datetime as dt
-import math
 import re
+from functools import partial
+from typing import Any
 
-from tuiapp.tables.numerals import Reading
-from tuiapp.tables.phrases import folded
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Floats
+from tuiapp.tables.forms import DATE, TIME, Digits, Form, digits_in
 
 _EPOCH = dt.datetime(1970, 1, 1)
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:n]: i for i, name in enumerate(_MONTH_NAMES.split(), 1) for n in (3, 4, 9)}
 
-_CLOCK = r"(?P<h>\d{1,4}):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)?"
-_TIME = re.compile(_CLOCK)
+_SECONDS = r"(?P<s>\d\d)(?:[.,](?P<fraction>\d{1,12})\d*)?"
+_CLOCK = rf"(?P<h>\d{{1,4}}):(?P<m>\d\d)(?::{_SECONDS})? ?(?:(?P<half>[ap])\.?m\.?)?"
+_TIMES = (re.compile(_CLOCK), re.compile(rf"(?P<m>\d\d?):(?=\d\d[.,]){_SECONDS}"))
 _AFTER_DATE = rf"(?:(?:t|,? ){_CLOCK} ?(?:z|utc|gmt)?(?:(?P<zh>[+-]\d\d):?(?P<zm>\d\d)?)?)?"
 _YEAR, _DAY, _NAME = r"(?P<year>\d{4}|\d\d)", r"(?P<day>\d\d?)", r"(?P<month>[a-z]{3,9})\.?"
 _EITHER_ORDER = re.compile(rf"{_DAY}(?P<gap>[-/.])(?P<month>\d\d?)(?P=gap){_YEAR}{_AFTER_DATE}")
@@ -25,30 +30,31 @@ _DATES = (
     _EITHER_ORDER,
     re.compile(rf"{_DAY}(?:st|nd|rd|th|\.)?[- /]?{_NAME}[- /]?{_YEAR}{_AFTER_DATE}"),
     re.compile(rf"{_NAME} {_DAY}(?:st|nd|rd|th)?,? {_YEAR}{_AFTER_DATE}"),
-    re.compile(r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)"),
+    re.compile(r"(?P<year>\d{4})-(?P<month>\d\d)"),
     re.compile(rf"{_NAME}[- ](?P<year>\d{{4}})"),
 )
 
 
-def read_date(text: str) -> Reading | None:
-    """The date in a cell, with the day first and with the month first."""
-    text = folded(text)
+def date_form(shape: str) -> Form | None:
     for pattern in _DATES:
-        if match := pattern.fullmatch(text):
-            parts = match.groupdict()
-            day, month = int(parts.get("day") or 1), parts["month"]
-            number = int(month) if month.isdigit() else _MONTHS.get(month, 0)
-            first = _days(parts, number, day)
-            second = _days(parts, day, number) if pattern is _EITHER_ORDER else first
-            return None if math.isnan(first) and math.isnan(second) else Reading(first, second)
+        if (match := pattern.fullmatch(shape.lower())) and (
+            match["month"] in _MONTHS or "1" in match["month"]
+        ):
+            return Form(DATE, shape, partial(_read_dates, match), is_two_way=pattern is _EITHER_ORDER)
     return None
 
 
-def read_time(text: str) -> Reading | None:
-    """The time of day, or the duration, in a cell."""
-    match = _TIME.fullmatch(folded(text))
-    hours = _seconds(match.groupdict()) / 3600 if match else math.nan
-    return None if math.isnan(hours) else Reading(hours, hours)
+def time_form(shape: str) -> Form | None:
+    """A time of day, or a duration."""
+    for pattern in _TIMES:
+        if match := pattern.fullmatch(shape.lower()):
+            return Form(TIME, shape, partial(_read_times, match))
+    return None
+
+
+def may_be_minutes(form: Form) -> bool:
+    """Whether a time such as 55:00 could be minutes and seconds, as well as hours and minutes."""
+    return form.kind == TIME and re.fullmatch("1+:11", form.shape) is not None
 
 
 def show_date(days: float) -> str:
@@ -66,25 +72,51 @@ def show_time(hours: float) -> str:
     return f"{'-' if hours < 0 else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}".removesuffix(":00")
 
 
-def _days(parts: dict[str, str | None], month: int, day: int) -> float:
-    written = parts["year"] or ""
-    year = int(written)
-    if len(written) == 2:
-        year += 1900 if year >= 69 else 2000
-    try:
-        seconds = (dt.datetime(year, month, day) - _EPOCH).days * 86400.0
-    except ValueError:
-        return math.nan
+def _read_times(match: re.Match[str], digits: Digits) -> tuple[Floats, None]:
+    return _seconds(match, digits) / 3600, None
+
+
+def _read_dates(match: re.Match[str], digits: Digits) -> tuple[Floats, Floats | None]:
+    """With the day first and, if the form allows it, with the month first."""
+    year, month, day = (digits.integers(digits_in(match, part)) for part in ("year", "month", "day"))
+    parts = match.groupdict()
+    if len(parts["year"]) == 2:
+        year += np.where(year >= 69, 1900, 2000)
+    month += _MONTHS.get(parts["month"], 0)
+    if "day" not in parts:
+        # 4711-05 is a part number sooner than a month.
+        day += (year >= 1900) & (year < 2100)
+    clock: Floats = np.zeros(len(year))
+    offset = np.zeros(len(year))
     if parts.get("h"):
-        clock = _seconds(parts)
-        seconds += clock if clock <= 86400 else math.nan
+        clock = _seconds(match, digits)
+        clock[clock > 86400] = np.nan
     if zone := parts.get("zh"):
-        seconds -= int(zone) * 3600 + int(zone[0] + (parts["zm"] or "0")) * 60
-    return seconds / 86400
+        offset += (
+            digits.integers(digits_in(match, "zh")) * 3600 + digits.integers(digits_in(match, "zm")) * 60
+        )
+        offset *= -1 if zone[0] == "-" else 1
+    first = (_days(year, month, day) * 86400 + clock - offset) / 86400
+    if match.re is not _EITHER_ORDER:
+        return first, None
+    return first, (_days(year, day, month) * 86400 + clock - offset) / 86400
 
 
-def _seconds(parts: dict[str, str | None]) -> float:
-    hour, minute, second = (float((parts[key] or "0").replace(",", ".")) for key in "hms")
-    if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"] == "pm") if hour <= 12 else math.nan
-    return hour * 3600 + minute * 60 + second
+def _days(year: NDArray[Any], month: NDArray[Any], day: NDArray[Any]) -> Floats:
+    months = (year - 1970) * 12 + month - 1
+    earliest = months.min()
+    starts = np.arange(earliest, months.max() + 2).astype("M8[M]").astype("M8[D]").astype(np.float64)
+    days = starts[months - earliest] + day - 1
+    exists = (year > 0) & (month >= 1) & (month <= 12) & (day >= 1) & (days < starts[months - earliest + 1])
+    return np.where(exists, days, np.nan)
+
+
+def _seconds(match: re.Match[str], digits: Digits) -> Floats:
+    hour, minute, second = (digits.integers(digits_in(match, part)) for part in "hms")
+    fraction = digits_in(match, "fraction")
+    exists = (minute < 60) & (second < 60)
+    if half := match.groupdict().get("half"):
+        exists &= hour <= 12
+        hour = hour % 12 + (12 if half == "p" else 0)
+    seconds = second + digits.integers(fraction) / 10.0 ** len(fraction)
+    return np.where(exists, hour * 3600 + minute * 60 + seconds, np.nan)

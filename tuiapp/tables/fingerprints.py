@@ -29,6 +29,7 @@ _MOST_CODES = 250
 class Fingerprints:
     def __init__(self, columns: "Sequence[Column]", count: int) -> None:
         self._columns, self._count = tuple(columns), count
+        self._found: dict[tuple[str, int], list[int]] = {}
         self._keys: dict[tuple[Column, ...], NDArray[np.uint32]] = {}
 
     def of(self, row: int) -> str:
@@ -37,6 +38,11 @@ class Fingerprints:
         return f"{self._keys_of(self._columns)[row]:0{_KEY_DIGITS}x}{_hash(filled, row)}.{codes}"
 
     def find(self, fingerprint: str, copies: int) -> list[int]:
+        if (fingerprint, copies) not in self._found:
+            self._found[fingerprint, copies] = self._search(fingerprint, copies)
+        return list(self._found[fingerprint, copies])
+
+    def _search(self, fingerprint: str, copies: int) -> list[int]:
         digest, _, codes = fingerprint.partition(".")
         found = self._matching(digest, self._columns)
         if len(found) >= copies or not codes:

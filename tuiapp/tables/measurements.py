@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats
 from engine.caching import lazy
 from engine.errors import Notice
 from tuiapp.tables.options import ROLES
 from tuiapp.tables.points import Points
-from tuiapp.tables.roles import QC, STANDARD, UNKNOWN, Measurement, dilutions, naming_columns
+from tuiapp.tables.roles import QC, STANDARD, UNKNOWN, Measurement, dilutions, is_position, naming_columns
 from tuiapp.tables.table import Column
 
 _DILUTION = re.compile(r"\bdil(ution|\b)|verdünnung|^df$", re.IGNORECASE)
@@ -46,7 +46,9 @@ class Measurements:
         if label := " ".join(filter(None, (column.cell(row) for column in self._naming))):
             return label
         first = row if points.firsts is None else int(points.firsts[row])
-        return points.table.label(first) if self._unique(first) else f"line {points.table.lines[first]}"
+        if any(column.cell(first) for column in self._positions):
+            return points.label(first)
+        return f"line {points.table.lines[first]}"
 
     def notes(self) -> list[Notice]:
         points, chosen, notes = self._points, self._points.chosen, []
@@ -62,16 +64,9 @@ class Measurements:
                     notes.append(Notice(text, "dilution", column=column.name))
         return notes
 
-    def _unique(self, row: int) -> bool:
-        """Whether the row's text, such as its well, is that of no other row."""
-        return any(counts[codes[row]] == 1 for codes, counts in self._label_counts if codes[row] >= 0)
-
     @lazy
-    def _label_counts(self) -> list[tuple[Ints, Ints]]:
-        columns = [
-            column for column in self._points.table.text_columns if column is not self._points.role_column
-        ]
-        return [(c.levels[1], np.bincount(c.levels[1][c.levels[1] >= 0])) for c in columns]
+    def _positions(self) -> list[Column]:
+        return list(filter(is_position, self._points.table.text_columns))
 
     @lazy
     def _naming(self) -> list[Column]:

@@ -3,54 +3,61 @@
 import math
 import re
 import unicodedata
+from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
+from engine.arrays import Floats
 from engine.errors import InputError
+from tuiapp.tables.forms import NUMBER, QUANTITY, Digits, Form, digits_in, shape_of
 from tuiapp.tables.phrases import clean, folded, quoted
-
-
-class Reading(NamedTuple):
-    """A cell's value under each of two conventions, NaN under one that cannot have written it.
-
-    The conventions are decimal point and decimal comma for numbers, day first and month first for dates.
-    """
-
-    first: float
-    second: float
-    unit: str = ""
-
 
 _BLANKS = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none"} | set("-–—.?")
 _FAULT = re.compile(
-    r"#[a-z/0]+[!?]|#{3,}|\*+|[<>≤≥].*|[+-]?inf(inity)?|n\.?d\.?|err(or)?|ov(e?r)?(fl?o?w?)?|under|missing"
+    r"#[a-z/\d]+[!?]|#{3,}|\*+|\*[-\d.,]+\*|\?+|[<>≤≥](?![<>]).*|[+-]?inf(inity)?|n[./]?[dq]\.?|err(or)?|ov(e?r)?(fl?o?w?)?"
+    r"|under|missing|undet(ermined|\.)?|no (peak|data|c[qt])|not (found|detected)|saturated|failed|invalid"
+    r"|masked|b[dq]l|blq|range\?"
 )
 
-# Never a thousands group: either not three digits after the point, or a leading zero, or an exponent.
-_PLAIN = re.compile(r"-?(?:\d+\.(?:\d\d?|\d{4,})|0\.\d+|\d+\.\d+[eE][+-]?\d+)")
 _NUMBER = re.compile(
     r"""(?P<sign>[+-]?)\ ?
     (?:(?P<currency>(?:US|[ACR])?[$€£¥₹₩]|USD\ |EUR\ |GBP\ |CHF\ )\ ?(?P<late_sign>-?))?
     (?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)
     (?:(?:[eE]|[dD](?=[+-]))(?P<exponent>[+-]?\d+))?
     (?P<minus>-?)
-    (?P<gap>\ ?)(?P<unit>(?:[%‰°$€£¥₹₩]|[^\W\d_])(?:[^\W\d_]|[/°%·^]){0,11}(?:(?<=[m^])[23])?)?""",
+    (?P<gap>\ ?)(?P<unit>(?:[%‰°$€£¥₹₩]|[^\W\d_])(?:[^\W\d_]|[/°%·^]){0,11}(?:(?<=[m^])\d)?)?""",
     re.VERBOSE,
 )
 _TYPOGRAPHY = str.maketrans("−–‐‑‒’", "-----'")
 # Without a space, these endings make a label (well 1A, the 2nd run) and not a quantity.
 _LABEL_ENDING = re.compile(r"[A-Za-f]|st|nd|rd|th")
+# Up to these, a mantissa and a power of ten are both exact floats, so that one operation rounds correctly.
+_EXACT_DIGITS, _EXACT_POWER = 15, 22
+_POWERS = np.array([float(10**k) for k in range(_EXACT_POWER + 1)])
+# The same holds further in the extended precision of most processors.
+_EXTENDED_POWER = 27 if np.finfo(np.longdouble).nmant >= 63 else -1
+_EXTENDED_POWERS = np.cumprod(np.r_[1, np.full(27, 10)].astype(np.longdouble))
+
+
+class _Numeral(NamedTuple):
+    """Where a number's parts are among its digits, under one convention."""
+
+    sign: float
+    mantissa: range
+    decimals: int
+    exponent: range
+    exponent_sign: int
+    has_thousands: bool
 
 
 def _grammar(mark: str, group: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?P<g>[{group} '])\d{{3}}(?:(?P=g)\d{{3}})*"
-    lakhs = rf"[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
-    return re.compile(rf"(?:\d*|{grouped}|{lakhs})(?:[{mark}]\d*)?")
+    grouped = rf"1{{1,3}}(?P<g>[{group} '])111(?:(?P=g)111)*"
+    lakhs = rf"11?(?:[{group}]11)+[{group}]111"
+    return re.compile(rf"(?:1*|(?P<thousands>{grouped}|{lakhs}))(?:[{mark}](?P<decimals>1*))?")
 
 
-_CONVENTIONS = (
-    (_grammar(".", ","), str.maketrans("", "", ", '")),
-    (_grammar(",", "."), str.maketrans(",", ".", ". '")),
-)
+_CONVENTIONS = (_grammar(".", ","), _grammar(",", "."))
 
 
 def is_blank(text: str) -> bool:
@@ -63,34 +70,60 @@ def is_fault(text: str) -> bool:
     return _FAULT.fullmatch(folded(text)) is not None
 
 
-def read_number(text: str) -> Reading | None:
-    """The finite number in a cell, under a decimal point and under a decimal comma."""
-    if _PLAIN.fullmatch(text):
-        return Reading(value, math.nan) if math.isfinite(value := float(text)) else None
+def plain(text: str) -> str:
+    """The text without control characters, and with plain digits and minus signs."""
     text = clean(text)
-    if not text.isascii():
-        text = "".join(map(_narrowed, text)).translate(_TYPOGRAPHY)
-    bracketed = text.startswith("(") and text.endswith(")")
-    match = _NUMBER.fullmatch(text[1:-1].strip() if bracketed else text)
+    return text if text.isascii() else "".join(map(_narrowed, text)).translate(_TYPOGRAPHY)
+
+
+def number_form(shape: str) -> Form | None:
+    bracketed = shape.startswith("(") and shape.endswith(")")
+    match = _NUMBER.fullmatch(shape[1:-1].strip() if bracketed else shape)
     if match is None:
         return None
-    unit = match["unit"] or ""
-    signs = match["sign"] + (match["late_sign"] or "") + match["minus"] + "-" * bracketed
-    if len(signs) > 1 or (unit and match["minus"] and not match["gap"]):
+    unit, exponent = match["unit"] or "", match["exponent"] or ""
+    signs = match["sign"] + (match["late_sign"] or "") + match["minus"] + ("-" if bracketed else "")
+    if len(signs) > 1 or (unit and match["minus"] and not match["gap"]) or len(exponent) > len("+0308"):
         return None
     if unit[:1].isnumeric() or (not match["gap"] and _LABEL_ENDING.fullmatch(unit)):
         return None
-    digits, exponent = match["digits"], match["exponent"]
-    point, comma = (
-        float(f"{signs}{digits.translate(plain)}e{exponent or 0}") if grammar.fullmatch(digits) else math.nan
-        for grammar, plain in _CONVENTIONS
-    )
-    if exponent and abs(point - comma) > 0:
+    point, comma = (grammar.fullmatch(match["digits"]) for grammar in _CONVENTIONS)
+    if exponent and point and comma and point["decimals"] != comma["decimals"]:
         # A mantissa has no thousands.
-        point, comma = (point, math.nan) if "." in digits else (math.nan, comma)
-    if math.isinf(point) or math.isinf(comma) or (math.isnan(point) and math.isnan(comma)):
+        point, comma = (point, None) if "." in shape else (None, comma)
+    numerals = [
+        _Numeral(
+            sign=-1.0 if signs == "-" else 1.0,
+            mantissa=digits_in(match, "digits"),
+            decimals=len(way["decimals"] or ""),
+            exponent=digits_in(match, "exponent"),
+            exponent_sign=-1 if exponent.startswith("-") else 1,
+            has_thousands=way["thousands"] is not None,
+        )
+        for way in (point, comma)
+        if way
+    ]
+    if not numerals:
         return None
-    return Reading(point, comma, (match["currency"] or "").strip() + unit)
+    unit, ways = (match["currency"] or "").strip() + unit, list(dict.fromkeys(numerals))
+    proves = None if point and comma else 0 if point else 1
+    return Form(QUANTITY if unit else NUMBER, shape, partial(_read, ways), len(ways) > 1, proves, unit)
+
+
+def typed_numbers(text: str) -> list[float]:
+    """Numbers that the user typed with spaces between. A comma that could be either mark is refused."""
+    values: list[float] = []
+    for word in text.replace(";", " ").split():
+        written = plain(word.rstrip(","))
+        form, found = number_form(shape_of(written)), []
+        if form and form.read and not form.unit:
+            ways = [float(way[0]) for way in form.read(Digits.of(written)) if way is not None]
+            # A typed point is a decimal point.
+            found = [value for value in (ways[:1] if "." in written else ways) if math.isfinite(value)]
+        if len(found) != 1:
+            raise InputError(f"{quoted(word)} is not a plain number", "number", text=word)
+        values += found
+    return values
 
 
 def _narrowed(character: str) -> str:
@@ -98,13 +131,42 @@ def _narrowed(character: str) -> str:
     return unicodedata.normalize("NFKC", character) if "！" <= character <= "～" else character
 
 
-def typed_numbers(text: str) -> list[float]:
-    """Numbers that the user typed with spaces between. A comma that could be either mark is refused."""
-    values: list[float] = []
-    for word in text.replace(";", " ").split():
-        reading = read_number(word.rstrip(","))
-        found = {x for x in (reading.first, reading.second) if not math.isnan(x)} if reading else set()
-        if len(found) != 1 or (reading and reading.unit):
-            raise InputError(f"{quoted(word)} is not a plain number")
-        values += found
+def _read(ways: list[_Numeral], digits: Digits) -> tuple[Floats, Floats | None]:
+    first, *second = (_values(way, digits) for way in ways)
+    return first, second[0] if second else None
+
+
+def _values(numeral: _Numeral, digits: Digits) -> Floats:
+    if len(numeral.mantissa) <= _EXACT_DIGITS and not numeral.exponent:
+        values: Floats = digits.integers(numeral.mantissa) / (numeral.sign * _POWERS[numeral.decimals])
+    else:
+        values = numeral.sign * _rounded(numeral, digits)
+    if numeral.has_thousands:
+        values[digits.integers(numeral.mantissa[:1]) == 0] = np.nan
+    return values
+
+
+def _rounded(numeral: _Numeral, digits: Digits) -> Floats:
+    """The nearest floats to long mantissas times powers of ten, as `float` gives them, but many at once."""
+    power = numeral.exponent_sign * digits.integers(numeral.exponent) - numeral.decimals
+    mantissa, size = numeral.mantissa, np.abs(power)
+    if len(mantissa) <= _EXACT_DIGITS:
+        scale, whole = _POWERS[np.minimum(size, _EXACT_POWER)], digits.integers(mantissa)
+        values: Floats = np.where(power < 0, whole / scale, whole * scale)
+        doubtful = size > _EXACT_POWER
+    else:
+        scale = _EXTENDED_POWERS[np.minimum(size, len(_EXTENDED_POWERS) - 1)]
+        # Nineteen digits fit 64 bits, and zeros may come before them.
+        whole = digits.integers(mantissa[-19:-9]).astype(np.longdouble) * 1e9 + digits.integers(mantissa[-9:])
+        extended = whole / scale if (power < 0).all() else np.where(power < 0, whole / scale, whole * scale)
+        values = extended.astype(np.float64)
+        # Rounding twice errs only if the first result is midway between two floats.
+        mirrored = 2 * extended - values
+        doubtful = (mirrored != values) & (mirrored == mirrored.astype(np.float64))
+        doubtful |= (size > _EXTENDED_POWER) | digits.columns(mantissa[:-19]).any(axis=1)
+    if doubtful.any():
+        written = digits._replace(matrix=digits.matrix[doubtful]).columns(mantissa) + np.uint8(ord("0"))
+        texts = np.ascontiguousarray(written).view(f"S{len(mantissa)}").ravel().tolist()
+        exact = [float(b"%be%d" % pair) for pair in zip(texts, power[doubtful].tolist(), strict=True)]
+        values[doubtful] = np.where(np.isinf(exact), np.nan, exact)
     return values

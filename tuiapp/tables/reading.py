@@ -1,36 +1,34 @@
 """A path to a Table."""
 
 import os
-import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
-from threading import Thread
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.errors import InputError
-from tuiapp.tables import binary, limits
-from tuiapp.tables.cells import Body, Cells
+from engine.errors import InputError, Notice
+from tuiapp.tables import limits
+from tuiapp.tables.bodies import Body
 from tuiapp.tables.columns import build_columns
-from tuiapp.tables.grids import CUT_SHORT, body_of, is_cut_short
-from tuiapp.tables.layout import HEAD_ROWS, Header, find_header, trim
-from tuiapp.tables.options import Choice, ReadOptions
-from tuiapp.tables.phrases import clean, listed, on_lines
-from tuiapp.tables.sources import decode, decompress, load_bytes
-from tuiapp.tables.splitting import find_separator, split
-from tuiapp.tables.table import Column, Table
+from tuiapp.tables.finding import Found, find_tables, listings, notes_on, pick, with_columns
+from tuiapp.tables.footers import ends_in_sums
+from tuiapp.tables.options import Ambiguous, Choice, ReadOptions
+from tuiapp.tables.phrases import clean, listed, quoted
+from tuiapp.tables.sheet import Sheet
+from tuiapp.tables.sources import ARRAY_MAGIC, WORKBOOK_MAGIC, as_utf8, decompress, load_bytes
+from tuiapp.tables.splitting import split
+from tuiapp.tables.table import Table
 
-__all__ = ["load_bytes", "read_table"]
-
-# Below this size, importing polars takes longer than it saves.
-BULK_BYTES = 2**18
-_HEAD_BYTES = 2**19
-_UNNAMED = re.compile(r"(Unnamed: \d+)?")
 _DEFAULTS, _ANY_COLUMNS = ReadOptions(), Choice()
 
-Found = tuple[Header, Body, str]
+
+class _Document(NamedTuple):
+    """A workbook's sheets by name, or a text file's one."""
+
+    sheets: dict[str, Sheet]
+    notes: list[Notice]
+    assumed_encoding: str | None = None
 
 
 def read_table(
@@ -43,134 +41,121 @@ def read_table(
 ) -> Table:
     """Read a file, or `data` if its bytes are already at hand. The format is told from the content.
 
-    `progress` is called a few times with a fraction from 0 to 1, and may raise to cancel.
+    The columns that `choice` names can decide between tables. `progress` is called a few times with a
+    fraction from 0 to 1, and may raise to cancel.
     """
     report = progress or (lambda fraction: None)
-    name = "stdin" if path == "-" else clean(os.path.basename(path))
     report(0.0)
-    content = _load(path) if data is None else bytes(data)
-    limits.check_bytes(len(content))
-    report(0.2)
-    header, body, separator = _find_table(decompress(content), name, options)
-    report(0.8)
-    body, skipped = trim(body)
-    if not len(body.lines):
-        raise InputError(f"{name} has no data rows")
-    written = ["" if _UNNAMED.fullmatch(text) else text for text in header.names]
-    kept = [i for i, cells in enumerate(body.columns) if written[i] or not _is_empty(cells)]
-    names, renamed = _unique([written[i] or f"col{place}" for place, i in enumerate(kept, 1)])
-    units, cells = [header.units[i] for i in kept], [body.columns[i] for i in kept]
-    columns, remarks = build_columns(names, units, cells, body.lines, options, separator)
-    if columns and any(written) and not written[kept[0]] and _numbers_rows(columns[0]):
-        columns[0] = replace(columns[0], is_index=True)
-        remarks.append(f"The unnamed first column, {names[0]}, is taken for row numbers.")
-    if _ends_in_sums(columns):
-        remarks.append(
-            f"Line {body.lines[-1]} is the sum of the rows above it; if it is a total, exclude it."
-        )
-    report(1.0)
-    notes = (*header.notes, *renamed, *skipped, *remarks)
-    return Table(name, tuple(columns), body.lines, notes, body.faults, content)
-
-
-def _load(path: str) -> bytes:
-    with suppress(OSError, ValueError):
-        if os.path.getsize(path) > 64 * BULK_BYTES and not path.lower().endswith((".npy", ".xlsx")):
-            # Reading releases the interpreter, so the import costs no time.
-            Thread(target=import_module, args=("polars",)).start()
-    return load_bytes(path)
-
-
-def _find_table(data: bytes, name: str, options: ReadOptions) -> Found:
-    if not data or data.isspace():
-        raise InputError(f"{name} is empty")
-    if data.startswith(binary.WORKBOOK_MAGIC):
-        rows, notes = binary.read_sheet(data, options.sheet)
-        header = find_header(rows, "")
-        return replace(header, notes=notes + header.notes), body_of(rows[header.start :], header, ""), ""
-    if data.startswith(binary.ARRAY_MAGIC):
-        return *binary.read_array(data), ""
-    large = len(data) > BULK_BYTES
-    if large and (found := _in_bulk(data)):
-        return found
-    text = decode(data)
-    if large and (recoded := text.encode(errors="replace")) != data and (found := _in_bulk(recoded)):
-        return found
-    return _line_by_line(text)
-
-
-def _line_by_line(text: str) -> Found:
-    limits.check_shape(text.count("\n") - HEAD_ROWS, 0)
-    lines = text.removesuffix("\n").split("\n")
-    separator = find_separator(lines)
-    limits.check_irregular(len(lines), 0 if separator == " " else text.count(separator) // len(lines) + 1)
-    rows = split(lines, separator)
-    header = find_header(rows, separator)
-    rows = rows[header.start :]
-    body = body_of(rows, header, separator)
-    if rows and not text.endswith("\n") and is_cut_short(lines[-1], len(rows[-1].cells), len(header.names)):
-        body.faults[rows[-1].line] = CUT_SHORT
-    if spanning := body.lines[np.diff(body.lines, append=len(lines) + 1) > 1].tolist():
-        header.notes.append(f"A quoted cell runs over several lines, from {on_lines(spanning)}.")
-    return header, body, separator
-
-
-def _in_bulk(data: bytes) -> Found | None:
-    """The table, if the data is UTF-8 with one row to a line."""
-    start = data[: data.find(b"\n", _HEAD_BYTES) + 1 or None]
     try:
-        text = decode(start)
-        lines = text.removesuffix("\n").split("\n")[:HEAD_ROWS]
-        separator = find_separator(lines)
-        rows = split(lines, separator)
-        header = find_header(rows, separator)
-    except InputError:
-        return None
-    limits.check_shape(0, len(header.names))
-    head = [row for row in rows[header.start :] if row.cells]
-    unchanged = start.replace(b"\r\n", b"\n").removeprefix(b"\xef\xbb\xbf") == text.encode(errors="replace")
-    if not (head and unchanged and separator.isascii()):
-        return None
-    if separator == " " and any(row.cells != lines[row.line - 1].replace('"', "").split(" ") for row in head):
-        return None
-    from tuiapp.tables.bulk import read_body
-
-    body = read_body(data, head, header, separator)
-    if body is None:
-        return None
-    unended = data[data.rfind(b"\n") + 1 :].decode(errors="replace")
-    if is_cut_short(unended, unended.count(separator) + 1, len(header.names)):
-        body.faults[int(body.lines[-1])] = CUT_SHORT
-    return header, body, separator
+        content = load_bytes(path) if data is None else bytes(data)
+        limits.check_bytes(len(content))
+        report(0.2)
+        table = _read(_name(path), content, options, choice, report)
+    except MemoryError:
+        raise limits.exceeded(f"there is not enough memory to read {_name(path)}") from None
+    report(1.0)
+    return table
 
 
-def _is_empty(cells: Cells) -> bool:
-    return bool(np.isnan(cells.known).all()) and not "".join(cells.distinct(np.arange(len(cells)))[0]).strip()
+def _name(path: str) -> str:
+    return "stdin" if path == "-" else clean(os.path.basename(path))
 
 
-def _unique(names: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Names with a number after each repeat, and a note if there were any."""
-    taken, copies, unique, renamed = set(names), dict.fromkeys(names, 0), [], []
-    for name in names:
-        copies[name] += 1
-        if copies[name] > 1:
-            while f"{name}_{copies[name]}" in taken:
-                copies[name] += 1
-            name = f"{name}_{copies[name]}"
-            renamed.append(name)
-        unique.append(name)
-    return unique, [f"Repeated column names are numbered: {listed(renamed)}."] if renamed else []
+def _read(
+    name: str, content: bytes, options: ReadOptions, choice: Choice, report: Callable[[float], None]
+) -> Table:
+    data = decompress(content)
+    if data.startswith(ARRAY_MAGIC):
+        from tuiapp.tables.arrays import read_array
+
+        columns, notes = read_array(data, options)
+        return Table(name, tuple(columns), np.arange(len(columns[0].values)) + 1, tuple(notes), {}, content)
+    document = _open(name, data, options)
+    report(0.7)
+    sheet, tables, notes = _sheet_in_use(name, document, options, choice)
+    found, body = _table_in_use(name, tables, options, choice)
+    report(0.8)
+    columns, remarks = build_columns(body, options)
+    if not body.wells and ends_in_sums(columns):
+        body.faults[int(body.lines[-1])] = "it is the sum of the rows above, so it is taken for a total"
+    return Table(
+        name=name,
+        columns=tuple(columns),
+        lines=body.lines,
+        notes=(*document.notes, *notes, *notes_on(sheet, tables, found), *body.notes, *remarks),
+        faults=body.faults,
+        content=content,
+        listings=listings(tables),
+        number=tables.index(found) + 1,
+        assumed_encoding=document.assumed_encoding,
+        wells=body.wells,
+    )
 
 
-def _ends_in_sums(columns: Sequence[Column]) -> bool:
-    """Whether the last row could be a total without a label. It could also be data, so it is kept."""
-    filled = [c.values for c in columns if c.kind == "number" and not c.is_index and abs(c.values[-1]) > 0]
-    with np.errstate(all="ignore"):
-        sums = (len(values) > 3 and abs(np.nansum(values[:-1]) / values[-1] - 1) < 1e-9 for values in filled)
-        return bool(filled) and all(sums)
+def _open(name: str, data: bytes, options: ReadOptions) -> _Document:
+    if data.startswith(WORKBOOK_MAGIC):
+        from tuiapp.tables.workbooks import read_sheets
+
+        return _Document(*read_sheets(data, options.sheet))
+    text, assumed = as_utf8(data, options.encoding)
+    if not text or text.isspace():
+        raise InputError(f"{name} is empty", "empty")
+    notes = [Notice(f"The text is taken to be {assumed}.", "encoding", encoding=assumed)] if assumed else []
+    return _Document({name: split(text)}, notes, assumed)
 
 
-def _numbers_rows(column: Column) -> bool:
-    """Whether the values are different whole numbers, as in an index from pandas or R."""
-    ordered = np.sort(column.values)
-    return column.kind == "number" and bool((ordered % 1 == 0).all() and (ordered[1:] > ordered[:-1]).all())
+def _sheet_in_use(
+    name: str, document: _Document, options: ReadOptions, choice: Choice
+) -> tuple[Sheet, list[Found], list[Notice]]:
+    """The only sheet with the named columns, or else the only one with a table of numbers."""
+    sheets = document.sheets
+    header_line = options.header_line if len(sheets) == 1 else None
+    tables = {title: found for title, sheet in sheets.items() if (found := find_tables(sheet, header_line))}
+    if not tables:
+        raise InputError(f"{name} has no data rows", "empty")
+    if len(sheets) == 1:
+        return next(iter(sheets.values())), next(iter(tables.values())), []
+    titles = [title for title in tables if sheets[title].data.any()] or list(tables)
+    titles = [title for title in titles if with_columns(tables[title], choice)] or titles
+    # A cover sheet has a date or a version here and there; a table has numbers side by side.
+    titles = [title for title in titles if (sheets[title].data > 1).sum() > 1] or titles
+    if len(titles) > 1:
+        raise Ambiguous(f"several sheets hold data: {listed(titles)}", "sheet", tuple(titles))
+    sheet = sheets[titles[0]]
+    note = Notice(f"Read the sheet {quoted(titles[0])}, the only one with such a table.", "sheet")
+    return sheet, find_tables(sheet, options.header_line), [note]
+
+
+def _table_in_use(name: str, tables: list[Found], options: ReadOptions, choice: Choice) -> tuple[Found, Body]:
+    if options.layout is None:
+        found = pick(tables, options.table, choice, name)
+    else:
+        from tuiapp.tables.layouts import has_wells
+
+        with_wells = [table for table in tables if has_wells(table)]
+        only = str(tables.index(with_wells[0]) + 1) if len(with_wells) == 1 else None
+        found = pick(
+            tables,
+            options.table or only,
+            replace(choice, x=(), by=None, role=None, sample=None, dilution=None),
+            name,
+        )
+    if found.fault:
+        raise found.fault
+    body = found.read(None)
+    if not len(body.lines):
+        raise InputError(f"{name} has no data rows", "empty")
+    if options.layout is not None:
+        _add_layout(body, options.layout)
+    body.name_columns()
+    return found, body
+
+
+def _add_layout(body: Body, path: str) -> None:
+    from tuiapp.tables.layouts import lay_out, read_layout
+
+    if path == "-":
+        raise InputError("a layout cannot be read from standard input", "layout")
+    name = _name(path)
+    document = _open(name, decompress(load_bytes(path)), _DEFAULTS)
+    lay_out(body, read_layout(name, document.sheets.values()), name)

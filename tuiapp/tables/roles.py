@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.errors import InputError
+from tuiapp.tables.forms import shape_of
 from tuiapp.tables.numerals import is_blank, typed_numbers
 from tuiapp.tables.options import ROLES
 from tuiapp.tables.phrases import clean, folded, quoted
@@ -77,9 +78,9 @@ def find_roles(columns: Sequence[Column]) -> Column | None:
         # The first cell spares reading every label of a long column.
         if (first := column.cell(0)) and not is_blank(first) and role_of(first) is None:
             continue
-        labels = column.levels[0]
-        if all(map(role_of, labels)):
-            meanings = [meaning for meaning in map(role_of, labels) if meaning]
+        shapes = [shape for shape in set(map(shape_of, column.cells.all_distinct[0])) if not is_blank(shape)]
+        if all(map(role_of, shapes)):
+            meanings = [meaning for meaning in map(role_of, shapes) if meaning]
             if any(role == STANDARD for role, _ in meanings):
                 found.append((any(numbered for _, numbered in meanings), column))
     return min(found, key=lambda pair: pair[0])[1] if found else None
@@ -99,15 +100,20 @@ def role_codes(column: Column, lines: Ints) -> Ints:
     return np.array([*(meaning[0] for meaning in meanings if meaning), NO_ROLE], dtype=np.intp)[codes]
 
 
+def is_position(column: Column) -> bool:
+    """Whether the column says where each sample stood."""
+    labels = column.levels[0]
+    all_wells = len(labels) == len(column.values) and are_wells(labels)
+    return all_wells or _POSITION.fullmatch(folded(column.name)) is not None
+
+
 def naming_columns(columns: Sequence[Column], role: Column | None) -> list[Column]:
     """The text columns that say which sample a row is, rather than where it stood or what it is for."""
-    naming = []
-    for column in columns:
-        name, labels = folded(column.name), column.levels[0]
-        if column is role or _POSITION.fullmatch(name) or _NOT_A_NAME.fullmatch(name):
-            continue
-        if not (are_wells(labels) and len(labels) == len(column.values)):
-            naming.append(column)
+    naming = [
+        column
+        for column in columns
+        if not (column is role or is_position(column) or _NOT_A_NAME.fullmatch(folded(column.name)))
+    ]
     # SPL1 and SPL2 are two samples, though each label is also a role.
     if role and not naming and any(meaning and meaning[1] for meaning in map(role_of, role.levels[0])):
         return [role]

@@ -1,143 +1,225 @@
-"""Text to rows of cells."""
+"""Text to rows of cells, a block of lines at a time."""
 
-import csv
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from functools import partial
+from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Bools, Ints
 from engine.errors import InputError
-from tuiapp.tables.columns import kind_of
-from tuiapp.tables.layout import HEAD_COLUMNS, HEAD_ROWS, Row, is_datum
-from tuiapp.tables.numerals import read_number
+from tuiapp.tables import limits
+from tuiapp.tables.cells import Texts
+from tuiapp.tables.parsing import Parsed
+from tuiapp.tables.separators import PHRASES, find_separator
+from tuiapp.tables.sheet import Sheet
+from tuiapp.tables.threads import as_done
 
-_DELIMITERS = "\t;|,"
-_DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
-_DIGIT = re.compile(r"\d")
-# A comment mark belongs to the word after it, and a unit in brackets to the word before.
-_WORD = re.compile(r'"[^"]*"|(?:^#\s+)?\S+(?: [(\[][^\d\s][^\s)\]]*[)\]](?<![\s\d].))?')
-_PHRASE = re.compile(r'"[^"]*"|(?:^#\s+)?\S+(?: [^\s"]+)*')
-_SNIFFED_CHARACTERS = 400
+Bytes = NDArray[np.uint8]
 
-Span = tuple[int, int, str]
-
-
-def find_separator(lines: Sequence[str]) -> str:
-    """The separator that leaves the most digits inside whole numbers and dates. " " is any white space."""
-    if lines and (declared := _DECLARED.fullmatch(lines[0])) and declared[1] != '"':
-        return declared[1]
-    sample = [line[:_SNIFFED_CHARACTERS] for line in lines[:HEAD_ROWS] if line.strip()]
-    sample = sample[:: len(sample) // 50 + 1]
-    scores = {
-        mark: sum(_score(next(_reader([line], mark)), 1) for line in sample if mark in line)
-        for mark in _DELIMITERS
-    }
-    best = max(scores, key=scores.__getitem__)
-    # Spaces also occur inside labels, so they must show two numbers a line to beat a real delimiter.
-    spaced = sum(_score(line.split(), 2 if scores[best] else 1) for line in sample)
-    delimited = max(_DELIMITERS, key=lambda mark: sum(mark in line for line in sample))
-    if spaced > scores[best] and not (best == "\t" and all("\t" in line for line in sample[-3:])):
-        return " "
-    return best if scores[best] else delimited if any(delimited in line for line in sample) else " "
+_BLOCK = 2**19
+_NEWLINE, _SPACE, _TAB, _FORM_FEED, _QUOTE = b'\n \t\f"'
+# How far a block runs on for a quoted cell to end.
+_QUOTED_LINES = 200
+_LONGEST_PADDING = 100
 
 
-def split(lines: Sequence[str], separator: str) -> list[Row]:
-    if separator == " ":
-        return _aligned(lines)
-    rows, line, reader = [], 1, _reader(lines, separator)
+def _among(characters: bytes) -> Bools:
+    return np.isin(np.arange(256), list(characters))
+
+
+_DIGIT, _NUMBER_START = _among(b"0123456789"), _among(b"0123456789+-.")
+
+
+class _Split(NamedTuple):
+    """A block's cells, and for each row its number of cells and of lines."""
+
+    starts: Ints
+    ends: Ints
+    widths: Ints
+    heights: Ints | None = None
+
+
+def split(data: bytes) -> Sheet:
+    """The cells of UTF-8 text whose lines end in line feeds."""
+    separator = find_separator(data)
+    if not separator.isascii():
+        data, separator = data.replace(separator.encode(), b"\x1f"), "\x1f"
+    _check_size(data, separator)
+    blocks, count = _blocks(data), 0
+    bounds, widths, heights = np.empty((2, 0), dtype=np.uint32), [], []
+    for block, found in zip(blocks, as_done(partial(_split_block, data, separator), blocks), strict=True):
+        stop = count + len(found.starts)
+        limits.check_cells(stop)
+        if stop >= bounds.shape[1]:
+            # Room for as many cells in the rest of the file as there are so far, and a quarter more.
+            room = min(stop * len(data) // block.stop * 5 // 4, limits.MAX_CELLS) + 1
+            bounds, filled = np.empty((2, room), dtype=np.uint32), bounds[:, :count]
+            bounds[:, :count] = filled
+        bounds[0, count:stop], bounds[1, count:stop], count = found.starts, found.ends, stop
+        widths.append(found.widths)
+        heights.append(found.heights)
+    limits.check_shape(sum(map(len, widths)), 0)
+    bounds[:, count] = len(data)
+    texts = Texts(data, bounds[0, : count + 1], bounds[1, : count + 1])
+    lines, last_lines = np.arange(1, sum(map(len, widths)) + 1), None
+    if any(each is not None for each in heights):
+        parts = [np.ones_like(w) if h is None else h for w, h in zip(widths, heights, strict=True)]
+        last_lines = np.cumsum(np.concatenate(parts))
+        lines = np.r_[1, last_lines[:-1] + 1]
+    return Sheet(Parsed(texts), np.concatenate(widths), lines, last_lines, separator)
+
+
+def _check_size(data: bytes, separator: str) -> None:
+    """Counting takes time, so it comes before splitting only if the file's start suggests too much."""
+
+    def may_exceed(mark: bytes, most: int) -> bool:
+        return len(data) > 8 * most or 2 * data.count(mark, 0, _BLOCK) * len(data) > most * _BLOCK
+
+    if may_exceed(b"\n", limits.MAX_ROWS):
+        limits.check_shape(data.count(b"\n"), 0)
+    if not separator.startswith(" ") and may_exceed(separator.encode(), limits.MAX_CELLS):
+        limits.check_cells(data.count(separator.encode()))
+
+
+def _blocks(data: bytes) -> list[slice]:
+    blocks, start, has_quotes = [], 0, b'"' in data
+    while start < len(data):
+        stop = data.find(b"\n", start + _BLOCK) + 1 or len(data)
+        if has_quotes and data.count(b'"', start, stop) % 2:
+            stop = _after_next_quote(data, stop)
+        last_line = data.rfind(b"\n", start, start + _BLOCK) + 1 or start
+        limits.check_line((data.find(b"\n", last_line) + 1 or len(data)) - last_line)
+        blocks.append(slice(start, stop))
+        start = stop
+    return blocks
+
+
+def _after_next_quote(data: bytes, start: int) -> int:
+    """The end of the first line from here that could close a quote, if there is one soon."""
+    stop = start
+    for _ in range(_QUOTED_LINES):
+        line, stop = stop, data.find(b"\n", stop) + 1 or len(data)
+        if data.count(b'"', line, stop) % 2:
+            return stop
+    return start
+
+
+def _split_block(data: bytes, separator: str, block: slice) -> _Split:
+    text = data[block] if data.endswith(b"\n", 0, block.stop) else data[block] + b"\n"
     try:
-        for cells in reader:
-            end: int = reader.line_num  # type: ignore[attr-defined]
-            if end > line:
-                # A quote that is never closed would swallow the rows after it.
-                list(_reader(lines[line - 1 : end], separator, strict=True))
-            rows.append(Row(line, cells))
-            line = end + 1
-    except csv.Error as error:
-        raise InputError(f"line {line} has a quote that is not closed, or a cell that is too long") from error
-    return rows
-
-
-def _reader(lines: Sequence[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
-    # Quotes mean nothing in a comment.
-    ended = ((line.replace('"', "") if line.startswith("# ") else line) + "\n" for line in lines)
-    return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _score(cells: Sequence[str], least: int) -> int:
-    data = [cell for cell in cells[: HEAD_COLUMNS * 5] if is_datum(cell)]
-    return len(_DIGIT.findall("".join(data))) if len(cells) > 1 and len(data) >= least else 0
-
-
-def _aligned(lines: Sequence[str]) -> list[Row]:
-    """Split at runs of spaces, or at single ones if need be, and place short rows by position."""
-    sample = [line for line in lines[:HEAD_ROWS] if any(map(is_datum, line.split()[:HEAD_COLUMNS]))]
-    counts = Counter(len(_phrases(line)) for line in sample)
-    by_word = Counter(len(_words(line)) for line in sample)
-    # A count of one is no table, however regular.
-    del counts[1]
-    splitters = [_phrases, _words]
-    if 5 * max(counts.values(), default=0) < 3 * max(by_word.values(), default=1):
-        counts, splitters = by_word, [_words, _phrases]
-    width = max(counts, key=lambda n: (counts[n], n), default=1)
-    full = [spans for line in sample if len(spans := splitters[0](line)) == width]
-    extents = [(min(s[0] for s in column), max(s[1] for s in column)) for column in zip(*full, strict=True)]
-    rows = []
-    for number, line in enumerate(lines, 1):
-        spans = splitters[0](line)
-        cells = [text for _, _, text in spans]
-        if len(spans) != width:
-            other = [text for _, _, text in splitters[1](line)]
-            # Splitting a label in two must not make up for a missing number.
-            fits = len(other) == width and (len(spans) > width or not any(map(is_datum, cells)))
-            cells = (
-                other
-                if fits and len(spans) > width
-                else _placed(spans, extents) or (other if fits else cells)
-            )
-        rows.append(Row(number, cells))
-    return _with_timestamps(rows, width)
-
-
-def _with_timestamps(rows: list[Row], width: int) -> list[Row]:
-    """Join a date to the time after it, unless a header gives each its own name."""
-    for index, (_, cells) in enumerate(rows[:HEAD_ROWS]):
-        kinds = list(pairwise(map(kind_of, cells[:HEAD_COLUMNS])))
-        if len(cells) == width and ("date", "time") in kinds:
-            if any(len(row.cells) == width for row in rows[max(index - 2, 0) : index]):
-                break
-            at = kinds.index(("date", "time"))
-            joined = [Row(n, [*c[:at], " ".join(c[at : at + 2]), *c[at + 2 :]]) for n, c in rows[index:]]
-            return rows[:index] + joined
-    return rows
-
-
-def _words(line: str) -> list[Span]:
-    return [(m.start(), m.end(), m[0].strip('"')) for m in _WORD.finditer(line)]
-
-
-def _phrases(line: str) -> list[Span]:
-    spans = []
-    for match in _PHRASE.finditer(line):
-        start, text = match.start(), match[0]
-        # A wide or negative number can close the gap to one space.
-        if " " in text and all(map(read_number, text.split())):
-            spans += [(start + a, start + b, word) for a, b, word in _words(text)]
+        if separator.startswith(" "):
+            found = _at_spaces(text, phrases=separator == PHRASES)
         else:
-            spans.append((start, match.end(), text.strip('"')))
-    return spans
+            found = _at_delimiter(text, ord(separator), may_be_cut_short=len(text) > block.stop - block.start)
+    except _OpenQuote as quote:
+        line = data.count(b"\n", 0, block.start + quote.args[0]) + 1
+        raise InputError(f"line {line} has a quote that is not closed", "unreadable") from None
+    limits.check_shape(0, int(found.widths.max()))
+    starts, ends = ((offsets + block.start).astype(np.uint32) for offsets in found[:2])
+    return found._replace(starts=starts, ends=ends)
 
 
-def _placed(spans: Sequence[Span], extents: Sequence[tuple[int, int]]) -> list[str] | None:
-    """The cells of a short row, if each lies under exactly one column and the columns leave gaps."""
-    if not spans or len(extents) > HEAD_COLUMNS * 5:
+class _OpenQuote(Exception):
+    """Its argument is the quote's offset."""
+
+
+def _at_delimiter(text: bytes, delimiter: int, may_be_cut_short: bool) -> _Split:
+    codes = np.frombuffer(text, np.uint8)
+    newlines = codes == _NEWLINE
+    ends, heights = np.flatnonzero(newlines | (codes == delimiter)), None
+    if _QUOTE in text:
+        quotes = _regular_quotes(codes, bytes([delimiter]))
+        if quotes is None:
+            quotes = _delimited_quotes(text, delimiter, may_be_cut_short)
+        ends = ends[~_enclosed(ends, quotes, len(codes))]
+    starts = np.r_[0, ends[:-1] + 1]
+    row_ends = np.flatnonzero(newlines[ends])
+    if _QUOTE in text and len(row_ends) < np.count_nonzero(newlines):
+        heights = np.diff(np.searchsorted(np.flatnonzero(newlines), ends[row_ends]), prepend=-1)
+    if _SPACE in text:
+        _strip(codes, starts, ends)
+    return _Split(starts, ends, np.diff(row_ends, prepend=-1), heights)
+
+
+def _strip(codes: Bytes, starts: Ints, ends: Ints) -> None:
+    """Move the bounds of padded cells in, so that padding makes no new shapes."""
+    for bounds, step, inner in ((starts, 1, 0), (ends, -1, -1)):
+        padded = np.flatnonzero((codes[bounds + inner] == _SPACE) & (starts < ends))
+        for _ in range(_LONGEST_PADDING):
+            if not len(padded):
+                break
+            bounds[padded] += step
+            padded = padded[(codes[bounds[padded] + inner] == _SPACE) & (starts[padded] < ends[padded])]
+
+
+def _regular_quotes(codes: Bytes, separators: bytes) -> Ints | None:
+    """The offsets of all quotes, if each opens or closes a cell on one line or is doubled inside one."""
+    quotes = np.flatnonzero(codes == _QUOTE)
+    if (np.searchsorted(quotes, np.flatnonzero(codes == _NEWLINE)) % 2).any():
         return None
-    cells = [""] * len(extents)
-    for start, end, text in spans:
-        under = [i for i, (left, right) in enumerate(extents) if start < right and left < end]
-        if len(under) != 1 or cells[under[0]]:
-            return None
-        cells[under[0]] = text
-    # With single spaces throughout, position says nothing about which cell is missing.
-    packed = spans[0][0] == 0 and all(b[0] - a[1] == 1 for a, b in pairwise(spans))
-    return None if packed and any(map(is_datum, cells)) else cells
+    outside = np.r_[quotes[::2] - 1, quotes[1::2] + 1]
+    return quotes if _among(separators + b'"\n')[codes[outside]].all() else None
+
+
+def _delimited_quotes(text: bytes, delimiter: int, may_be_cut_short: bool) -> Ints:
+    """The quotes that open and close cells. One in a comment, or as in 5" pipe, is plain text."""
+    mark = re.escape(bytes([delimiter]))
+    cell = rb'"(?:[^"\n]|"")*+"|"(?:[^"]|"")*+"(?=%b|\n)|(")' % mark
+    offsets: list[int] = []
+    for match in re.finditer(rb"(?m)^# .*|(?:^|(?<=%b)) *(%b)" % (mark, cell), text):
+        if match[2] and not (may_be_cut_short and text.count(b"\n", match.start()) == 1):
+            raise _OpenQuote(match.start())
+        if match[1] and not match[2]:
+            offsets += match.start(1), match.end(1) - 1
+    return np.array(offsets, dtype=np.intp)
+
+
+def _enclosed(offsets: Ints, quotes: Ints, size: int) -> Bools:
+    """Which offsets lie between an opening quote and its closing one."""
+    stretches = np.diff(quotes, prepend=0, append=size)
+    return np.repeat(np.arange(len(stretches)) % 2 == 1, stretches)[offsets]
+
+
+def _at_spaces(text: bytes, phrases: bool) -> _Split:
+    codes = np.frombuffer(text, np.uint8)
+    newlines = codes == _NEWLINE
+    spaces = newlines | (codes == _SPACE) | (codes == _TAB) | (codes == _FORM_FEED)
+    edges = np.flatnonzero(spaces != np.r_[True, spaces[:-1]])
+    starts, ends, line_ends = edges[::2], edges[1::2], np.flatnonzero(newlines)
+    if len(starts):
+        apart = ~_belong_together(text, starts, ends, phrases)
+        # Words on different lines never belong together.
+        apart[(np.searchsorted(starts, line_ends) - 1).clip(0)] = True
+        if not apart.all():
+            starts, ends = starts[np.r_[True, apart[:-1]]], ends[apart]
+    return _Split(starts, ends, np.diff(np.searchsorted(starts, line_ends), prepend=0))
+
+
+def _belong_together(text: bytes, starts: Ints, ends: Ints, phrases: bool) -> Bools:
+    """For each word, whether the next one is in the same cell."""
+    codes = np.frombuffer(text + b"\n\n\n", np.uint8)
+    together = np.zeros(len(starts), dtype=np.bool_)
+    near = np.flatnonzero(starts[1:] - ends[:-1] == 1)
+    near = near[codes[ends[near]] == _SPACE]
+    after = starts[near + 1]
+    last, first = codes[after - 2], codes[after]
+    if phrases:
+        # A wide or negative number can close the gap to one space.
+        together[near] = ~(_DIGIT[last] & _NUMBER_START[first]) & (last != _QUOTE) & (first != _QUOTE)
+    else:
+        second, third = codes[after + 1], codes[after + 2]
+        unit = _among(b"([")[first] & ~_DIGIT[second]
+        half_day = _DIGIT[last] & _among(b"AaPp")[first] & _among(b"Mm")[second] & (third <= _SPACE)
+        together[near] = unit | half_day
+    if b"#" in text:
+        # A comment's mark belongs to the word after it.
+        together |= (codes[starts] == ord("#")) & (ends - starts == 1) & (codes[starts - 1] == _NEWLINE)
+    if _QUOTE in text:
+        quotes = _regular_quotes(codes, b" \t")
+        if quotes is None:
+            pairs = re.finditer(rb'(?<!\S)"[^"\n]*"', text)
+            quotes = np.array([(pair.start(), pair.end() - 1) for pair in pairs], dtype=np.intp).ravel()
+        together |= _enclosed(ends, quotes, len(codes))
+    return together

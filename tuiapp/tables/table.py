@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.caching import lazy
 from engine.errors import InputError
-from tuiapp.tables.cells import Cells, Kind
+from tuiapp.tables.cells import Cells, Kind, Quoted
 from tuiapp.tables.dates import show_date, show_time
 from tuiapp.tables.fingerprints import Fingerprints
 from tuiapp.tables.numerals import is_blank
@@ -28,7 +28,7 @@ class Column:
     cells: Cells = field(repr=False)
     #: The refusal to raise if the column is used.
     ambiguity: Ambiguous | None = None
-    #: Row numbers, or a plate's column numbers, which are no measurement.
+    #: Row numbers, or a plate's rows and columns, which are no measurement.
     is_index: bool = False
     #: Each cell's value taken alone, where the rows around it change that, as after midnight.
     as_written: Floats | None = field(default=None, repr=False)
@@ -84,14 +84,15 @@ class Column:
     @lazy
     def levels(self) -> tuple[tuple[str, ...], Ints]:
         """The different texts by first appearance, and each row's index among them, -1 if it has none."""
-        texts, codes = self.cells.distinct(np.arange(len(self.values)))
+        texts, codes = self.cells.all_distinct
         seen: dict[str, int] = {}
-        # "None" names a real level, such as no treatment.
-        merged = [
-            -1 if is_blank(text) and folded(text) != "none" else seen.setdefault(clean(text), len(seen))
-            for text in texts
-        ]
+        merged = [seen.setdefault(clean(text), len(seen)) if self._is_label(text) else -1 for text in texts]
         return tuple(seen), np.array(merged, dtype=np.intp)[codes]
+
+    def _is_label(self, text: str) -> bool:
+        # "None" names a real level, such as no treatment, and so does an "NA" that someone has quoted.
+        is_quoted = self.kind == "text" and isinstance(text, Quoted) and text.strip() == "NA"
+        return is_quoted or not is_blank(text) or folded(text) == "none" or text.strip() == "Na"
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,9 +186,8 @@ class Table:
 
     @lazy
     def text_columns(self) -> tuple[Column, ...]:
-        """The columns that label a row. A plate's row letter is already part of the well."""
-        letters = self.columns[1] if self.wells else None
-        return tuple(column for column in self.columns if column.kind == "text" and column is not letters)
+        """The columns that label a row."""
+        return tuple(column for column in self.columns if column.kind == "text" and not column.is_index)
 
     def _containing(self, part: str) -> Bools:
         found = np.full(len(self.lines), not part)

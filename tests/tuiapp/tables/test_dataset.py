@@ -83,11 +83,22 @@ def test_refusals(read, text, choice, cause):
 
 
 def test_fingerprints_follow_the_row(read):
-    mark = select(read(PLATE), CURVE).fingerprint(2)
+    mark = read(PLATE).fingerprint(5)
     resaved = "od;conc;well;kind;plate;w\n0,90;4,0;A6;ctrl;p1;1\n0,9;4;B6;ctrl;p1;1\n3;5;B7;std;p1;1\n"
-    assert select(read(resaved), Choice(y="w")).find(mark) == [0]
-    changed = select(read(PLATE.replace("0.9", "0.90000001")), CURVE)
-    assert changed.find(mark) == changed.find("junk") == changed.find("f" * 20) == []
+    assert read(resaved).find_rows(mark) == [0]
+    changed = read(PLATE.replace("0.9", "0.90000001"))
+    assert changed.find_rows(mark) == changed.find_rows("junk") == changed.find_rows("f" * 20) == []
+
+
+def test_a_row_that_gains_cells_keeps_its_fingerprint(read):
+    mark = read("x,y,note\n1,2,\n3,4,\n3,4,\n").fingerprint(1)
+    assert read("x,T,y,note\n0,20,1,\n1,21,2,\n3,22,4,\n3,23,4,\n").find_rows(mark, 2) == [2, 3]
+    assert read("x,y,note\n1,2,\n3,4,bubble\n3,4,\n").find_rows(mark, 2) == [1, 2]
+
+
+def test_a_fingerprint_does_not_depend_on_later_rows(read):
+    log = "t,y\n45:00,1\n50:00,2\n55:00,3\n"
+    assert read(log + "1:00:00,4\n").find_rows(read(log).fingerprint(1)) == [1]
 
 
 def test_search(read):

@@ -123,9 +123,20 @@ def test_timestamps_between_spaces(read, header):
     assert data.X[:, 0].tolist() == [1.25, 2.5]
 
 
-def test_doubtful_rows_and_columns_are_pointed_out(read):
-    assert "Line 6 is the sum" in read(CLEAN + "8,1237.375\n").notes[0]
-    assert "read as text, in z" in read("x,y,z\n1,2,OVRFLW\n2,3,4\n3,4,OVRFLW\n").notes[0]
+def test_doubtful_columns_are_pointed_out(read):
+    assert "read as text, in z" in read("x,y,z\n1,2,high\n2,3,4\n3,4,low\n").notes[0]
+    assert read("x,y\n1,OVRFLW\n2,3\n3,OVRFLW\n").columns[1].kind == "number"
+
+
+def test_an_unlabelled_total_is_left_out_and_listed(read):
+    data = select(read(CLEAN + "8,1237.375\n"), Choice())
+    assert (data.y.tolist(), [(row.line, "sum of the rows" in row.reason) for row in data.dropped]) == (
+        Y,
+        [(6, True)],
+    )
+    assert select(read(CLEAN + ",1237.375\n"), Choice()).unknowns == ()
+    assert len(select(read(CLEAN + "8,1237.3\n"), Choice()).y) == 5
+    assert len(select(read("id,x,y\na,1,2\nb,2,4\nc,3,6\nd,6,12\n"), Choice()).y) == 4
 
 
 def test_rows_that_cannot_be_trusted(read):
@@ -165,7 +176,7 @@ def test_other_units_are_not_mixed_in(read):
     ],
 )
 def test_ambiguity_is_asked_about(read, text, field, answers):
-    with pytest.raises(Ambiguous, match="line 2: .* could have") as caught:
+    with pytest.raises(Ambiguous, match=r"line 2: .* could have") as caught:
         select(read(text), Choice())
     assert (caught.value.field, caught.value.choices) == (field, tuple(answers))
     for answer, value in answers.items():
@@ -253,7 +264,7 @@ def test_refusals(read, content, cause):
 
 
 @pytest.mark.parametrize(
-    ("limit", "value"), [("MAX_BYTES", 500), ("MAX_ROWS", 3), ("MAX_COLUMNS", 1), ("MAX_IRREGULAR_CELLS", 9)]
+    ("limit", "value"), [("MAX_BYTES", 500), ("MAX_ROWS", 3), ("MAX_COLUMNS", 1), ("MAX_CELLS", 9)]
 )
 def test_limits(read, monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)
@@ -277,6 +288,6 @@ def test_imports_stay_light():
     script = (
         "import sys, tuiapp.tables.options; assert 'numpy' not in sys.modules;"
         "from tuiapp.tables.reading import read_table; read_table('-', data=b'1,2');"
-        "assert 'polars' not in sys.modules"
+        "assert not {'charset_normalizer', 'python_calamine', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

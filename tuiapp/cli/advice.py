@@ -56,6 +56,7 @@ _REFUSALS: dict[str, str | Callable[[Data], str]] = {
     "need-columns": lambda data: f"name it with -{data['axis']}",
     "no-column": _no_column,
     "no-layout": "give its layout with --layout",
+    "no-such-sheet": "name one with --sheet",
     "no-such-table": "give --table a number or part of a title",
     "no_groups": "name their column with --by",
     "no_predictor": "name it with -x",
@@ -75,6 +76,7 @@ _NOTES: dict[str, Callable[[Data], str]] = {
     ),
     "encoding": lambda _: "If the names look wrong, name the file's --encoding.",
     "penalised": lambda _: "Add --intervals bootstrap for the spread of a penalised fit.",
+    "sheet": lambda _: "Add --sheet to read another sheet.",
     "table": lambda _: "Add --table to read another table.",
 }
 

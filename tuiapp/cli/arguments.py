@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import InputError
+from tuiapp.tables.options import Choice
 from tuiapp.workspace.settings import option_names, with_options
 from tuiapp.workspace.state import Change, Changes, Edit, Source, Workspace
 
@@ -22,7 +23,9 @@ def workspace_of(options: Namespace) -> "tuple[Workspace, Saved | None]":
 
         saved = load(options.workspace)
     base = saved.workspace if saved else Workspace()
-    workspace = with_options(replace(base, source=_source(base.source, options)), _given(options))
+    given = _given(options)
+    given = _freed(base.choice, given) | given
+    workspace = with_options(replace(base, source=_source(base.source, options)), given)
     group = options.group if options.group is not None or options.by else base.group
     changes = [_in_group(change, group, workspace.choice.by) for change in options.changes or ()]
     if group is not None and workspace.choice.by is None:
@@ -48,6 +51,15 @@ def _given(options: Namespace) -> dict[str, Any]:
     if "y" in given:
         given["y"], given["more_y"] = options.y[0], tuple(options.y[1:])
     return given
+
+
+def _freed(saved: Choice, given: dict[str, Any]) -> dict[str, Any]:
+    """A saved y or x gives way to a flag that has another use for its column."""
+    taken = {given.get(name) for name in ("y", "weights", "by", "dilution")} | set(given.get("x", ()))
+    return {
+        "y": None if saved.y in taken else saved.y,
+        "x": tuple(name for name in saved.x if name not in taken),
+    }
 
 
 def _in_group(change: Change, group: str | None, by: str | None) -> Change:

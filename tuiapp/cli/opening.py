@@ -2,10 +2,6 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib import import_module
-from threading import Thread
 
 from engine.errors import InputError
 from tuiapp.cli import writing
@@ -16,9 +12,6 @@ from tuiapp.workspace.formats import Saved
 from tuiapp.workspace.loading import Loaded, load
 from tuiapp.workspace.sample import Sample
 from tuiapp.workspace.state import Changes, Workspace
-
-#: Reading a file of this many bytes takes longer than importing what the intervals need.
-LARGE = 20_000_000
 
 
 def asked_for(options: Namespace) -> tuple[Workspace, Saved | None]:
@@ -33,8 +26,7 @@ def open_data(asked: Workspace, saved: Saved | None, options: Namespace, console
     if asked.source.piped and os.isatty(0):
         console.progress.stop()  # the user is typing the data
     console.progress.stage("Reading")
-    with _importing_meanwhile(asked.source.path):
-        loaded = load(asked, console.progress)
+    loaded = load(asked, console.progress)
     dataset, placement = loaded.dataset, loaded.placement
     for group in (asked.group, *(edit.group for edit in Changes.of(*options.changes or ()).edits)):
         if group is not None and group not in dataset.group_names:
@@ -48,20 +40,6 @@ def open_data(asked: Workspace, saved: Saved | None, options: Namespace, console
             console.warn(" ".join(news))
     console.progress.stage("Fitting")
     return loaded
-
-
-@contextmanager
-def _importing_meanwhile(path: str) -> Iterator[None]:
-    """The reader leaves the interpreter free. An import must not outlive a refusal, so it is waited for."""
-    if not (os.path.isfile(path) and os.path.getsize(path) > LARGE):
-        yield
-        return
-    thread = Thread(target=import_module, args=["scipy.special"])
-    thread.start()
-    try:
-        yield
-    finally:
-        thread.join()
 
 
 def one_sample(options: Namespace, console: Console) -> tuple[Workspace, Sample]:

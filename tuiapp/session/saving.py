@@ -156,9 +156,8 @@ class Saving(Fitting):
             self._follow_rows(run)
 
     def _follow_rows(self, run: Run) -> None:
-        if not is_anchored(
-            self.workspace.changes
-        ):  # a line from a flag means the row that was there at first
+        # A line from a flag means the row that was there at first.
+        if not is_anchored(self.workspace.changes):
             self.history = replace(self.history, now=replace(self.workspace, changes=run.placement.whole))
         news = [each for each in (run.placement.absent_notice, run.placement.moved_notice) if each]
         if fresh := [each for each in news if each not in self._news]:

@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from engine.analysis.simulation import Scenario
+from engine.caching import lazy
 from engine.errors import InputError
 from engine.spec import Spec
 from tuiapp.session import editing, pins
 from tuiapp.session.editing import Point
 from tuiapp.session.groups import GroupFits
 from tuiapp.session.saving import Saving
-from tuiapp.session.solving import Run, Solver
+from tuiapp.session.solving import Run
 from tuiapp.session.studies import Study
-from tuiapp.session.workers import Host
 from tuiapp.tables.options import BadWeights, Choice
 from tuiapp.workspace import remedies
-from tuiapp.workspace.formats import Saved
 from tuiapp.workspace.row_identity import place
 from tuiapp.workspace.sample import on_fit_scale, shown_group
 from tuiapp.workspace.state import Changes, Edit, Exclusion, Pin, Source, Workspace
@@ -28,18 +28,12 @@ MOST_AT_ONCE = 1000
 class Session(Saving):
     """Every method is for the interface's thread. A bad request raises InputError and changes nothing."""
 
-    def __init__(
-        self,
-        host: Host,
-        workspace: Workspace,
-        solver: Solver,
-        watching: bool = False,
-        saved: Saved | None = None,
-    ) -> None:
-        super().__init__(host, workspace, solver, watching, saved)
-        #: The chosen point, and the value of `opened` when it was chosen.
-        self._cursor: tuple[Point, int] | None = None
-        self._groups = GroupFits()
+    #: The chosen point, and the value of `opened` when it was chosen.
+    _cursor: tuple[Point, int] | None = None
+
+    @lazy
+    def _groups(self) -> GroupFits:
+        return GroupFits()
 
     def _rows(self) -> Run:
         """The run on show, if it has the workspace's rows and columns."""
@@ -165,7 +159,7 @@ class Session(Saving):
         run = self.current or self._rows()
         workspace, dataset = run.workspace, run.sample.dataset
         key = "groups", dataset, workspace.spec, workspace.changes, workspace.accept
-        return Study(key, lambda progress: self._groups.results(workspace, dataset, progress))
+        return Study(key, partial(self._groups.results, workspace, dataset))
 
     def simulate(self) -> None:
         if self.workspace.source.scenario is None:
@@ -173,6 +167,8 @@ class Session(Saving):
             spec = Spec() if spec.make_loss().classifies or not spec.linear else spec.replace(share=None)
             source = Source("simulated", scenario=Scenario(outliers=4))
             self.adopt(Workspace(source, spec=spec), "opening the simulator")
+        elif self.history.slot is None:  # a lesson's sample becomes the user's own, and is saved
+            self.adopt(self.workspace, "opening the simulator")
 
     # Pins
 

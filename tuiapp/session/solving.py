@@ -120,13 +120,19 @@ class Solver:
         if last is not None and last.revision == request.revision and last.serves(workspace):
             return last
         source, unfinished = workspace.source, False
-        data = self.piped if source.piped else None
+        data = self._piped(source)
         if request.growing and not (source.piped or source.scenario):
             data, unfinished = _whole_lines(load_bytes(source.path))
         table = load_table(source, data, progress, workspace.choice)
         table.sha256  # noqa: B018  (hashed here, so that saving never holds up a key)
         self._reading = Reading(table, source, workspace.choice, request.revision, unfinished)
         return self._reading
+
+    def _piped(self, source: Source) -> bytes | None:
+        """By now standard input is the keyboard, so it must not be read."""
+        if source.piped and self.piped is None:
+            raise InputError("this work is on piped data, which has to be piped in at the start", "not_piped")
+        return self.piped if source.piped else None
 
     def _begin(self, asked: Workspace, reading: Reading) -> Run:
         """Marks are always placed by content: undo can bring back those of a file that has changed since."""
@@ -187,7 +193,7 @@ class Solver:
         """A pin's fit, which leaves what is kept for the fit on show as it is."""
         table, source = reading.table, workspace.source
         if not reading.serves(workspace):
-            table = load_table(source, self.piped if source.piped else None, progress, workspace.choice)
+            table = load_table(source, self._piped(source), progress, workspace.choice)
         placed = replace(workspace, changes=place(workspace.changes, table).present)
         return analyse(placed, dataset_of(placed, table), progress)
 

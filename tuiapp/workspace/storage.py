@@ -50,6 +50,8 @@ def check_target(path: FilePath, overwrite: bool, protect: Iterable[Input]) -> s
             raise InputError(f"cannot write {shown}: it is not an ordinary file")
         if not overwrite:
             raise Exists(f"{shown} already exists", "exists")
+    if not os.access(os.path.dirname(target), os.W_OK):
+        raise InputError(f"cannot write {shown}: its folder is read-only")
     return target
 
 

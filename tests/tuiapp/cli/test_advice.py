@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tuiapp.cli import opening, printing, progress
+from tuiapp.cli import printing, progress
 
 LAB = Path(__file__).parent / "cases" / "lab"
 FAILING_RUN = LAB / "assay-fails.csv", "-y", "area", "-x", "conc", "--weights", "1/x2"
@@ -93,16 +93,3 @@ def test_a_long_command_shows_progress_on_a_terminal_and_clears_it(run, plate, m
     monkeypatch.setattr(sys, "stderr", terminal)
     assert run("fit", plate).out.startswith("plate.csv")
     assert re.search(r"\r +\r$", terminal.getvalue()) and "\n" not in terminal.getvalue()
-
-
-def test_an_import_in_the_background_does_not_outlive_a_refusal(run, plate, monkeypatch):
-    refused, finished = threading.Event(), []
-
-    def slow_import(name):
-        refused.wait(0.3)
-        finished.append(name)
-
-    monkeypatch.setattr(opening, "LARGE", 0)
-    monkeypatch.setattr(opening, "import_module", slow_import)
-    assert run("fit", plate, "-y", "absent").code == 2 and finished
-    refused.set()

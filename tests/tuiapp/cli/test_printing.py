@@ -136,3 +136,16 @@ def test_a_workspace_follows_its_rows_and_yields_to_flags(run, plate):
     result = run("fit", "--workspace", "work.json", "--json", "--loss", "l1")
     assert result.json["excluded"] == [{"line": 8, "reason": "bad"}] and "line 7 is now 8" in result.err
     assert result.json["options"]["loss"] == "l1"
+
+
+def test_a_saved_workspace_keeps_its_columns_unless_a_flag_takes_one(run, plate):
+    run("fit", plate, "--save", "work.json")
+    header, *rows = plate.read_text().splitlines()
+    plate.write_text("\n".join([f"{header};temp", *(f"{row};2{i % 3}" for i, row in enumerate(rows)), ""]))
+    for flags, y, x in (
+        ([], "od", ["conc"]),
+        (["-x", "od", "-y", "conc"], "conc", ["od"]),
+        (["-y", "conc"], "conc", ["od", "temp"]),
+    ):
+        columns = run("fit", "--workspace", "work.json", "--json", *flags).json["columns"]
+        assert (columns["y"], columns["x"]) == (y, x)

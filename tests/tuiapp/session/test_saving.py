@@ -147,3 +147,9 @@ def test_no_file_that_was_read_can_be_exported_to(user):
         assert refusal.value.kind == "input_file"
     with pytest.raises(storage.Exists):
         again.check_save("work.json")
+
+
+def test_a_workspace_of_piped_data_never_reads_the_keyboard(user, line):
+    opened("-", piped=line.read_bytes()).session.save("piped.json")
+    user.session.open("piped.json")
+    assert user.settle().refusal.kind == "not_piped"

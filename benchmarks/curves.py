@@ -148,6 +148,11 @@ def sharing(runs: int) -> list[bool]:
     return met
 
 
+def run(quick: bool) -> list[bool]:
+    print()
+    return speed(200 if quick else 1000)
+
+
 def main() -> int:
     parts = {"speed": lambda _: speed(), "coverage": coverage, "sharing": sharing}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.curves", description=__doc__.splitlines()[0])

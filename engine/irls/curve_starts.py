@@ -20,6 +20,8 @@ from engine.spec import Spec
 SEARCH_ROWS, _EXTREMES = 300, 3
 #: A rival's objective must be lower by this share, or it is the same limit approached from elsewhere.
 _RIVAL_GAIN = 1e-4
+#: Steps with Huber's weights that free the least-squares curve from its outliers.
+_HUBER_STEPS = 6
 #: The groups whose own values of the shared parameters are tried as everyone's.
 _DONORS = 3
 
@@ -109,13 +111,21 @@ def own_starts(problems: Sequence[Problem], spec: Spec) -> list[Floats]:
 
 
 def rival(state: State) -> State | None:
-    """A better curve than this one, from a search that ignores the guesses, if there is one."""
-    problem = state.problem
-    weights = state.unit / np.abs(state.r).clip(state.unit, None) if problem.loss.kinked else state.weights
-    sample = replace(sample_of(problem, weights), guess={})
-    thetas = list(searched(sample))
-    if problem.loss.family != "l2":
-        thetas += list(searched(replace(sample_of(problem), guess={}, robust=True)))
+    """A better curve than this one at its δ, from searches that ignore the guesses, if there is one."""
+    problem, loss = state.problem, state.problem.loss
+    plain = replace(sample_of(problem), guess={})
+    if loss.family == "l2":
+        thetas = searched(plain)
+    elif loss.convex:
+        weights = state.unit / np.abs(state.r).clip(state.unit, None) if loss.kinked else state.weights
+        reweighted = replace(sample_of(problem, weights), guess={})
+        thetas = np.vstack([searched(reweighted), searched(replace(plain, robust=True))])
+    else:
+        # Its robust start can give up all the rows at one dose. The least-squares curve gives up none.
+        thetas = searched(plain)
+        for _ in range(_HUBER_STEPS):
+            sizes = np.abs(plain.residuals(thetas[0])).clip(state.unit, None)
+            thetas = replace(plain, factor=plain.factor * np.sqrt(state.unit / sizes)).refined(thetas, 1, 1)
     others = [state.moved(theta, "restart") for theta in thetas]
     risks = np.nan_to_num([problem.risk(other.r, state.delta) for other in others], nan=np.inf)
     best = int(risks.argmin())

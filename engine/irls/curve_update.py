@@ -33,6 +33,8 @@ _MOVING_STEPS = 80
 _CRAWL_STEPS, _SLIGHT_GAIN, _NOT_SHRINKING = 8, 1e-5, 0.4
 #: A parameter whose curvature has fallen to this share of its greatest is on a plateau.
 FADED = 1e-12
+#: After this many damped steps, a search is likely to be the shorter way.
+_LONG_WAY = 60
 #: Steps taken at once end after this many, or where their square is this share of the tolerance's.
 _STEPS_AT_ONCE, _WELL_WITHIN = 20, 0.1
 
@@ -63,7 +65,7 @@ class GaussNewton:
         self.steps += 1
         self.curvatures = np.maximum(self.curvatures, state.tangent.matrix_model.column_squares)
         after = self._next(state)
-        if after.status and self.rival and self._is_doubtful(state, after):
+        if self.rival and (self._is_doubtful(state, after) if after.status else len(self.gains) > _LONG_WAY):
             rival, self.rival = self.rival(after), None
             if rival is not None:
                 self._begin()
@@ -81,7 +83,11 @@ class GaussNewton:
             return True
         # The least-squares curve, where a robust convex loss starts, may have been drawn off by outliers.
         drawn_off = loss.convex and loss.family != "l2" and formula.has_rivals
-        return (not formula.guess and bool(self.gains or drawn_off)) or inverse(gram, 1 / FADED) is None
+        # A robust start may have given up good rows.
+        gave_up = not loss.convex and not _is_start(state) and np.count_nonzero(state.weights == 0) > 1
+        return (not formula.guess and bool(self.gains or drawn_off or gave_up)) or inverse(
+            gram, 1 / FADED
+        ) is None
 
     def _next(self, state: State) -> State:
         formula, kinked = curve_of(state.problem).formula, state.problem.loss.kinked
@@ -106,7 +112,11 @@ class GaussNewton:
                 after = state.moved(state.theta, after.kind)
             after.status, after.change = "converged", size
             return after
-        if self.steps % _MOVING_STEPS == 0 and state.rule.moves and state.rule.measure is mad:
+        if self.steps % _MOVING_STEPS == 0 and state.rule.moves:
+            if _is_start(state):
+                after = state.moved(state.theta, "damped")
+                after.status = "converged"  # near enough for a start
+                return after
             return scale_finish(state, partial(GaussNewton, 0))
         if promised <= noise and gain >= -noise:
             self.idle += 1
@@ -169,6 +179,11 @@ class GaussNewton:
             damping *= growth if rising else 0.03
             growth *= 2
         return best, most <= negligible
+
+
+def _is_start(state: State) -> bool:
+    """Whether this is the run to the S-estimate, the only one whose δ follows a scale other than the MAD."""
+    return state.rule.moves and state.rule.measure is not mad
 
 
 def _moved(state: State, step: Floats, kind: str) -> State:

@@ -59,11 +59,6 @@ class Design:
         found: T = self._remembered[key]
         return found
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name in ("model", "observations"):
-            raise AttributeError(name)
-        return getattr(self.model if name == "basis" else self.observations, name)
-
     @property
     def curve_model(self) -> CurveModel:
         assert isinstance(self.model, CurveModel)

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from engine.arrays import Data, Floats, frozen
+from engine.blas import one_blas_thread
 from engine.caching import lazy
 from engine.errors import InputError
 from engine.irls.problem import State
@@ -72,6 +73,7 @@ class Step:
         return scale, state.objective, beyond, least
 
     @lazy
+    @one_blas_thread
     def _summary(self) -> tuple[float | None, float, int | None, float]:
         return self._summarise(self.state())
 

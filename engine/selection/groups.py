@@ -15,6 +15,7 @@ from engine.irls.strategy import pose
 from engine.models.design import Design
 from engine.progress import Progress, report_progress, watched, without_shares
 from engine.results.fit import Fit
+from engine.selection.refitter import prepared
 from engine.selection.sharing import fit_shared
 from engine.selection.stacked_curves import stacked_curves
 from engine.selection.stacked_lines import stacked_lines
@@ -26,8 +27,7 @@ def fit_groups(
 ) -> dict[Hashable, Fit | InputError]:
     """Each label of `groups`, in order of appearance, with the Fit to its rows or else their refusal."""
     refuse_misaligned(X=X, y=y, groups=groups)
-    spec = Spec(**options, weights=weights if isinstance(weights, str) else None)
-    data = Data.of(X, y, None if spec.weights else weights, spec.make_loss().classifies)
+    data, spec = prepared(X, y, weights, options)
     labels = as_labels(groups, "groups")
     if labels.shape != data.y.shape:
         raise InputError(f"X has {len(data.y)} rows, but groups has shape {labels.shape}", "shape")

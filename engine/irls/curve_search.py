@@ -7,10 +7,12 @@ of one array. A trial at which the curve is not finite scores infinity.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 
 from engine.arrays import Bools, Floats
+from engine.caching import lazy
 from engine.irls.fast_s import SEED
 from engine.irls.scale import QUARTILE, S_TUNING
 from engine.losses import Tukey
@@ -24,6 +26,8 @@ _DRAWS, _MOST_DRAWS = 600, 2400
 _ROUNDS = 6
 #: A score must fall by this share to count as another minimum rather than the same one, further refined.
 _GAIN = 1e-4
+#: Every choice of sign is tried for up to this many parameters.
+_SIGNS = 6
 #: Added to a unit diagonal, so that a singular system has a solution.
 _RIDGE = 1e-13
 
@@ -64,12 +68,16 @@ class Sample:
             scores = np.where(scores < np.inf, self._deltas(r, 12)[..., 0], np.inf)
         return np.where(scores < np.inf, scores, np.inf)
 
+    @lazy
+    def _rounding(self) -> float:
+        return 1e-15 * float(np.abs(self.y * self.factor).max()) + 1e-290
+
     def _deltas(self, r: Floats, steps: int) -> Floats:
         """Tukey's δ at about the S-estimate's scale."""
         n = r.shape[-1]
         total = max(1, n - len(self.formula.low)) / 2
         middle = n - 1 - int(total)
-        tiny = 1e-15 * np.abs(self.y * self.factor).max() + 1e-290
+        tiny = self._rounding
         delta: Floats = np.partition(np.abs(r), middle)[..., middle, None] * (S_TUNING / QUARTILE) + tiny
         for _ in range(steps):
             delta = (
@@ -88,9 +96,8 @@ class Sample:
         for _ in range(4 if self.robust and self.formula.linear else 0):
             # Steps toward least absolute residuals, which outliers cannot hold as they hold least squares.
             sizes = np.abs(r)
-            thetas, r = self.projected(
-                thetas, (sizes + 0.1 * np.median(sizes, axis=-1, keepdims=True)) ** -0.5
-            )
+            floor = 0.1 * np.median(sizes, axis=-1, keepdims=True) + self._rounding
+            thetas, r = self.projected(thetas, np.sqrt(floor / (sizes + floor)))
         order = np.argsort(self.scores(r))[..., :count]
         return np.take_along_axis(thetas, order[..., None], axis=-2)
 
@@ -173,7 +180,26 @@ def searched(sample: Sample, count: int = 1) -> Floats:
         thetas = _drawn(sample, rng)
     if sample.robust:
         thetas = np.vstack([thetas, _from_subsets(sample, thetas[:4], rng)])
-    return formula.conventional(sample.refined(thetas, 30, count))
+    thetas = sample.refined(thetas, 30, count)
+    if not formula.named:
+        thetas = np.array([_positive(sample, theta) for theta in thetas])
+    return formula.conventional(thetas)
+
+
+def _positive(sample: Sample, theta: Floats) -> Floats:
+    """The same curve with fewer negative parameters, where a sign is arbitrary, as a squared width's is."""
+    formula = sample.formula
+    negative = [j for j in formula.nonlinear if theta[j] < 0 and formula.free[j] not in sample.guess][:_SIGNS]
+    if not negative:
+        return theta
+    trials = np.tile(theta, (2 ** len(negative), 1))
+    trials[:, negative] *= np.array(list(product((1, -1), repeat=len(negative))))
+    fitted = formula.predict(theta, sample.x)
+    trials, r = replace(sample, y=fitted).projected(formula.clipped(trials))
+    same = np.abs(r).max(axis=1) <= 1e-9 * np.abs(fitted * sample.factor).max()
+    counts = np.where(same, (trials[:, negative] < 0).sum(axis=1), len(negative))
+    fewest: Floats = trials[counts.argmin()] if counts.min() < len(negative) else theta
+    return fewest
 
 
 def _drawn(sample: Sample, rng: np.random.Generator) -> Floats:

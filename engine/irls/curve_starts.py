@@ -140,7 +140,12 @@ def _finite(problem: Problem, thetas: Floats) -> Floats:
     if usable.all(axis=1).any():
         return thetas[usable.all(axis=1)]
     model = curve_of(problem)
-    row, function = int(usable[0].argmin()), model.function(thetas[0])
+    # One row that is not finite spoils the linear parameters, and through them every other row.
+    plain = np.where(np.isfinite(thetas[0]), thetas[0], 1.0)
+    row, function = (
+        int(np.nan_to_num(np.abs(model.predict(plain)), nan=np.inf).argmax()),
+        model.function(plain),
+    )
     where = ", ".join(
         f"{function.names[j]} = {model.predictors()[row, j]:g}"
         for j in sorted({*model.formula.variables.values()})

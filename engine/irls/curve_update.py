@@ -33,8 +33,9 @@ _MOVING_STEPS = 80
 _CRAWL_STEPS, _SLIGHT_GAIN, _NOT_SHRINKING = 8, 1e-5, 0.4
 #: A parameter whose curvature has fallen to this share of its greatest is on a plateau.
 FADED = 1e-12
-#: After this many damped steps, a search is likely to be the shorter way.
-_LONG_WAY = 60
+#: After this many damped steps, a search is likely to be the shorter way. If it finds nothing better, and
+#: as many again have passed, a thousandth of the objective counts as slight. At the last number, it gives up.
+_LONG_WAY, _SLIGHT_GAIN_LATE, _MOST_DAMPED = 60, 1e-3, 500
 #: Steps taken at once end after this many, or where their square is this share of the tolerance's.
 _STEPS_AT_ONCE, _WELL_WITHIN = 20, 0.1
 
@@ -45,10 +46,15 @@ class GaussNewton:
     The second is how it ends on a plateau, or on the way to a limit that no finite θ reaches.
     """
 
-    def __init__(self, patience: int, rival: Callable[[State], State | None] | None = None) -> None:
-        """No finish is tried in the first `patience` steps. If the run's end is in doubt, `rival` is asked,
-        once, for a better place to go on from."""
-        self.patience, self.rival = patience, rival
+    def __init__(
+        self, patience: int, rival: Callable[[State], State | None] | None = None, is_answer: bool = False
+    ) -> None:
+        """No finish is tried in the first `patience` steps.
+
+        If the run's end is in doubt, `rival` is asked, once, for a better place to go on from. A run that
+        `is_answer`, rather than another's start, is refused if floating point cannot hold its end.
+        """
+        self.patience, self.rival, self.is_answer = patience, rival, is_answer
         self._begin()
 
     def _begin(self) -> None:
@@ -70,6 +76,8 @@ class GaussNewton:
             if rival is not None:
                 self._begin()
                 after = rival
+        if after.status and self.is_answer and not _is_start(state):
+            curve_of(state.problem).refuse_overflow(after.theta)
         if after.change is None:
             change = after.r - state.r
             after.change = sqrt(change.dot(change) / len(change))
@@ -85,9 +93,9 @@ class GaussNewton:
         drawn_off = loss.convex and loss.family != "l2" and formula.has_rivals
         # A robust start may have given up good rows.
         gave_up = not loss.convex and not _is_start(state) and np.count_nonzero(state.weights == 0) > 1
-        return (not formula.guess and bool(self.gains or drawn_off or gave_up)) or inverse(
-            gram, 1 / FADED
-        ) is None
+        if not formula.guess and (self.gains or drawn_off or gave_up):
+            return True
+        return inverse(gram, 1 / FADED) is None
 
     def _next(self, state: State) -> State:
         formula, kinked = curve_of(state.problem).formula, state.problem.loss.kinked
@@ -117,7 +125,8 @@ class GaussNewton:
                 after = state.moved(state.theta, "damped")
                 after.status = "converged"  # near enough for a start
                 return after
-            return scale_finish(state, partial(GaussNewton, 0))
+            if 2 * len(self.gains) < self.steps:  # whole steps, so it is δ that keeps it from ending
+                return scale_finish(state, partial(GaussNewton, 0))
         if promised <= noise and gain >= -noise:
             self.idle += 1
             if self.idle > _IDLE_STEPS or exact:
@@ -132,6 +141,8 @@ class GaussNewton:
             if exact == kinked:
                 after.status = "converged"
             self.next_finish = 0
+        elif len(self.gains) >= _MOST_DAMPED:
+            after.status = "not_converged"
         return after
 
     def _finished(self, state: State) -> State | None:
@@ -146,7 +157,8 @@ class GaussNewton:
         if len(self.gains) < 2 * _CRAWL_STEPS:
             return False
         earlier, later = sum(self.gains[-2 * _CRAWL_STEPS : -_CRAWL_STEPS]), sum(self.gains[-_CRAWL_STEPS:])
-        return _NOT_SHRINKING * earlier < later < _SLIGHT_GAIN
+        slight = _SLIGHT_GAIN if len(self.gains) <= 2 * _LONG_WAY else _SLIGHT_GAIN_LATE
+        return _NOT_SHRINKING * earlier < later < slight
 
     def _damped(self, state: State, weights: Floats | None) -> tuple[State, bool]:
         """Levenberg and Marquardt's step for the non-linear parameters, with the linear ones solved anew.
@@ -235,9 +247,8 @@ def _promised(state: State, step: Floats, weights: Floats | None) -> float:
 
 def _noise(state: State) -> float:
     """The rounding error of the objective."""
-    rounding = state.problem.rounding(state.theta) + float(
-        state.tangent.rounding_errors.dot(abs(state.theta))
-    )
+    of_terms = float(state.tangent.rounding_errors.dot(abs(state.theta)))
+    rounding = state.problem.rounding(state.theta) + of_terms
     return _ROUNDING * state.objective + rounding * float(np.sqrt(state.psi.dot(state.psi))) / len(state.r)
 
 

@@ -33,8 +33,8 @@ _CURVE = Method(
     curve_starts.guessed,
     curve_starts.least_squares,
     curve_starts.robust_candidates,
-    partial(GaussNewton, rival=curve_starts.rival),
-    partial(GaussNewton, 0, curve_starts.rival),
+    partial(GaussNewton, rival=curve_starts.rival, is_answer=True),
+    partial(GaussNewton, 0, curve_starts.rival, is_answer=True),
 )
 
 

@@ -5,16 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import EPS, SMALLEST, Bools, Data, Floats, Ints, frozen, thinned
+from engine.arrays import EPS, Bools, Data, Floats, Ints, frozen, thinned
 from engine.caching import lazy
 from engine.errors import InputError
 from engine.models.curve_formula import Formula
+from engine.models.expression import quoted
 from engine.models.model import FittedFunction, Model
 from engine.models.observations import TYPICAL_ROWS, Observations
 
 #: Derivatives are cut off above the first, and are zero below the second times y's rounding, so that
 #: neither their squares nor the variances that follow from them can overflow.
 _STEEPEST, _GENTLEST = 1e145, 1e-105
+#: The limit on y's size and x's range, and on their inverses, which keeps real derivatives between those.
+LARGEST_SIZE = 1e40
+#: A term whose factor is this large, or this small, has been stopped by those limits rather than the data.
+_LARGEST_FACTOR = 1e110
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,14 +104,31 @@ class CurveModel(Model):
             raise InputError(
                 f"{name} has one value, and a curve needs several", "constant_predictor", column=name
             )
-        if max(spans) < SMALLEST or 0 < np.abs(observations.y).max() < SMALLEST:
-            raise InputError(f"the data vary by less than the limit of {SMALLEST:g}: rescale them")
+        for size in (max(spans), np.abs(observations.y).max()):
+            if size and not 1 / LARGEST_SIZE <= size <= LARGEST_SIZE:
+                limits = f"{1 / LARGEST_SIZE:g} to {LARGEST_SIZE:g}"
+                raise InputError(f"a curve takes data of sizes from {limits}, not {size:.3g}: rescale them")
         if named and named.doses and low[0] < self._origin[0]:
             message = f"{named.name} takes no negative x, but {self._names[0]} holds {low[0]:g}"
             if named.on_log_x is None:
                 raise InputError(message, "negative_x", column=self._names[0])
             message += f": if that is a logarithm, use the model {named.on_log_x}"
             raise InputError(message, "negative_x", column=self._names[0], remedy={"model": named.on_log_x})
+
+    def refuse_overflow(self, theta: Floats) -> None:
+        """Refuse an answer such as a·exp(−k·x) with x in years, whose a is beyond floating point."""
+        factors = np.abs(theta[self.formula.linear])
+        factors = factors[factors > 0] / self._rounding * EPS
+        if ((factors < _LARGEST_FACTOR) & (factors > 1 / _LARGEST_FACTOR)).all():
+            return
+        for j in self.formula.variables.values():
+            low, high, name = self.x[j].min(), self.x[j].max(), self._names[j]
+            if min(abs(low), abs(high)) > high - low:
+                shifted = f"{quoted(name)} {'-' if low > 0 else '+'} {abs(low):.15g}"
+                message = (
+                    f"{name} is too far from zero for this model, which overflows: use {shifted} in its place"
+                )
+                raise InputError(message, "far_from_zero", column=name, origin=float(low))
 
     def predict(self, theta: Floats) -> Floats:
         fitted = self.formula.predict(theta, self.x)

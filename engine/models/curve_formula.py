@@ -225,8 +225,8 @@ def unknown_parameter(option: str, name: str, known: Sequence[str]) -> InputErro
 def _typed(text: str, predictors: Sequence[str]) -> Expression:
     if text.isalnum() and text not in (*predictors, "x"):
         close = difflib.get_close_matches(text.lower(), CURVES, 1)
-        hint = f"did you mean {close[0]}? " if close else ""
-        message = f"there is no curve called {text!r}; {hint}The named curves are {', '.join(CURVES)}"
+        hint = f" (did you mean {close[0]}?)" if close else ""
+        message = f"there is no curve called {text!r}{hint}; the named curves are {', '.join(CURVES)}"
         raise InputError(message, "option", option="model", value=text)
     return parse(text)
 
@@ -251,4 +251,6 @@ def _variables(expression: Expression, named: NamedCurve | None, predictors: Seq
     for name in expression.names:
         if name in FUNCTIONS and name not in variables:
             raise expression.refusal(name, f"{name} needs its argument in brackets")
+    if "e" not in variables and expression.is_raised("e"):
+        raise expression.refusal("e", "e would be a parameter: write exp(...) for the exponential")
     return variables

@@ -24,6 +24,8 @@ _WIDTHS = np.geomspace(0.008, 0.5, 7)
 _RATES = np.linspace(0, 1, 14)
 #: Rates of growth, times x's range.
 _GROWTH = np.array([-12.0, -5.0, -2.0, -0.7, -0.2])
+#: A rate times the least x, beyond which the exponential's square would underflow on every row.
+_LARGEST_EXPONENT = 300
 
 
 def grid(formula: Formula, x: Floats, y: Floats, guess: Mapping[str, float]) -> Floats:
@@ -71,7 +73,9 @@ def _hinted(hint: Hint, ordered: Floats, x: Floats, y: Floats, positive: bool) -
         return span * (_WIDTHS if positive else np.r_[_WIDTHS, -_WIDTHS])
     first_gap = np.where(ordered > low, ordered, high).min(axis=-1, keepdims=True) - low
     slowest, fastest = 0.1 / span, 3 / first_gap
-    return np.concatenate([_GROWTH / span, slowest * (fastest / slowest) ** _RATES], axis=-1)
+    rates = np.concatenate([_GROWTH / span, slowest * (fastest / slowest) ** _RATES], axis=-1)
+    limit = _LARGEST_EXPONENT / np.abs(ordered).min(axis=-1, keepdims=True)
+    return rates.clip(-limit, limit)
 
 
 #: The standard deviation, in natural logarithms, of draws about a parameter's likely size.

@@ -45,6 +45,11 @@ class Expression:
     def is_factor(self) -> bool:
         return self.root.op == "factor"
 
+    def is_raised(self, name: str) -> bool:
+        """Whether the name is the base of a power whose exponent is more than a number."""
+        powers = (node.args for node in postorder([self.root]) if node.op == "^")
+        return any(base.name == name and exponent.op != "number" for base, exponent in powers)
+
     def multiplicands(self) -> list[Expression]:
         """The parts whose product this is: `dose*site/2` gives dose, site and 1/2. Anything else, itself."""
         return [Expression(written(node, "formula", quoted), node) for node in _multiplicands(self.root)]

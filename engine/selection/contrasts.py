@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from engine.errors import InputError
+from engine.results.distributions import t_critical
 from engine.results.fit import Fit
 from engine.selection.sharing import SharedFit
 
@@ -65,11 +66,9 @@ def _reach(first: Fit, other: Fit, i: int, units: tuple[float, float]) -> float:
             for fit, unit in zip((first, other), units, strict=True)
         ]
         return float(first.joint.inference.spread((slopes[1] - slopes[0])[None])[0])
-    from scipy.special import stdtrit
-
     assert first.inference is not None and other.inference is not None
     errors = np.abs([first.inference.stderr[i] / units[0], other.inference.stderr[i] / units[1]])
     error = float(np.hypot(*errors))
     # Welch's degrees of freedom, since each group has its own noise.
     dof = 1 / np.sum((errors / error) ** 4 / [first.inference.dof, other.inference.dof])
-    return float(stdtrit(dof, 0.975)) * error
+    return t_critical(0.95, float(dof)) * error

@@ -14,6 +14,7 @@ from engine.arrays import Floats
 from engine.irls.loop import iterate, last
 from engine.irls.methods import method_of
 from engine.irls.problem import State
+from engine.results.distributions import f_tail
 from engine.results.fit import Fit
 from engine.solvers.products import weighted_gram
 from engine.solvers.squares import pseudo_inverse
@@ -24,8 +25,6 @@ _NORMAL = np.array([NormalDist().inv_cdf((i + 0.5) / 200) for i in range(200)])
 
 def nested_test(smaller: Fit, larger: Fit) -> tuple[float | None, float | None, tuple[float, float]]:
     """F, p and the degrees of freedom. Both fits are to the same rows."""
-    from scipy.special import fdtrc
-
     extra, spare = (
         len(larger.function.theta) - len(smaller.function.theta),
         larger.n - len(larger.function.theta),
@@ -49,7 +48,7 @@ def nested_test(smaller: Fit, larger: Fit) -> tuple[float | None, float | None, 
         dof = min(float(extra), expected**2 / float(shares @ shares + 1e-300)), larger.noise_estimate.dof
     if not expected > 0:
         return None, None, (float(extra), float(spare))
-    return fall / expected, float(fdtrc(*dof, fall / expected)), dof
+    return fall / expected, f_tail(fall / expected, *dof), dof
 
 
 def _expected_falls(small: State, large: State, larger: Fit, adapts: bool) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import EPS, LARGEST, SMALLEST, Data, Floats, frozen
+from engine.arrays import EPS, Data, Floats, frozen
 from engine.errors import InputError
 from engine.irls import refits, strategy
 from engine.irls.curve_search import Sample, named_start
@@ -14,7 +14,7 @@ from engine.irls.curve_starts import SEARCH_ROWS
 from engine.irls.curve_update import FADED
 from engine.irls.stack import Run, States
 from engine.losses import L2
-from engine.models.curve import Curve
+from engine.models.curve import LARGEST_SIZE, Curve
 from engine.models.curve_formula import Formula
 from engine.results.fit import Fit
 from engine.selection.stacked_lines import DeferredFit
@@ -39,8 +39,8 @@ def stacked_curves(parts: Sequence[Data], spec: Spec) -> dict[int, Fit]:
     X, y = np.array([part.X.T for part in parts]), np.array([part.y for part in parts])
     given = np.array([np.ones(n) if part.weights is None else part.weights for part in parts])
     with np.errstate(all="ignore"):
-        usable = (given > 0).all(axis=1) & (abs(X).max(axis=(1, 2)) + abs(y).max(axis=1) < LARGEST)
-        usable &= (np.ptp(X, axis=2) > SMALLEST).all(axis=1) & (abs(y).max(axis=1) > SMALLEST)
+        usable = (given > 0).all(axis=1) & (abs(X).max(axis=(1, 2)) + abs(y).max(axis=1) < LARGEST_SIZE / 2)
+        usable &= (np.ptp(X, axis=2) > 1 / LARGEST_SIZE).all(axis=1) & (abs(y).max(axis=1) > 1 / LARGEST_SIZE)
         if formula.named and formula.named.doses:
             usable &= X.min(axis=(1, 2)) >= 0
         factor = np.sqrt(given / given.mean(axis=1, keepdims=True))

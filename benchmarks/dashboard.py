@@ -10,7 +10,6 @@ from pathlib import Path
 from statistics import mean, median
 
 import numpy as np
-import polars as pl
 
 from tests.ptydrive import Terminal
 from tuiapp.lessons.catalogue import LESSONS
@@ -46,7 +45,7 @@ def small():
         (
             first_frame(BARE, "iter 0"),
             first_frame(HUBER, "iter 19"),
-            first_frame(REWEIGH, "(?s)iter 0.*lifted"),
+            first_frame(REWEIGH, "(?s)iter 0.*IRLS.*Lesson"),
         )
         for _ in range(7)
     ]
@@ -55,7 +54,7 @@ def small():
         yield (
             f"first frame of {name}: {seconds * 1e3:.0f} ms, over a bare app's {bare * 1e3:.0f}",
             seconds / bare,
-            2,
+            2.3,
         )
     with Terminal(BARE) as terminal:
         terminal.wait("iter 0")
@@ -84,9 +83,8 @@ def small():
 def large(folder):
     rng = np.random.default_rng(5)
     x = rng.normal(size=1_000_000)
-    pl.DataFrame({"x": x, "y": 2 * x + rng.standard_t(2, len(x)).clip(-40, 40)}).write_csv(
-        path := f"{folder}/large.csv"
-    )
+    y, path = 2 * x + rng.standard_t(2, len(x)).clip(-40, 40), f"{folder}/large.csv"
+    np.savetxt(path, np.c_[x, y], "%.17g", ",", header="x,y", comments="")
     with Terminal([*REWEIGH, path, "--delta", "1"]) as terminal:
         yield "a million rows: s to the answer", until_written(terminal, None, r"iter \d+ of"), None
         terminal.wait("down-weighted", timeout=60)

@@ -4,11 +4,9 @@ import gc
 import os
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from engine.errors import InputError
-from tuiapp.tables.options import Ambiguous, NeedColumns
 from tuiapp.workspace.state import Workspace
 
 if TYPE_CHECKING:
@@ -50,6 +48,7 @@ def launch(
         raise no_terminal
     gc.disable()  # start-up makes a great many objects and no garbage
     from tuiapp.app import Reweigh
+    from tuiapp.screens.advice import is_question
     from tuiapp.session.solving import Solver
     from tuiapp.tables.sources import load_bytes
 
@@ -59,8 +58,11 @@ def launch(
     solver = Solver(load_bytes("-") if piped else None)
     size = os.path.getsize(source.path) if os.path.isfile(source.path) else len(solver.piped or b"")
     if not lesson and size < READ_FIRST and not (watch and os.path.exists(source.path)):
-        with suppress(Ambiguous, NeedColumns):  # the dashboard asks
+        try:
             solver.begin(workspace)
+        except InputError as refusal:
+            if not is_question(refusal):
+                raise
     try:
         _take_terminal()
     except OSError:
@@ -72,9 +74,9 @@ def launch(
     gc.enable()
     sys.setswitchinterval(0.0005)  # a busy worker hands the interpreter back to the keys this quickly
     try:
-        refusal = app.run(mouse=False)
+        ended_by = app.run(mouse=False)
     finally:
         app.session.finish()
-    if refusal:
-        raise refusal
+    if ended_by:
+        raise ended_by
     return app.return_code or 0

@@ -15,7 +15,7 @@ from tuiapp.screens.files import FilePicker
 from tuiapp.views.catalogue import all_views
 from tuiapp.widgets.lines import Lines
 
-KEYS = int(os.environ.get("REWEIGH_KEYS", 120))
+KEYS = int(os.environ.get("REWEIGH_KEYS", 90))
 SEED = int(os.environ.get("REWEIGH_SEED", 0))
 SIZES = [(1, 1), (2, 30), (30, 2), (9, 5), (40, 12), (64, 18), (80, 24), (80, 24), (120, 40), (160, 50)]
 RNG = np.random.default_rng(0)

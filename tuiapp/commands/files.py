@@ -7,7 +7,7 @@ from functools import partial
 
 from engine.errors import InputError
 from tuiapp.drawing.text import Line
-from tuiapp.screens.advice import sentence
+from tuiapp.screens.advice import is_question, sentence
 from tuiapp.screens.columns import ColumnChooser
 from tuiapp.screens.dashboard import Dashboard
 from tuiapp.screens.dialogs import Dialog, Item, Menu
@@ -15,13 +15,11 @@ from tuiapp.screens.files import FilePicker, table_picker
 from tuiapp.screens.settings import editor, field_named
 from tuiapp.session.autosave import Offer
 from tuiapp.tables.dataset import select
-from tuiapp.tables.options import Ambiguous, Choice, NeedColumns
+from tuiapp.tables.options import Choice, NeedColumns
 from tuiapp.tables.table import Table
 
 #: Up to this many rows, a choice of columns is tried before its dialog closes.
 _TRIED_ROWS = 50_000
-#: Refusals that the dashboard asks about unprompted. The others wait for `m`.
-_ASKED_AT_ONCE = (Ambiguous, NeedColumns)
 #: The setting that settles each kind of refusal.
 _SETTLED_BY = {"encoding": "encoding", "header": "header_line", "no-layout": "layout", "no_start": "guess"}
 
@@ -82,9 +80,9 @@ def question(dashboard: Dashboard, refusal: InputError) -> Dialog | None:
     if refusal.kind in ("several-tables", "no-such-table"):
         accept = partial(dashboard.session.set_read_option, "table")
         return table_picker(dashboard.pen, refusal.data["tables"], None, accept)
-    if isinstance(refusal, Ambiguous):
-        answer = partial(dashboard.session.set_read_option, refusal.field)
-        items = [Item(value, partial(answer, value)) for value in refusal.choices]
+    if refusal.kind in ("ambiguous", "no-such-sheet"):
+        answer = partial(dashboard.session.set_read_option, refusal.data["field"])
+        items = [Item(value, partial(answer, value)) for value in refusal.data["choices"]]
         return Menu(dashboard.pen, "This file can be read in more than one way", items, sentence(refusal))
     if isinstance(refusal, NeedColumns):
         return _column_chooser(dashboard)
@@ -98,7 +96,7 @@ def question(dashboard: Dashboard, refusal: InputError) -> Dialog | None:
 def on_refusal(dashboard: Dashboard, refusal: InputError) -> None:
     """Put the question that would settle it. If there is none and nothing has opened, leave."""
     session = dashboard.session
-    if not isinstance(refusal, _ASKED_AT_ONCE):
+    if not is_question(refusal):
         if session.run is None and not session.history.past and not session.watching:
             session.host.leave(refusal)
     elif dashboard.app.screen is dashboard and (dialog := question(dashboard, refusal)):

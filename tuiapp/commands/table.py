@@ -100,7 +100,7 @@ def _tabulating(dashboard: Dashboard) -> bool:
 
 
 def _stepping(dashboard: Dashboard) -> bool:
-    return dashboard.view.steps() and dashboard.panes["log"].has_content()
+    return bool(dashboard.session.steps) and dashboard.view.steps() and dashboard.panes["log"].has_content()
 
 
 def _has_points(dashboard: Dashboard) -> bool:
@@ -247,7 +247,9 @@ GROUPS: dict[str, list[Command]] = {
     ],
     "Data": [
         _one("w", "Write or copy an export", exporting.export, "save", _fitting).hinted("export", 5),
-        _one("ctrl+o", "Open a file", files.open_file, "load import").hinted("open", 3, lambda d: d.guide),
+        _one("ctrl+o", "Open a file", files.open_file, "load import").hinted(
+            "open", 3, lambda d: d.guide or not d.session.run
+        ),
         _one(
             "C",
             "Choose the columns",

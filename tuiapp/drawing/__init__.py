@@ -1,1 +1,1 @@
-"""Styled lines of text, and the frames and tables made of them. Nothing here knows a terminal."""
+"""Styled lines of text, and the tables made of them. Nothing here knows a terminal."""

@@ -121,7 +121,7 @@ def hints(pairs: Iterable[tuple[str, str]]) -> Line:
     """Keys with what they do, as `n next  p back`."""
     line: Line = []
     for key, does in pairs:
-        line += [("  " * bool(line) + key, "key"), (f" {does}", "dim")]
+        line += [(f"  {key}" if line else key, "key"), (f" {does}", "dim")]
     return line
 
 

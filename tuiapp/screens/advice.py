@@ -1,6 +1,7 @@
 """The dashboard's advice for each kind of refusal and notice: a key, where the command line has a flag."""
 
 from engine.errors import InputError, Notice
+from tuiapp.tables.options import Ambiguous, NeedColumns
 
 #: For each kind, a key and what it does.
 _KEYS = {
@@ -12,6 +13,7 @@ _KEYS = {
     "ambiguous": ("m", "answer"),
     "several-tables": ("m", "choose a table"),
     "no-such-table": ("m", "choose a table"),
+    "no-such-sheet": ("m", "choose a sheet"),
     "encoding": ("m", "name the encoding"),
     "header": ("m", "give the header line"),
     "no-layout": ("m", "choose a layout file"),
@@ -27,6 +29,11 @@ _KEYS = {
 
 def advice(about: InputError | Notice) -> list[tuple[str, str]]:
     return [_KEYS[about.kind]] if about.kind in _KEYS else []
+
+
+def is_question(refusal: InputError) -> bool:
+    """Whether the dashboard asks about it unprompted. Other refusals wait for their key."""
+    return isinstance(refusal, Ambiguous | NeedColumns) or refusal.kind == "no-layout"
 
 
 def sentence(error: Exception | str) -> str:

@@ -126,7 +126,7 @@ class ColumnChooser(Dialog):
         values = ["  ".join(each.cell(i) or "-" for i in first) if each else "" for each in own]
         columns = [
             Column("use", [self._part(name, implied) for name in self.names], 0, True, 8, ["key"] * len(own)),
-            Column("column", self.names, 0, True),
+            Column("column", self.names, 0, True, names=True),
             Column("holds", [each.kind if each else "formula" for each in own], 1, True),
             Column("first values", values, 2, True),
         ]

@@ -42,6 +42,8 @@ LEAST_WIDTH, LEAST_HEIGHT = 64, 18
 #: From this height there is room for a second plot, and for the verdict beside a lesson.
 TALL = 34
 WIDE, VAST = 110, 150
+#: A view that has one of these opens with the focus on it.
+_OWN_PANES = ("table", "text", "aside")
 
 
 class Dashboard(Screen[None], inherit_bindings=False):
@@ -66,28 +68,27 @@ class Dashboard(Screen[None], inherit_bindings=False):
             "loss": LossPane(pen, "loss"),
             "settings": self.settings,
         }
+        panes = self.panes
+        side = Vertical(panes["loss"], panes["settings"], panes["weights"], id="side")
+        main = Vertical(panes["plot"], panes["log"], id="main")
+        upper = Horizontal(side, main, panes["preview"], panes["aside"], id="upper")
+        #: Each after those that it holds.
+        self._containers = side, main, upper, Vertical(upper, panes["text"], panes["table"], id="panes")
         self.view = view_class(HOME)(session)
         #: Those that have been on show since the file was opened.
         self.views: dict[str, View] = {HOME: self.view}
         self.guide: Guide | None = None
         self.zoomed = False
         self.painting: asyncio.TimerHandle | None = None
-        self._chosen_pane, self._opened = "log", session.opened
+        self._chosen_pane, self._opened = "", session.opened
         self._revision, self._verdict_rows, self._resting_until = 0, 0, 0.0
         self._arrangement: object = None
         self.state = State(session, Content(self.view, None, None), None, ("", ""))
         self._share_state()
 
     def compose(self) -> ComposeResult:
-        panes = self.panes
         self.update_classes(self._size_classes())
-        with Vertical(id="panes"):
-            with Horizontal(id="upper"):
-                yield Vertical(panes["loss"], panes["settings"], panes["weights"], id="side")
-                yield Vertical(panes["plot"], panes["log"], id="main")
-                yield from (panes["preview"], panes["aside"])
-            yield from (panes["text"], panes["table"])
-        yield self._notes
+        yield from (self._containers[-1], self._notes)
 
     def on_mount(self) -> None:
         self.changed()
@@ -106,9 +107,8 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self.view_changed()
         if not self.view.steps():
             self.session.playhead.go(None)
-        own = [name for name in ("table", "text", "aside") if name in self.view.panes()]
-        if own or self._chosen_pane not in self.view.panes():
-            self._chosen_pane = own[0] if own else "log"
+        if self._chosen_pane not in self.view.panes() or set(_OWN_PANES) & set(self.view.panes()):
+            self._chosen_pane = ""
 
     def view_changed(self) -> None:
         """The view's own state is not what it was, so its content must be asked for again."""
@@ -117,6 +117,8 @@ class Dashboard(Screen[None], inherit_bindings=False):
     @property
     def order(self) -> list[str]:
         """The view's panes that have something to show."""
+        if self.session.run is None:
+            return ["plot"]
         wanted = set(self.view.panes())
         if "settings" in wanted:
             wanted.add("loss")
@@ -126,10 +128,12 @@ class Dashboard(Screen[None], inherit_bindings=False):
     def pane(self) -> Pane:
         """The one with the focus."""
         order = self.order
-        return self.panes[self._chosen_pane if self._chosen_pane in order else order[0]]
+        return next(
+            self.panes[name] for name in (self._chosen_pane, *_OWN_PANES, "log", *order) if name in order
+        )
 
     def go_to(self, pane: str) -> None:
-        if pane not in self.order:
+        if pane not in (*self.order, *self.view.panes()):
             self.show(HOME)
         self._chosen_pane = pane
 
@@ -205,12 +209,8 @@ class Dashboard(Screen[None], inherit_bindings=False):
     def changed(self) -> None:
         """Bring the panes' state up to date now, and paint once for any number of changes."""
         self._forget_views_of_another_file()
-        view, run = self.view, self.session.current
-        view.roomy = self.app.size.height >= TALL
-        study = view.study(run) if run else None
-        self.studies.follow(study and replace(study, key=(view.name, study.key)), wanted=False)
-        view.result = self.studies.result if study else None
-        self._share_state(self.studies.refusal if study else None)
+        self.view.roomy = self.app.size.height >= TALL
+        self._share_state(self._follow_study())
         if self.is_mounted:
             self.set_focus(self.pane, scroll_visible=False)
         # Work that has just begun gets a moment to finish, so that a quick fit is painted only once.
@@ -220,6 +220,17 @@ class Dashboard(Screen[None], inherit_bindings=False):
             self.painting.cancel()
             self.painting = None
         self.painting = self.painting or asyncio.get_running_loop().call_at(due, self.call_later, self._paint)
+
+    def _follow_study(self) -> InputError | None:
+        """Keep the view's study that of the workspace as it stands. Gives the reason if there can be none."""
+        view, run, refusal = self.view, self.session.current, None
+        try:
+            study = view.study(run) if run else None
+        except InputError as error:
+            study, refusal = None, error
+        self.studies.follow(study and replace(study, key=(view.name, study.key)), wanted=False)
+        view.result = self.studies.result if study else None
+        return self.studies.refusal if study else refusal
 
     def _forget_views_of_another_file(self) -> None:
         if self._opened != self.session.opened:
@@ -254,6 +265,8 @@ class Dashboard(Screen[None], inherit_bindings=False):
 
     def _paint(self) -> None:
         self.painting, began = None, time.monotonic()
+        if not self.app.is_running:
+            return
         with self.session.tasks.paused():
             resized = self._notes.show(self._bottom_lines(*self.app.size))
             moved = self._arrange() or resized
@@ -291,18 +304,19 @@ class Dashboard(Screen[None], inherit_bindings=False):
         for name in ("table", "text"):
             self.panes[name].styles.height = rows[name] + 1 if name in rows else None
             self.panes[name].set_class(name in rows, "-under")
-        for name in ("side", "main", "upper", "panes"):
-            container = self.get_widget_by_id(name)
+        for container in self._containers:
             container.display = any(child.display for child in container.children)
         return True
 
     def _bottom_lines(self, width: int, height: int) -> list[Line]:
         most, short = max(1, height // 4), self.guide is not None and height < TALL
-        lines = self._notes.wrapped(notes.pressing(self.state) or self._usual_note(short), width, most)
+        with_point = "weights" in self.view.panes() and self.pane.id not in ("loss", "settings")
+        note = notes.pressing(self.state, self.pen, width, with_point) or self._usual_note(short)
+        lines = self._notes.wrapped(note, width, most)
         # The verdict's room is kept while stepping and refitting, so that the plot holds still.
         if verdict := self._notes.wrapped(notes.verdict(self.session), width, most):
             self._verdict_rows = len(verdict)
-        least = 1 if short else max(2, self._verdict_rows if self.view.steps() else 0)
+        least = max(2, self._verdict_rows) if "log" in self.view.panes() and not short else 1
         lines += [[]] * (min(least, most) - len(lines))
         footer: Line = []
         if self.guide is not None:

@@ -38,9 +38,7 @@ def table_picker(
         )
         for each in listings
     ]
-    menu = Menu(pen, f"This file has {counted(len(items), 'table')}: which one?", items, at=(now or 1) - 1)
-    menu.add_class("-previewing")
-    return menu
+    return Menu(pen, f"This file has {counted(len(items), 'table')}: which one?", items, at=(now or 1) - 1)
 
 
 class FilePicker(Menu):
@@ -50,7 +48,6 @@ class FilePicker(Menu):
         super().__init__(pen, title, ())
         self.accept = accept
         self.input.value, self.input.placeholder = os.path.join(folder, ""), "a name, or a path"
-        self.add_class("-previewing")
 
     def matches(self, typed: str) -> Sequence[Item]:
         folder, start = os.path.split(typed)

@@ -1,13 +1,15 @@
 """The note under the status line, which says the most pressing thing."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from engine.digits import brief, number
+from engine.digits import brief, counted, number
 from engine.losses import LOSSES
 from engine.results.step import Step
-from tuiapp.drawing.text import Line, hints
+from tuiapp.drawing.text import Line, Pen, hints
 from tuiapp.plots.scene import Scene
-from tuiapp.screens.advice import advice, sentence
+from tuiapp.screens.advice import advice, is_question, sentence
 from tuiapp.screens.status import run_failed
 from tuiapp.session.session import Session
 from tuiapp.session.solving import Run
@@ -16,9 +18,10 @@ from tuiapp.widgets.state import State
 from tuiapp.widgets.weights import prior_weight
 
 _SPARKS = "▁▂▃▄▅▆▇█"
-_MOST_SPARKS = 12
+_MOST_SPARKS = 8
 #: The dimmed settings and the verdict already say these.
 _SAID_ELSEWHERE = ("no_effect", "exact_fit")
+_QUESTIONS = {"y": "Several columns could be the response.", "x": "Several columns could be the predictor."}
 _STEPS = {
     "start": "The start: its residuals give iteration 1 its weights.",
     "textbook": "Least squares with the weights of iteration {before}.",
@@ -29,7 +32,7 @@ _STEPS = {
 }
 
 
-def pressing(state: State) -> Note | None:
+def pressing(state: State, pen: Pen, width: int, with_point: bool) -> Note | None:
     """What comes before the usual note: a remark, a refusal, a danger, the chosen point, or an offer."""
     session = state.session
     if session.remark:
@@ -37,12 +40,13 @@ def pressing(state: State) -> Note | None:
     if refusal := session.refusal:
         keys = advice(refusal) or ([("m", session.remedy)] if session.remedy else [])
         undo = [("u", "undo")] if session.history.past else []
-        return Note([[(sentence(refusal), "alarm")]], hints([*keys, *undo]))
+        text = _QUESTIONS[refusal.data["axis"]] if refusal.kind == "need-columns" else sentence(refusal)
+        return Note([[(text, "warn" if is_question(refusal) else "alarm")]], hints([*keys, *undo]))
     notices = session.notices
     if notices and notices[0].kind in ("not_saved", "file_missing"):
         return Note([[(sentence(notices[0]), "alarm")]], hints(advice(notices[0])))
-    if state.cursor is not None and state.scene and session.run and "weights" in state.view.panes():
-        return _point(session.run, state.scene, state.cursor)
+    if with_point and state.cursor is not None and state.scene and session.run:
+        return _point(session.run, state.scene, state.cursor, lambda line: pen.width(line) + 2 <= width)
     if session.run and (offer := session.announcing):
         changed = " The data has changed since." if offer.data_changed else ""
         text = f"Earlier work on this data: {offer.title}.{changed}"
@@ -88,9 +92,11 @@ def about_loss(session: Session) -> Note:
 
 def _failure(session: Session) -> list[Line]:
     run = session.current
-    if run and run.analysis and run_failed(session):
-        return [[(run.analysis.run_text, "alarm"), ("  b", "key"), (" details", "dim")]]
-    return []
+    if not (run and run.analysis and run.analysis.acceptance and run_failed(session)):
+        return []
+    first, *others = run.analysis.acceptance.reasons
+    rest = f"{counted(len(others), 'more reason')}" if others else "details"
+    return [[(f"Failed: {sentence(first)}", "alarm"), ("  ", ""), *hints([("b", rest)])]]
 
 
 def _about_step(step: Step) -> str:
@@ -100,7 +106,7 @@ def _about_step(step: Step) -> str:
     return f"{text} Beyond δ: {step.beyond:,} of {step.n:,}." if step.beyond else text
 
 
-def _point(run: Run, scene: Scene, i: int) -> Note:
+def _point(run: Run, scene: Scene, i: int, fits: Callable[[Line], bool]) -> Note:
     """Who the point is, and on a line of its own how it came by its weight."""
     sample, state = scene.sample, scene.sample.state_of(i)
     who = [(f"row {sample.number(i)} {sample.label(i)}".rstrip(), "bold")]
@@ -116,15 +122,17 @@ def _point(run: Run, scene: Scene, i: int) -> Note:
     keys = hints([("x", {"excluded": "restore", "added": "remove"}.get(state, "exclude"))])
     if not sample.included[i] or scene.step is None:
         return Note([[*who, (" · " + "  ".join(facts), "")]], keys)
-    row = int(np.searchsorted(sample.fitted_points, i))
-    if run.ready and run.analysis:
-        facts.append(f"leverage {brief(run.analysis.fit.leverage[row], 2)}")
-        if run.analysis.outliers[i]:
-            who.append((" · outlier", "warn"))
+    row, analysis = int(np.searchsorted(sample.fitted_points, i)), run.analysis if run.ready else None
+    if analysis and analysis.outliers[i]:
+        who.append((" · outlier", "warn"))
+    who.append((" · " + "  ".join(facts), ""))
     why = [(_arithmetic(scene, scene.step, i), "accent")]
     if scene.step.loss.family != "l2":
         why += [(" · by iteration ", "dim"), (_trail(run, row), "accent")]
-    return Note([[*who, (" · " + "  ".join(facts), "")], why], keys)
+    if analysis:
+        leverage = (f"  leverage {brief(analysis.fit.leverage[row], 2)}", "")
+        (who if fits([*who, leverage]) else why).append(leverage)
+    return Note([who, why], keys)
 
 
 def _place(scene: Scene, i: int) -> str:
@@ -146,7 +154,7 @@ def _arithmetic(scene: Scene, step: Step, i: int) -> str:
         text += f", {brief(points.relative[i], 2)} of the median"
     if step.weighted and (prior := prior_weight(scene, i)) is not None:
         working = f"√{brief(prior, 3)} × {number(points.residuals[i], 3)} = {number(points.scaled[i], 3)}"
-        text = f"prior weight {brief(prior, 3)} (mean 1), so r = {working}; {text}"
+        text = f"prior weight p = {brief(prior, 3)} of the mean, so r = {working}; {text}"
     return text
 
 

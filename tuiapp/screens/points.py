@@ -42,7 +42,7 @@ def point_menu(session: Session, pen: Pen, point: Point) -> Menu:
         Item("Exclude it with a reason", give_reason, "X"),
         *role_items(session, point),
     ]
-    menu = Menu(pen, f"Row {point.number}", items)
+    menu = Menu(pen, f"Row {point.number} {point.part}".strip(), items)
     return menu
 
 

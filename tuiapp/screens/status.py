@@ -2,12 +2,17 @@
 
 import numpy as np
 
-from engine.digits import counted
+from engine.digits import brief, counted
+from engine.results.step import Step
 from tuiapp.drawing.text import Line, Pen
-from tuiapp.reports.wording import equation
+from tuiapp.reports.wording import coefficients, equation
 from tuiapp.session.session import Session
 from tuiapp.session.workers import FITTING, STUDYING
+from tuiapp.tables.dataset import Dataset
 from tuiapp.workspace.sample import Sample
+
+#: The iteration is kept on the narrowest screen.
+_LEAST_LEFT = 18
 
 
 def busy(session: Session, lane: str, word: str) -> str:
@@ -26,30 +31,33 @@ def run_failed(session: Session) -> bool:
 def status(session: Session, pen: Pen, width: int) -> Line:
     run, step = session.run, session.shown
     parts = [(state, "accent") for state in _states(session) if state]
-    right: Line = []
-    if run is not None:
-        if step is not None:
-            total = f" of {len(run.steps) - 1}" if run.analysis else ""
-            parts = [
-                (f"iter {session.playhead.at}{total}", "bold"),
-                *parts,
-                (equation(step, run.sample.dataset), ""),
-            ]
-        right = _differences(run.sample, pen)
-    left: Line = [("─ ", "dim")] if parts else []
-    if run_failed(session):
-        left += [(" RUN FAILED ", "badge"), (" ", "")]
+    right = _differences(run.sample, pen) if run else []
+    badge: Line = [(" RUN FAILED ", "badge"), (" ", "")] if run_failed(session) else []
+    if run and step:
+        total = f" of {len(run.steps) - 1}" if run.analysis else ""
+        parts.insert(0, (f"iter {session.playhead.at}{total}", "bold"))
+        spare = width - pen.width([*badge, *parts, *right]) - 3 * len(parts) - 3
+        parts.append((_equation(step, run.sample.dataset, pen, spare), ""))
+    left = [("─ ", "dim"), *badge] if parts else []
     for place, part in enumerate(parts):
         left += [(" · ", "dim"), part] if place else [part]
-    if run is not None:
-        name = f" {run.sample.dataset.table.name} "
-        if pen.width([*left, *right, (name, "")]) + 3 <= width:
-            right.append((name, "dim"))
+    if run:
+        name = (f" {run.sample.dataset.table.name} ", "dim")
+        if pen.width([*left, *right, name]) + 3 <= width:
+            right.append(name)
     right.append(("─", "dim"))
-    room = max(min(width, 18), width - pen.width(right))
+    room = max(min(width, _LEAST_LEFT), width - pen.width(right))
     if parts and pen.width(left) < room:
         left.append((" ", ""))
     return [*pen.fit(left, room, ("─", "dim")), *right]
+
+
+def _equation(step: Step, dataset: Dataset, pen: Pen, room: int) -> str:
+    """A curve whose formula does not fit is given by its parameters."""
+    text = equation(step, dataset)
+    if step.spec.linear or pen.width([(text, "")]) <= room:
+        return text
+    return "  ".join(f"{name} {brief(value, 3)}" for name, value in coefficients(step, dataset))
 
 
 def _states(session: Session) -> list[str]:

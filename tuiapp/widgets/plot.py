@@ -56,7 +56,7 @@ class PlotPane(LinePane):
         if view.pages() > 1:
             notes.append([("t", "key"), (f" {view.page % view.pages() + 1}/{view.pages()}", "dim")])
         if (chart := self.chart) is None:
-            self.entitle(view.title, *notes)
+            self.entitle(view.title, *(notes if self.state.scene else []))
             return self.waiting(width)
         if chart.hidden:
             notes.insert(0, [(f"{chart.hidden:,} at or below 0 not shown", "warn")])

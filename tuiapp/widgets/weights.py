@@ -11,8 +11,9 @@ from tuiapp.widgets.pane import LinePane, PointChosen, PointOpened
 from tuiapp.widgets.ranking import ORDERS, Ranking
 
 _BAR, _MOST_PREDICTORS = 6, 20
-#: From this width there is room for a bar beside each weight's mark, even with prior weights.
-_ROOMY = 48
+#: From this width there is room for a bar beside each weight's mark, even with labels or prior weights.
+_ROOMY = 40
+_SHORT_LABEL = 7
 
 
 class WeightsPane(LinePane):
@@ -72,8 +73,10 @@ def _lined_up(values: Sequence[float]) -> list[str]:
 def _columns(scene: Scene, shown: list[int], width: int) -> list[Column]:
     sample, points, dataset, step = scene.sample, scene.points, scene.sample.dataset, scene.step
     columns = [Column("row", [sample.number(i) for i in shown], least=len(str(len(sample))))]
-    if any(labels := [sample.label(i) for i in shown]):
-        columns.append(Column("label", labels, 3, True))
+    if labelled := any(labels := [sample.label(i) for i in shown]):
+        room = max(_SHORT_LABEL, width - _ROOMY + _SHORT_LABEL)
+        cut = [label if len(label) <= room else label[: room - 1] + "…" for label in labels]
+        columns.append(Column("label", cut, 1, True))
     if sample.X.shape[1] > 1:
         columns.append(Column("fitted", _lined_up(points.fitted[shown].tolist()), 4, least=6))
         for j, name in enumerate(dataset.names[:_MOST_PREDICTORS]):
@@ -84,14 +87,14 @@ def _columns(scene: Scene, shown: list[int], width: int) -> list[Column]:
         columns.append(Column("x", cells, 4, least=6))
     columns.append(Column("y", _lined_up(sample.y[shown].tolist()), 5, least=6))
     weighted = step is not None and step.weighted
-    columns.append(Column("residual", _lined_up(points.residuals[shown].tolist()), 1 if weighted else 0))
+    columns.append(Column("residual", _lined_up(points.residuals[shown].tolist()), 3 if weighted else 0))
     if step is not None and weighted:
         # The loss sees the weighted residual, so it is the one that must be on show.
         priors = [prior_weight(scene, i) for i in shown]
         columns.append(Column("prior", ["-" if p is None else brief(p, 2) for p in priors], 2))
         columns.append(Column("√p·r", _lined_up(points.scaled[shown].tolist())))
     if _reweighs(scene):
-        columns += _weights(scene, shown, bars=width >= _ROOMY or not weighted)
+        columns += _weights(scene, shown, bars=width >= _ROOMY or not (weighted or labelled))
     return columns
 
 
@@ -112,7 +115,6 @@ def _weights(scene: Scene, shown: list[int], bars: bool) -> list[Column]:
         else:
             texts.append(f"{weight:.3f}" if weight == 0 or 0.001 <= weight < 10 else brief(weight, 2))
         whole, half = divmod(round(2 * _BAR * min(1, weight)) if weight > 0 else 0, 2)
-        pictures.append(f"{mark} {'━' * whole}{'╸' * half}")
+        pictures.append(f"{mark} {'━' * whole}{'╸' * half}" if bars else mark)
         roles.append(role)
-    column = Column("weight", texts)
-    return [column, Column("", pictures, 0, True, _BAR + 2, roles)] if bars else [column]
+    return [Column("weight", texts), Column("", pictures, 0, True, _BAR + 2 if bars else 1, roles)]

@@ -71,7 +71,7 @@ async def test_with_prior_weights_the_working_goes_through_the_weighted_residual
     async with opened(huber, "--weights", "1/x2") as user:
         await user.press("!")
         found = re.search(
-            r"prior weight (\S+) .* × (\S+) = (\S+); w = δ/\|r\| = (\S+)/(\S+) = (\S+)", user.words
+            r"prior weight p = (\S+) .* × (\S+) = (\S+); w = δ/\|r\| = (\S+)/(\S+) = (\S+)", user.words
         )
         prior, residual, weighted, delta, size, weight = map(float, found.groups())
         assert prior == pytest.approx(x[user.session.cursor] ** -2 / np.mean(x**-2), rel=0.01)

@@ -26,7 +26,7 @@ def _no_column(data: Data) -> str:
     if data.get("tables"):
         ways.append("choose another table with --table")
     if data.get("encoding"):
-        ways.append(f"if the names look wrong, the file is not {data['encoding']}: name its --encoding")
+        ways.append(f"it was read as {data['encoding']}, so if they look wrong, name its --encoding")
     return "; ".join(ways)
 
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from engine.digits import counted
 from engine.errors import InputError, Notice
 from tuiapp.session.autosave import Autosave, Offer
 from tuiapp.session.fitting import Fitting
@@ -79,16 +80,18 @@ class Saving(Fitting):
     @property
     def notices(self) -> list[Notice]:
         """What the user should know for as long as it lasts, the most pressing first."""
-        found = [self._not_saved]
+        found = [self._not_saved] if self._not_saved else []
         if self.watching and (path := self._watcher.missing):
             found.append(
                 Notice(f"{clean(path)} has gone. This is what it last held.", "file_missing", path=path)
             )
         if self._latest and self._latest.reading.table is self.table:
-            found.append(self._latest.placement.absent_notice)
+            if count := len(list(self._latest.placement.absent)):
+                text = f"{counted(count, 'mark')} not applied, for rows that are not here."
+                found.append(Notice(text, "absent_marks", count=count))
             if self._latest.reading.unfinished:
                 found.append(Notice("The last line is unfinished, and waits for its end.", "unfinished_line"))
-        return [notice for notice in found if notice]
+        return found
 
     @property
     def refused_field(self) -> str | None:
@@ -161,7 +164,7 @@ class Saving(Fitting):
             self.history = replace(self.history, now=replace(self.workspace, changes=run.placement.whole))
         news = [each for each in (run.placement.absent_notice, run.placement.moved_notice) if each]
         if fresh := [each for each in news if each not in self._news]:
-            self.warn(" ".join(["The data has changed.", *fresh]))
+            self.warn(" ".join(fresh))
         self._news = news
 
     # History

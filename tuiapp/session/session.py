@@ -19,6 +19,7 @@ from tuiapp.tables.options import BadWeights, Choice
 from tuiapp.workspace import remedies
 from tuiapp.workspace.row_identity import place
 from tuiapp.workspace.sample import on_fit_scale, shown_group
+from tuiapp.workspace.settings import with_options
 from tuiapp.workspace.state import Changes, Edit, Exclusion, Pin, Source, Workspace
 
 #: One key excludes at most this many rows whose weights cannot be used. More means the wrong weights.
@@ -109,6 +110,13 @@ class Session(Saving):
         changes = editing.with_role(self.workspace.changes, point, role)
         self.revise(f"the role of row {point.number}", changes=changes)
 
+    def forget_absent(self) -> None:
+        """Stop waiting for the marked rows that are not in the data. Their marks stay on offer."""
+        placement = place(self.workspace.changes, self._rows().reading.table)
+        if placement.absent == Changes():
+            raise InputError("every marked row is in the data", "nothing_to_do")
+        self.change("forgetting absent rows", changes=placement.present)
+
     # Columns, groups and samples
 
     def choose_columns(self, choice: Choice) -> None:
@@ -131,16 +139,15 @@ class Session(Saving):
         )
 
     def set_read_option(self, name: str, value: Any) -> None:
-        """Another table or sheet has columns and groups of its own. Marks on this one's rows are kept."""
-        workspace = self.workspace
-        source = replace(workspace.source, options=replace(workspace.source.options, **{name: value}))
-        if name in ("table", "sheet") and self.table is not None and source != workspace.source:
-            changes, spec = replace(workspace.changes, edits=()), workspace.spec.replace(share=None)
-            self.change(
-                f"change of {name}", source=source, choice=Choice(), changes=changes, spec=spec, group=None
-            )
-        else:
-            self.change(f"change of {name.replace('_', ' ')}", source=source)
+        """Another table keeps the columns if it has them. Marks on this table's rows wait for its return."""
+        workspace = with_options(self.workspace, {name: value})
+        if name in ("table", "sheet") and self.table is not None and workspace != self.workspace:
+            workspace = replace(workspace, changes=replace(workspace.changes, edits=()), group=None)
+            listing = next((each for each in self.table.listings if str(each.number) == value), None)
+            names = {workspace.choice.y, *workspace.choice.x, workspace.choice.by} - {None}
+            if name == "table" and listing and not names <= set(listing.header):
+                workspace = replace(workspace, choice=Choice(), spec=workspace.spec.replace(share=None))
+        self._change_to(workspace, f"change of {name.replace('_', ' ')}")
 
     def set_log_axes(self, axes: tuple[bool, bool] | None) -> None:
         self.change("change of log axes", merge=True, log_axes=axes)

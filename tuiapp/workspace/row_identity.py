@@ -41,7 +41,7 @@ class Placement:
         marks = [f"the {_NOUNS[type(each)]} of line {each.mark.spelt}" for each in self.absent if each.mark]
         if not marks:
             return None
-        text = f"Not applied, as the row has changed or gone, but kept for its return: {listed(marks, 3)}."
+        text = f"Not applied, as the row is not in the data now, but kept for its return: {listed(marks, 3)}."
         return Notice(text, "absent_marks", count=len(marks))
 
 

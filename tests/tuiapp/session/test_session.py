@@ -91,9 +91,10 @@ def test_a_pin_stays_the_fit_of_its_own_group_and_columns(plates):
     first = user.fit.coef
     assert user.session.toggle_pin()
     user.session.step_group(1)
-    for each in user, opened(plates, "--by", "plate"):
-        if each is not user:
-            each.session.resume(each.session.announcing)
+    user.settle()
+    later = opened(plates, "--by", "plate")
+    later.session.resume(later.session.announcing)
+    for each in user, later:
         (pin,) = each.settle().run.pinned
         assert pin.fit.coef == first != each.fit.coef
         assert (pin.name, pin.drawable) == ("huber, plate P1, 1 excluded", True)
@@ -183,3 +184,51 @@ def test_a_refusal_has_its_remedy_too(user):
     assert user.settle().refusal.kind == "continuous_y" and user.session.remedy == "use 4pl"
     user.session.mend()
     assert (user.session.workspace.spec.model, user.session.workspace.spec.loss) == ("4pl", "huber")
+
+
+@pytest.fixture
+def plate(line):
+    """Two rows of standards in a plate: the readings, and in another file what is in each well."""
+
+    def grid(title, cell):
+        rows = [
+            "\t".join([row, *(cell(i, j) if i < 2 and j < 6 else "" for j in range(12))])
+            for i, row in enumerate("ABCDEFGH")
+        ]
+        return "\n".join([title, "\t".join(["", *map(str, range(1, 13))]), *rows, ""])
+
+    Path("plate.txt").write_text(grid("od", lambda i, j: f"{0.1 * j + 0.003 * ((i + j) % 3):.3f}"))
+    Path("map.txt").write_text(grid("conc", lambda i, j: str(10 * j)))
+    return "plate.txt", "--layout", "map.txt", "-y", "od", "-x", "conc"
+
+
+def test_a_well_is_excluded_alone_by_cursor_or_by_flag(plate):
+    user = opened(*plate)
+    user.exclude("B3")
+    assert left_out(user) == [(4, "B3")]
+    for name in "B3", "b03", "4@B3":
+        assert left_out(opened(*plate, "--exclude", name)) == [(4, "B3")]
+    assert len(left_out(opened(*plate, "--exclude", "4"))) == 6
+    assert "holds 6 points: name one, as 4@B1" in str(opened(*plate, "--move", "4:1,1").session.refusal)
+
+
+def test_a_wells_mark_follows_it_and_the_layout_is_watched(plate):
+    user = opened(*plate, "--watch", "--exclude", "B3", "--set-role", "A2:qc")
+    slope = user.fit.coef[0]
+    Path("plate.txt").write_text("Run 7\n\n" + Path("plate.txt").read_text())
+    user.poll()
+    assert left_out(user) == [(6, "B3")] and [each.part for each in user.session.run.sample.qcs] == ["A2"]
+    Path("map.txt").write_text(Path("map.txt").read_text().replace("50", "500"))
+    user.poll()
+    assert user.fit.coef[0] != slope and left_out(user) == [(6, "B3")]
+
+
+def test_each_table_of_a_file_keeps_its_own_marks(line):
+    tables = [
+        f"Read {k}\nt,a,b\n" + "".join(f"{t},{k * t + t % 2},{t * t}\n" for t in range(1, 7)) for k in (1, 2)
+    ]
+    Path("reads.csv").write_text("\n".join([*tables, "Results\np,q\n1,2\n2,4.1\n3,5.9\n4,8\n"]))
+    user = opened("reads.csv", "-x", "t", "-y", "a", "--table", "1", "--exclude", "4")
+    for table, y, excluded in ("2", "a", []), ("1", "a", [(4, "")]), ("3", "q", []):
+        user.session.set_read_option("table", table)
+        assert (left_out(user), user.session.run.workspace.choice.y) == (excluded, y)

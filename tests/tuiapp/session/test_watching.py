@@ -102,3 +102,10 @@ def test_a_line_from_a_flag_means_the_row_that_was_there_at_first(line):
     line.write_text(line.read_text().replace("a1,", "new,0,0\na1,"))
     user.poll()
     assert user.excluded == {"a4": ""} and "line 5 is now 6" in user.session.remark[0]
+
+
+def test_marks_that_are_forgotten_stay_on_offer(user, rewrite):
+    user.exclude("a10", "since corrected")
+    rewrite(lambda rows: rows[:6])
+    user.session.forget_absent()
+    assert user.notices == [] and user.session.offers[0].detail == "line 11: since corrected"

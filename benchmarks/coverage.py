@@ -1,14 +1,14 @@
 """How often intervals cover the truth and verdicts are right, by seeded simulation.
 
-python -m benchmarks.coverage [--samples N] [--losses l2,huber] [--options weights=auto] [WORD ...]
+python -m benchmarks.coverage [--samples N] [--losses l2,huber] [--option weights=auto] [WORD ...]
 
 Each word picks the cases whose names hold it. The table is the one in docs/intervals.md.
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -16,10 +16,13 @@ from scipy.signal import lfilter
 from scipy.special import ndtr
 
 import engine
-from engine.arrays import Floats
+from engine.arrays import Data, Floats
+from engine.fitting import Job
 
 LOSSES = ("l2", "huber", "tukey", "mm")
 SLOPE = 2.0
+#: A figure from fewer samples than this is left blank.
+_FEWEST = 15
 
 
 def spaced(rows: int) -> Floats:
@@ -122,23 +125,35 @@ CASES = [
 ]
 
 
-@dataclass(frozen=True)
-class Result:
-    #: The shares of samples in which the parameter's interval, and read-back low and high, cover the truth.
+class Sample(NamedTuple):
+    y: Floats
+    #: The true values, the noise's σ, the true parameter, and the spoiled row.
+    signal: Floats
+    sigma: Floats
+    value: float
+    row: int | None = None
+
+
+class Result(NamedTuple):
+    """Shares of the samples, but for the two widths and the error."""
+
+    #: The parameter's interval covers the truth; and read-back does, low and high in the range.
     covers: float
     low: float
     high: float
-    #: The median width over what the estimate's true spread calls for, and over the classical width.
+    #: The median width over what the estimate's true spread calls for; the mean over the classical width.
     width: float
     classical: float
-    #: The shares in which the verdict is right, and in which a good row is flagged.
+    #: The verdict is right; a good row is flagged.
     verdict: float
     flagged: float
+    #: A remedy makes its verdict go away; the parameter's root mean square error after it over that before.
+    mended: float
+    error: float
 
 
-def _sample(case: Case, rng: np.random.Generator) -> tuple[Floats, Floats, Floats, float, int | None]:
-    """Readings, their true values and σ, the true parameter, and the spoiled row."""
-    signal, n, row = case.truth(case.X), len(case.X), None
+def sample(case: Case, rng: np.random.Generator) -> Sample:
+    signal, n = case.truth(case.X), len(case.X)
     sigma, value = case.sigma(signal), case.parameter[1] if case.parameter else SLOPE
     shocks = rng.normal(size=n)
     shocks[1:] *= np.sqrt(1 - case.rho**2)
@@ -146,80 +161,107 @@ def _sample(case: Case, rng: np.random.Generator) -> tuple[Floats, Floats, Float
     if case.step:
         step = case.step * sigma[0]
         shrink = case.rise * step / np.ptp(signal)
-        signal, value = signal * shrink + step * rng.uniform(100, 101), value * shrink
-        return step * np.round((signal + errors) / step), signal, np.hypot(sigma, step / 12**0.5), value, None
-    y = signal + errors
-    if case.spoiled:
-        row = int(rng.integers(n)) if case.spoiled[0] is None else case.spoiled[0] % n
-        y[row] += case.spoiled[1] * (signal.max() if case.spoiled[0] is None else signal[row])
-    return y, signal, sigma, value, row
+        signal = signal * shrink + step * rng.uniform(100, 101)
+        y = step * np.round((signal + errors) / step)
+        return Sample(y, signal, np.hypot(sigma, step / 12**0.5), value * shrink)
+    if case.spoiled is None:
+        return Sample(signal + errors, signal, sigma, value)
+    place, share = case.spoiled
+    row = int(rng.integers(n)) if place is None else place % n
+    errors[row] += share * (signal.max() if place is None else signal[row])
+    return Sample(signal + errors, signal, sigma, value, row)
 
 
-def measure(case: Case, samples: int, verdicts: bool = True, **options: Any) -> Result:
-    rng, found = np.random.default_rng(crc32(case.name.encode())), []
-    order = np.argsort(case.truth(case.X))
-    ends = order[[len(order) // 7, -1 - len(order) // 7]]
-    options = case.options | options
-    for _ in range(samples):
-        y, signal, sigma, value, row = _sample(case, rng)
-        fit = engine.fit(case.X, y, **options)
-        name = case.parameter[0] if case.parameter else fit.terms[0]
-        estimate = fit.params[name]
-        if estimate.low is None or estimate.high is None:  # no interval is a miss
-            found.append([0, 0, 0, *[np.nan] * 3, 0, 0])
-            continue
+def _judged(case: Case, drawn: Sample, job: Job, verdicts: bool, mend: bool) -> dict[str, float]:
+    fit, order = job.fit(), np.argsort(drawn.signal)
+    name = case.parameter[0] if case.parameter else fit.terms[0]
+    estimate = fit.params[name]
+    found = {"covers": 0.0, "low": 0.0, "high": 0.0, "miss": abs(estimate.value - drawn.value)}
+    found["flagged"] = np.delete(fit.outliers, [] if drawn.row is None else drawn.row).any()
+    if estimate.low is not None and estimate.high is not None:  # no interval counts as a miss
+        found["covers"], found["span"] = (
+            estimate.low <= drawn.value <= estimate.high,
+            estimate.high - estimate.low,
+        )
         # A reading is read back to an interval that holds its true x exactly if it is in the band there.
-        miss, half = fit.predict(case.X[ends]) - signal[ends], fit.half_width(case.X[ends], readings=1)
-        read_back = ndtr((half - miss) / sigma[ends]) - ndtr((-half - miss) / sigma[ends])
-        right = classical = np.nan
-        if verdicts:
-            verdict = engine.verdict(fit)
-            named = verdict.rows[: len(verdict.rows) - verdict.rejected]
-            right = verdict.kind == case.verdict if row is None else row in named
-        if case.noise == "even" and len(y) >= 20:
-            textbook = engine.fit(case.X, y, **options | {"intervals": "classical"}).params[name]
-            classical = (textbook.high or np.nan) - (textbook.low or np.nan)
-        flagged = np.delete(fit.outliers, [] if row is None else row).any()
-        covers, width = estimate.low <= value <= estimate.high, estimate.high - estimate.low
-        found.append([covers, *read_back, width, classical, abs(estimate.value - value), right, flagged])
-    table = np.array(found, dtype=float)
-    covers, low, high, _, classical, _, right, flagged = table.mean(axis=0)
-    width = np.nanmedian(table[:, 3]) / (2 * np.nanquantile(table[:, 5], 0.95))
-    classical = np.nanmean(table[:, 3] / table[:, 4]) if np.isfinite(table[:, 4]).any() else np.nan
-    return Result(covers, low, high, width, classical, right, flagged)
+        ends = order[[len(order) // 7, -1 - len(order) // 7]]
+        miss, half = fit.predict(case.X[ends]) - drawn.signal[ends], fit.half_width(case.X[ends], readings=1)
+        found["low"], found["high"] = ndtr((half - miss) / drawn.sigma[ends]) - ndtr(
+            (-half - miss) / drawn.sigma[ends]
+        )
+        if case.noise == "even" and fit.n >= 20:
+            textbook = (
+                Job(job.data, job.asked.replace(intervals="classical"), design=job.design).fit().params[name]
+            )
+            found["classical"] = found["span"] / (textbook.high - textbook.low)
+    if verdicts:
+        verdict = engine.verdict(fit)
+        named = verdict.rows[: len(verdict.rows) - verdict.rejected]
+        found["verdict"] = verdict.kind == case.verdict if drawn.row is None else drawn.row in named
+        if mend and found["verdict"] and verdict.kind in ("uneven", "disagrees") and verdict.remedy:
+            after = Job(job.data, job.asked.replace(**verdict.remedy), design=job.design).fit()
+            found["mended"] = engine.verdict(after).kind != verdict.kind
+            found["before"], found["after"] = (
+                found["miss"] ** 2,
+                (after.params[name].value - drawn.value) ** 2,
+            )
+    return found
 
 
-def _span(values: list[float], percent: bool) -> str:
+def _summed_up(samples: list[dict[str, float]]) -> Result:
+    def over(name: str, statistic: Callable[[list[float]], Any] = np.mean) -> float:
+        values = [each[name] for each in samples if name in each]
+        return float(statistic(values)) if len(values) >= _FEWEST else np.nan
+
+    width = over("span", np.median) / 2 / over("miss", lambda misses: np.quantile(misses, 0.95))
+    error = (over("after") / over("before")) ** 0.5
+    shares = {name: over(name) for name in Result._fields}
+    return Result(**shares | {"width": width, "error": error})
+
+
+def measure(
+    case: Case, samples: int, losses: Sequence[str] = LOSSES, verdicts: bool = True, **options: Any
+) -> list[Result]:
+    """One result for each loss, all on the same samples. Remedies are tried on the first quarter."""
+    rng = np.random.default_rng(crc32(case.name.encode()))
+    found: dict[str, list[dict[str, float]]] = {loss: [] for loss in losses}
+    for i in range(samples):
+        drawn, design = sample(case, rng), None
+        for loss in losses:
+            job = Job(
+                Data.of(case.X, drawn.y), engine.Spec(loss=loss, **case.options, **options), design=design
+            )
+            found[loss].append(_judged(case, drawn, job, verdicts, mend=i < samples / 4))
+            design = job.design
+    return [_summed_up(each) for each in found.values()]
+
+
+def _span(name: str, values: Sequence[float]) -> str:
     """The least and the greatest of the losses' figures."""
     if np.isnan(values).all():
         return ""
-    ends = [f"{100 * end:.0f}" if percent else f"{end:.2f}" for end in (np.nanmin(values), np.nanmax(values))]
+    ratio = name in ("width", "classical", "error")
+    ends = [f"{end:.2f}" if ratio else f"{100 * end:.0f}" for end in (np.nanmin(values), np.nanmax(values))]
     return "–".join(dict.fromkeys(ends))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--samples", type=int, default=1000)
+    parser.add_argument("--samples", type=int, default=600)
     parser.add_argument("--losses", default=",".join(LOSSES))
-    parser.add_argument("--options", nargs="*", default=[], metavar="NAME=VALUE")
+    parser.add_argument("--option", action="append", default=[], metavar="NAME=VALUE")
     parser.add_argument("--no-verdicts", action="store_true", help="several times quicker")
     asked = parser.parse_args()
-    options = dict(pair.split("=") for pair in asked.options)
-    print("| noise | design | slope | low | high | width | to classical | verdict | good row flagged |")
-    print("|---|---|---|---|---|---|---|---|---|")
+    options = dict(pair.split("=") for pair in asked.option)
+    print("| " + " | ".join(["noise", "design", *Result._fields]) + " |")
+    print("|---" * (2 + len(Result._fields)) + "|")
     for case in CASES:
         if asked.words and not any(word in case.name for word in asked.words):
             continue
-        losses = asked.losses.split(",")
-        results = [
-            measure(case, asked.samples, not asked.no_verdicts, loss=loss, **options) for loss in losses
-        ]
-        cells = [
-            _span([vars(result)[name] for result in results], name not in ("width", "classical"))
-            for name in vars(results[0])
-        ]
-        print(f"| {case.noise} | {case.design} | {' | '.join(cells)} |", flush=True)
+        results = measure(case, asked.samples, asked.losses.split(","), not asked.no_verdicts, **options)
+        cells = map(_span, Result._fields, zip(*results, strict=True))
+        print("| " + " | ".join([case.noise, case.design, *cells]) + " |", flush=True)
 
 
 if __name__ == "__main__":

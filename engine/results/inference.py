@@ -194,6 +194,8 @@ def _adapted(step: Step, state: State, noise: Noise) -> Inference | None:
     if large is not None:
         covariance = small * independent + (1 - small) * large
     dof = noise.dof - _SEARCH_DOF
+    if noise.step:
+        covariance = covariance + linear.rounding_covariance()
     if noise.serial:
         covariance = covariance + linear.serial_covariance() - independent
         dof = min(dof, noise.serial.dof)
@@ -203,10 +205,12 @@ def _adapted(step: Step, state: State, noise: Noise) -> Inference | None:
 
 def _small_sample_share(step: Step, noise: Noise, method: str) -> float:
     """How far the interval rests on the linearised estimator rather than on the textbook covariance."""
-    if method == "classical" or not central(step.loss):
+    if not central(step.loss):
         return 0.0
     if noise.step:  # a robust fit leans toward the commonest reading, however many rows there are
         return 1.0
+    if method == "classical":
+        return 0.0
     start, end = _UNEVEN_FADE if noise.uneven else _EVEN_FADE
     return min(1.0, max(0.0, (end - noise.dof) / (end - start)))
 

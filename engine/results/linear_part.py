@@ -22,7 +22,7 @@ _SIGMAS = 24
 
 class LinearPart:
     def __init__(self, state: State, noise: Noise) -> None:
-        self.J, self.noise = state.jacobian, noise
+        self.J, self.noise, self.observations = state.jacobian, noise, state.problem.observations
         self.weights = noise.ordinary * (_mean_slopes(state, noise.sigma) if noise.uneven else 1.0)
         self.bread = pseudo_inverse(weighted_gram(self.J, self.weights))
         #: The fit's θ less the linear estimator's.
@@ -31,6 +31,17 @@ class LinearPart:
     def covariance(self) -> Floats:
         """The linear estimator's, were the rows independent."""
         return self.bread @ weighted_gram(self.J, (self.weights * self.noise.sigma) ** 2) @ self.bread
+
+    def rounding_covariance(self) -> Floats:
+        """Of the bias from rounding: a sine wave in the true value, of unknown phase, that noise damps."""
+        noise, observations, step = self.noise, self.observations, self.noise.step
+        factor = np.ones(len(noise.z)) if observations.factor is None else observations.factor
+        dither = ((noise.sigma / factor / step) ** 2 - 1 / 12).clip(0, None)
+        height = factor * step / np.pi * np.exp(-2 * np.pi**2 * dither)
+        phase = 2 * np.pi * (observations.y - noise.z * noise.sigma / factor) / step
+        biases = (np.array([np.sin(phase), np.cos(phase)]) * height * self.weights) @ self.J @ self.bread
+        covariance: Floats = biases.T @ biases / 2
+        return covariance
 
     def serial_covariance(self) -> Floats:
         assert self.noise.serial is not None

@@ -20,6 +20,9 @@ _MARKED, _BEYOND_DOUBT = 0.3, 3.0
 _NEGLIGIBLE = 0.03
 #: Shares of the variance that may be independent noise, and how likely each is beforehand.
 _WHITE, _WHITE_PRIOR = np.array([0, 0.2, 0.5, 0.8]), np.array([0.85, 0.05, 0.05, 0.05])
+#: A variance whose log is known to ±s has 2/s² degrees of freedom. The doubt here is mostly about longer
+#: memories than the rows can show, and by simulation twice that gives intervals of the right width.
+_DOF, _LEAST_DOF = 4, 6.0
 #: The slowest frequencies are all used; the others in bands, since the spectrum is smooth there.
 _BANDS = 200
 
@@ -100,5 +103,9 @@ def serial_correlation(z: Floats, J: Floats, sigma: Floats, rows: Bools) -> Seri
     slow = np.log(scales * spectra[:, 1]) - np.log(scales[best] * spectra[best, 1])
     doubt = float(belief @ slow**2 / belief.sum()) + 2 / (n - k)
     return Serial(
-        float(decay[best]), float(white[best]), float(scales[best]), max(2 / doubt, 3.0), marked(found, n)
+        float(decay[best]),
+        float(white[best]),
+        float(scales[best]),
+        max(_DOF / doubt, _LEAST_DOF),
+        marked(found, n),
     )

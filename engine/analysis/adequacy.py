@@ -19,6 +19,8 @@ _WORTHWHILE = 0.75
 _PARAMETER_DENSITY = 0.3
 #: A bend is suspected at this level; or at this, with so few degrees of freedom that no shape is near enough.
 _SUSPECT, _SUSPECT_AMONG_FEW, _FEW = 0.005, 0.02, 10
+#: Curves of more parameters than this can take almost any shape, and are slow to fit.
+SIMPLE = 3
 _RATES = np.r_[-np.geomspace(0.5, 12, 12), np.geomspace(0.5, 12, 12)]
 _POWERS = np.array([0.2, 0.35, 0.5, 0.7, 1.5, 2, 3])
 _MIDDLES, _STEEPNESS = np.tile(np.linspace(0.2, 0.8, 7), 2), np.repeat([4, 8], 7)
@@ -82,16 +84,24 @@ def sound(fit: Fit) -> bool:
 def simplest(fits: Sequence[Fit]) -> Fit | None:
     """Among sound, unpenalised fits to the same rows, the one of fewest parameters that no other beats.
 
-    Degrees above 2 come after every curve.
+    Curves that turn back come after those that do not, and degrees above 2 after all.
     """
 
-    def order(fit: Fit) -> tuple[bool, float, float]:
-        return fit.degree > 2, fit.dof, -fit.noise_estimate.score
+    def order(fit: Fit) -> tuple[bool, bool, float, float]:
+        # Curves of many parameters mimic each other, so among those the commonest, which is first, wins.
+        return fit.degree > 2, _turns(fit), fit.dof, -fit.noise_estimate.score if fit.dof <= SIMPLE else 0
 
     kept = sorted(filter(sound, fits), key=order)
     return next(
         (fit for fit in kept if not any(beats(other, fit) for other in kept if other is not fit)), None
     )
+
+
+def _turns(fit: Fit) -> bool:
+    if len(fit.predictors) > 1:
+        return False
+    changes = np.diff(fit.predict(np.linspace(*fit.ranges, 100)))
+    return bool(changes.min() < 0 < changes.max())
 
 
 def bends(fit: Fit) -> bool:

@@ -10,7 +10,6 @@ from engine.arrays import Bools, Floats, frozen
 from engine.blas import one_blas_thread
 from engine.caching import lazy
 from engine.errors import InputError, Notice
-from engine.irls.curve_profile import Undetermined, undetermined
 from engine.irls.loop import MAX_ITERATIONS
 from engine.irls.problem import State
 from engine.results import diagnostics
@@ -18,6 +17,7 @@ from engine.results.inference import Inference, infer, is_exact
 from engine.results.noise import Noise, Residuals, estimate_noise
 from engine.results.step import Points, Step
 from engine.results.summary import describe_noise, inference_note, summary, warnings_of
+from engine.results.undetermined import Undetermined, undetermined
 from engine.solvers.distances import robust_distance
 from engine.spec import Spec
 

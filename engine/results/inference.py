@@ -15,7 +15,7 @@ from engine.results.covariance import COVARIANCES
 from engine.results.diagnostics import central, off_fit
 from engine.results.distributions import t_critical, t_tails
 from engine.results.linear_part import LinearPart
-from engine.results.noise import Noise
+from engine.results.noise import Noise, less_a_law
 from engine.results.step import Step
 
 #: With fewer rows per parameter than this, the textbook intervals of a robust fit are called approximate.
@@ -149,11 +149,18 @@ def infer(step: Step, noise: Callable[[], Noise]) -> Inference | Notice:
     )
 
 
-def _inference(step: Step, method: str, covariance: Floats, dof: float, **rest: Floats | bool) -> Inference:
-    size = np.sqrt(covariance.diagonal().clip(0, None)) + 1e-300
-    values, vectors = np.linalg.eigh(covariance / size / size[:, None])
+def _inference(
+    step: Step, method: str, covariance: Floats, dof: float, offset: Floats | None = None
+) -> Inference | None:
+    if not (np.isfinite(covariance).all() and covariance.diagonal().min() >= 0):
+        return None
+    size = np.sqrt(covariance.diagonal())
+    unit = np.where(size > 0, size, 1)
+    values, vectors = np.linalg.eigh((covariance / unit / unit[:, None]).clip(-1, 1))
     root = size[:, None] * vectors * np.sqrt(values.clip(0, None))
-    return Inference(step.function, method, root, dof, **rest)  # type: ignore[arg-type]
+    return Inference(
+        step.function, method, root, dof, method in COVARIANCES and _approximate(step, method), offset
+    )
 
 
 def _large_sample(state: State, method: str | None) -> Floats | None:
@@ -171,7 +178,7 @@ def _textbook(step: Step, state: State, method: str | None) -> Inference | None:
     if method is None or (covariance := _large_sample(state, method)) is None:
         return None
     dof = np.inf if step.loss.classifies else float(step.n - step.problem.model.size)
-    return _inference(step, method, covariance, dof, approximate=_approximate(step, method))
+    return _inference(step, method, covariance, dof)
 
 
 def _adapted(step: Step, state: State, noise: Noise) -> Inference | None:
@@ -179,6 +186,9 @@ def _adapted(step: Step, state: State, noise: Noise) -> Inference | None:
     assert method is not None
     if noise.uneven and method in ("classical", "H1"):
         method = "sandwich"
+    dof = noise.dof if method != "classical" else float(step.n - step.problem.model.size)
+    if step.spec.weights == "auto" and step.weighted and not noise.uneven:
+        dof = less_a_law(dof)  # it is even because a law was fitted to it
     small = _small_sample_share(step, noise, method)
     large = None if small == 1 else _large_sample(state, method)
     if large is None:
@@ -187,20 +197,19 @@ def _adapted(step: Step, state: State, noise: Noise) -> Inference | None:
         small = 1.0
     if not small and not noise.serial:
         assert large is not None
-        dof = float(step.n - step.problem.model.size)
-        return _inference(step, method, large, dof, approximate=_approximate(step, method))
+        return _inference(step, method, large, dof)
     linear = LinearPart(state, noise)
     covariance = independent = linear.covariance()
     if large is not None:
         covariance = small * independent + (1 - small) * large
-    dof = noise.dof - _SEARCH_DOF
+    dof -= _SEARCH_DOF
     if noise.step:
         covariance = covariance + linear.rounding_covariance()
     if noise.serial:
         covariance = covariance + linear.serial_covariance() - independent
         dof = min(dof, noise.serial.dof)
     name = "AR(1) sandwich" if noise.serial else "small-sample"
-    return _inference(step, name, covariance, dof, offset=linear.offset * np.sqrt(small))
+    return _inference(step, name, covariance, dof, linear.offset * np.sqrt(small))
 
 
 def _small_sample_share(step: Step, noise: Noise, method: str) -> float:

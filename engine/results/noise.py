@@ -169,6 +169,10 @@ def outlier_cut(n: int) -> float:
     return NormalDist().inv_cdf(1 - 0.005 / n)
 
 
+def less_a_law(dof: float) -> float:
+    return max(dof - _LAW_DOF, min(dof, _LEAST_DOF))
+
+
 def estimate_noise(given: Residuals) -> Noise:
     sampled = thinned(len(given.r), SAMPLE_ROWS)
     sample = given if isinstance(sampled, slice) else given.take(sampled)
@@ -285,7 +289,7 @@ def _judged(
         outliers[far] = beyond & (np.abs(z[far]) * sigma[far] > 60 * given.rounding)
     serial = serial_correlation(z, given.J, sigma, ordinary)
     if uneven:
-        dof = max(dof - _LAW_DOF, min(dof, _LEAST_DOF))
+        dof = less_a_law(dof)
     coarse = given.step > 0 and given.step > np.median(sigma / given.factor)
     step = given.step if coarse else 0.0
     return Noise(law, sigma, z, ordinary, outliers, float(dof), uneven, evidence, serial, step, split.score)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.analysis.adequacy import Unexplained, beats, bend_chance, bends, chance, simplest, sound
+from engine.analysis.adequacy import SIMPLE, Unexplained, beats, bend_chance, bends, chance, simplest, sound
 from engine.analysis.candidates import candidates
 from engine.analysis.verdict.opinion import Review, Rivals, fit_or_none
 from engine.analysis.verdict.outliers import moved
@@ -24,8 +24,8 @@ _AS_WELL = 0.02
 #: With this many rows for each parameter, needless ones do no harm.
 _PLENTY = 40
 _MORE_DEGREES = 3
-#: Curves of more parameters than this, which are slow to fit, are tried only for a bend of so small a chance.
-_SIMPLE, _PLAIN_BEND = 3, 0.002
+#: Curves that are not simple are tried only for a bend of so small a chance.
+_PLAIN_BEND = 0.002
 
 
 def too_many(fit: Fit) -> Verdict:
@@ -102,7 +102,7 @@ def _rivals(review: Review) -> tuple[Fit | None, Rivals]:
 
 def _curves(data: Data, spec: Spec, own: Fit | None) -> Iterator[tuple[Fit, dict[str, Any]]]:
     """The logarithm and the named curves, up to the size at which one beats `own` and leaves no bend."""
-    enough = np.inf if own is None or bend_chance(own) < _PLAIN_BEND else _SIMPLE
+    enough = np.inf if own is None or bend_chance(own) < _PLAIN_BEND else SIMPLE
     for found in candidates(data, spec) if data.X.shape[1] == 1 else ():
         if found.size > enough:
             return

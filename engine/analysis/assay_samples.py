@@ -1,5 +1,6 @@
 """Samples: replicate readings pooled, read back, judged against the limits and corrected for dilution."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,21 +23,21 @@ class SampleResult:
 
     label: Hashable
     #: The places of its readings among those given.
-    members: tuple[int, ...]
+    members: tuple[int, ...] = ()
     #: The mean reading, and the readings' standard deviation over it; None for a single reading.
-    y: float
-    cv: float | None
+    y: float = math.nan
+    cv: float | None = None
     #: What was read back: the mean on the scale of the fit, which is `y` unless a function of y was fitted.
-    response: float
-    dilution: float
-    x: float | None
-    low: float | None
-    high: float | None
-    others: tuple[float, ...]
-    flags: tuple[Notice, ...]
+    response: float = math.nan
+    dilution: float = 1.0
+    x: float | None = None
+    low: float | None = None
+    high: float | None = None
+    others: tuple[float, ...] = ()
+    flags: tuple[Notice, ...] = ()
     #: What to report in place of x, where x is beyond a limit or the standards: less than, or more than.
-    less_than: float | None
-    more_than: float | None
+    less_than: float | None = None
+    more_than: float | None = None
 
     @property
     def readings(self) -> int:

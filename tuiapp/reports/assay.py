@@ -54,9 +54,8 @@ class Control(NamedTuple):
 
 
 def controls(sample: Sample, role: str) -> list[Control]:
-    """The group's readings of this role that are not among the points, in the file's order."""
-    usable = {"qc": sample.qcs, "blank": sample.blanks}.get(role, ())
-    found = [Control(each) for each in usable]
+    """The group's QCs, or those of its standards that are not among the points, in the file's order."""
+    found = [Control(each) for each in sample.qcs if each.role == role]
     found += [Control(each, "excluded") for each, _ in sample.set_aside if each.role == role]
     found += [Control(each, "no reading") for each in sample.unread if each.role == role]
     return sorted(found, key=lambda control: control.measurement.row)

@@ -1,16 +1,22 @@
 """Unknowns and typed readings read back, each with where the other losses would put it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.analysis.assay_samples import SampleResult
+from engine.analysis.calibration import Calibration
+from engine.digits import counted
+from engine.errors import Notice
 from engine.progress import Progress
 from engine.results.fit import Fit
 from tuiapp.reports import assay
 from tuiapp.reports.analysis import Analysis
+from tuiapp.tables.dataset import Dataset
 from tuiapp.tables.roles import Measurement
+
+_Found = tuple[SampleResult, tuple[Measurement, ...]]
 
 
 @dataclass(frozen=True)
@@ -47,11 +53,10 @@ def read_back(
     """The group's samples, or if not `pooled` each unknown on its own; then the typed readings."""
     calibration, dataset = analysis.require_calibration(), analysis.dataset
     typed = assay.typed(dataset, (*analysis.readings, *readings))
-    found: list[tuple[SampleResult, tuple[Measurement, ...]]] = []
-    for measurements, together in (analysis.sample.unknowns, pooled), (typed, False):
-        if measurements:
-            results = assay.results_of(calibration, dataset, measurements, together)
-            found += [(each, tuple(measurements[i] for i in each.members)) for each in results]
+    found = _read(calibration, dataset, analysis.sample.unknowns, pooled)
+    if pooled:
+        found = _with_unread(found, [each for each in analysis.sample.unread if each.role == "unknown"])
+    found += _read(calibration, dataset, typed, pooled=False)
     others: list[dict[str, float]] = [{} for _ in found]
     if found and rivals:
         y, x, dilutions = np.array([(each.response, each.x or 0, each.dilution) for each, _ in found]).T
@@ -60,6 +65,29 @@ def read_back(
             for i in np.flatnonzero(~np.isnan(moved)).tolist():
                 others[i][name] = float(moved[i])
     return [ReadBack(*each, own) for each, own in zip(found, others, strict=True)]
+
+
+def _read(
+    calibration: Calibration, dataset: Dataset, measurements: Sequence[Measurement], pooled: bool
+) -> list[_Found]:
+    results = assay.results_of(calibration, dataset, measurements, pooled) if measurements else []
+    return [(each, tuple(measurements[i] for i in each.members)) for each in results]
+
+
+def _with_unread(found: list[_Found], unread: Sequence[Measurement]) -> list[_Found]:
+    """A sample that lost a reading, as by overflow, says so. One that lost them all is still listed, last."""
+    lost: dict[tuple[Hashable, float], list[Measurement]] = {}
+    for each in unread:
+        lost.setdefault((each.sample, each.dilution), []).append(each)
+    samples = {(result.label, result.dilution): (result, own) for result, own in found}
+    for (label, dilution), missing in lost.items():
+        result, own = samples.get((label, dilution)) or (
+            SampleResult(label, dilution=dilution),
+            tuple(missing),
+        )
+        flag = Notice(f"{counted(len(missing), 'reading')} unusable", "unread", count=len(missing))
+        samples[label, dilution] = replace(result, flags=(*result.flags, flag)), own
+    return list(samples.values())
 
 
 def _other_losses(analysis: Analysis, progress: Progress | None) -> dict[str, Fit]:

@@ -111,7 +111,7 @@ def sample_columns(analysis: Analysis, found: Sequence[ReadBack]) -> list[Headed
         ("n", [each.readings for each in results]),
         (y_name(analysis), as_written([each.y for each in results], like=readings)),
         ("CV", [_percent(each.cv) for each in results]),
-        ("dil", as_written([each.dilution for each in results])),
+        ("dilution", as_written([each.dilution for each in results])),
         (x_name(analysis), x),
         ("low", low),
         ("high", high),
@@ -122,7 +122,7 @@ def sample_columns(analysis: Analysis, found: Sequence[ReadBack]) -> list[Headed
 
 def sample_grid(columns: Sequence[Headed], notes: Iterable[str], keys: Sequence[Hashable]) -> Grid:
     """Without the count and the dilution where they are all 1."""
-    kept = [(name, cells) for name, cells in columns if name not in ("n", "dil") or set(cells) != {1}]
+    kept = [(name, cells) for name, cells in columns if name not in ("n", "dilution") or set(cells) != {1}]
     return Grid.of(kept, list(dict.fromkeys(notes)), keys)
 
 
@@ -135,10 +135,8 @@ def samples(analysis: Analysis, found: Sequence[ReadBack]) -> Grid:
 def in_order(analysis: Analysis, found: Sequence[ReadBack]) -> Sequence[ReadBack]:
     """A plate is read across but mostly filled downwards, so its samples go by name, with 9 before 10."""
 
-    def name(each: ReadBack) -> tuple[bool, list[str]]:
-        return each.is_typed, [
-            part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", each.label)
-        ]
+    def name(each: ReadBack) -> tuple[bool, str]:
+        return each.is_typed, re.sub(r"\d+", lambda digits: digits[0].zfill(20), each.label)
 
     return sorted(found, key=name) if analysis.dataset.table.wells else found
 
@@ -151,10 +149,8 @@ def sample_notes(analysis: Analysis, found: Sequence[ReadBack]) -> list[str]:
         notes = ["Low and high bound the 95% interval, for the mean of a sample's n readings."]
     else:
         notes = ["Low and high bound the 95% interval for one reading."]
-    if lost := dict.fromkeys(each.sample for each in analysis.sample.unread if each.role == "unknown"):
-        notes.append(f"A reading that could not be used is left out of {listed(list(lost))}.")
     if any(each.result.dilution != 1 for each in found):
-        notes.append("Results, and any limits that stand for them, are multiplied by the dilution (dil).")
+        notes.append("Results, and any limits that stand for them, are multiplied by the dilution.")
     kinds = {flag.kind for each in found for flag in each.result.flags}
     if calibration.rule and kinds & {"below_range", "above_range"}:
         notes.append(f"Out of range, the {analysis.dataset.choice.weights} rule is a guess.")
@@ -174,7 +170,7 @@ def qcs(analysis: Analysis) -> Grid:
             ("QC", [_name(each) for each, _ in controls]),
             (x_name(analysis), as_written(known.tolist())),
             (y_name(analysis), as_written([each.reading for each, _ in controls])),
-            ("dil", as_written(dilutions.tolist())),
+            ("dilution", as_written(dilutions.tolist())),
             ("read back", [_x(analysis, x) for x in found.tolist()]),
             ("recovery", [_percent(share) for share in recovery.tolist()]),
             ("note", [_joined(said, fault) for said, (_, fault) in zip(verdicts, controls, strict=True)]),
@@ -279,16 +275,14 @@ def _result_cells(analysis: Analysis, result: SampleResult, limited: bool) -> tu
     words = dict(zip(kinds, map(_BRIEFLY.get, kinds, result.flags), strict=True))
     if "unreached" in words and not analysis.fit.spec.linear and _bound(result) is not None:
         words["unreached"] = "beyond the asymptote"
+    also = [f"also {each.text}" for each in others if each is not None]
     if not limited or (bound := _bound(result)) is None:
-        return (
-            x,
-            low,
-            high,
-            _joined(*words.values(), *(f"also {each.text}" for each in others if each is not None)),
-        )
-    # The first flag is the reason for the bound, and the others are about an interval that is not shown.
+        return x, low, high, _joined(*words.values(), *also)
+    # The first flag is the reason for the bound. Those about the interval go, as it is not shown.
     reason = words[kinds[0]]
-    return bound, None, None, reason if x is None or kinds[0] == "below_lod" else f"{reason} ({x.text})"
+    if x is not None and kinds[0] != "below_lod":
+        reason += f" ({x.text})"
+    return bound, None, None, _joined(reason, *also, words.get("unread", ""))
 
 
 def _x(analysis: Analysis, x: float | None, width: float | None = None) -> Shown | None:

@@ -99,12 +99,18 @@ def test_excluding_what_failed_does_not_pass_the_run(analysed):
 
 def test_a_reading_that_overflowed_fails(analysed):
     columns = run()
-    columns["area"][13] = columns["area"][18] = columns["area"][19] = columns["area"][28] = columns["area"][
-        29
-    ] = "OVRFLW"
+    for row in (13, 18, 19, 21, 28, 29):
+        columns["area"][row] = "OVRFLW"
     analysis = analysed(columns, *FLAGS)
     assert (analysis.acceptance.standards.count, analysis.acceptance.qcs.count) == ((13, 14), (4, 6))
-    assert analysis.run_failed and "spill" in " ".join(page(analysis).tables["Samples"].notes)
+    river, *_, spill = csv.DictReader(io.StringIO(BY_NAME["samples"].render(analysis).decode()))
+    assert (river["run"], river["readings"], river["flags"]) == ("FAILED", "1", "1 reading unusable")
+    assert (spill["label"], spill["result"], spill["flags"]) == ("spill", "", "2 readings unusable")
+    assert page(analysis).tables["Samples"].rows[-1][-1] == "2 readings unusable"
+
+
+def test_what_if_points_do_not_pass_a_run_in_silence(analysed):
+    assert analysed(run(), *FLAGS, "--add", "50,50030").run_text.startswith("With the what-if points")
 
 
 def test_an_excluded_replicate_leaves_its_sample(analysed):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from engine.caching import lazy
+from engine.errors import InputError
 from engine.models.expression import Expression, parse
 from engine.models.named_curves import CURVES
 from tuiapp.reports.analysis import Analysis
@@ -71,9 +72,8 @@ class ExportedCurve(Exported):
         if self.family != "l2" and self.family not in CORNERS:
             raise self.refusal(tool)
         if names := self.fit.undetermined.names:
-            raise self.refusal(
-                tool, f"the data do not determine {', '.join(names)}, so it would end elsewhere"
-            )
+            message = f"the data do not determine {', '.join(names)}, so {tool} would end elsewhere"
+            raise InputError(message, "no_equivalent", tool=tool)
         super().check(tool)
 
 

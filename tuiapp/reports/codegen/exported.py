@@ -32,6 +32,11 @@ _LEAST_WIDTH, _MOST_WIDTH, _MOST_OFFSET = 1e-3, 1e5, 100
 class Exported:
     analysis: Analysis
 
+    def __post_init__(self) -> None:
+        if self.fit.spec.share:
+            message = "a script holds one group's rows, and this fit shares parameters with the others"
+            raise InputError(f"{message}; the command export repeats it", "no_equivalent")
+
     @property
     def fit(self) -> Fit:
         return self.analysis.fit
@@ -105,8 +110,6 @@ class Exported:
     def check(self, tool: str) -> None:
         """Refuse what no other tool can repeat."""
         fit = self.fit
-        if fit.spec.share:
-            raise self.refusal(tool, "it is one part of a fit to all the groups")
         if fit.spec.linear and self._has_constant_column():
             message = f"a predictor is constant, which {tool} treats differently: leave it out"
             raise InputError(message, "no_equivalent", tool=tool)
@@ -131,9 +134,7 @@ class Exported:
             message += " on a curve"
         if why:
             message += f": {why}"
-        if not spec.share:
-            message += "; the python export repeats it"
-        return InputError(message, "no_equivalent", tool=tool)
+        return InputError(f"{message}; the python export repeats it", "no_equivalent", tool=tool)
 
     def heading(self) -> list[str]:
         """Comment lines. The first two hold nothing from the file, since Python reads an encoding there."""

@@ -1,6 +1,5 @@
 """Python that repeats a fit. A linear model's script leaves `intercept` and `coef` in the user's units."""
 
-from engine.errors import InputError
 from engine.models.named_curves import CURVES
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.codegen.exported import CORNERS, POINTS_FILE, Exported, literals, paragraphs
@@ -13,11 +12,6 @@ _TIGHT = ["tol=1e-13", "max_iter=1_000_000"]
 
 def with_engine(analysis: Analysis) -> str:
     exported = Exported(analysis)
-    if analysis.fit.spec.share:
-        message = (
-            "this is one part of a fit to all the groups, which engine.fit_groups or the command repeats"
-        )
-        raise InputError(message, "no_equivalent", tool="python")
     spec, weighted = analysis.fit.asked, analysis.sample.weights is not None
     options = spec.changed()
     if weighted:  # the script's weights already hold any rule

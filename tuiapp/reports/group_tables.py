@@ -25,11 +25,18 @@ _MOST_FAILED_RUNS, _MOST_COMPARED = 10, 24
 
 
 def grids(results: Sequence[GroupResult]) -> list[Grid]:
-    """The table of groups, then their differences if they share parameters or are few enough to compare."""
+    """The table of groups, then their differences where those can be told."""
     fitted = {name: analysis for name, analysis, _ in results if analysis}
-    if len(fitted) < 2 or (len(fitted) > _MOST_COMPARED and not next(iter(fitted.values())).fit.spec.share):
-        return [group_grid(results)]
-    return [group_grid(results), _contrast_grid(fitted)]
+    if len(fitted) > 1 and _are_comparable([analysis.fit for analysis in fitted.values()]):
+        return [group_grid(results), _contrast_grid(fitted)]
+    return [group_grid(results)]
+
+
+def _are_comparable(fits: Sequence[Fit]) -> bool:
+    """If they share parameters; or if they are few, have intervals, and are not polynomials."""
+    if fits[0].spec.share:
+        return True
+    return len(fits) <= _MOST_COMPARED and fits[0].asked.degree == 1 and fits[0].inference is not None
 
 
 def _contrast_grid(analyses: dict[str, Analysis]) -> Grid:

@@ -102,7 +102,9 @@ def fit_record(analysis: Analysis, invert: bool = False, verdict: bool = True) -
 
 def group_records(results: Sequence[GroupResult], dataset: Dataset, invert: bool = False) -> list[Record]:
     records = []
-    differences = contrasts({name: analysis.fit for name, analysis, _ in results if analysis})
+    # Where each group chooses its own degree, their coefficients are not the same quantities.
+    fits = {name: each.fit for name, each, _ in results if each and each.fit.asked.degree != "cv"}
+    differences = contrasts(fits)
     for name, analysis, error in results:
         if analysis:
             record = fit_record(analysis, invert, verdict=False)

@@ -111,7 +111,7 @@ def sample_columns(analysis: Analysis, found: Sequence[ReadBack]) -> list[Headed
         ("n", [each.readings for each in results]),
         (y_name(analysis), as_written([each.y for each in results], like=readings)),
         ("CV", [_percent(each.cv) for each in results]),
-        ("dilution", as_written([each.dilution for each in results])),
+        ("dil", as_written([each.dilution for each in results])),
         (x_name(analysis), x),
         ("low", low),
         ("high", high),
@@ -122,7 +122,7 @@ def sample_columns(analysis: Analysis, found: Sequence[ReadBack]) -> list[Headed
 
 def sample_grid(columns: Sequence[Headed], notes: Iterable[str], keys: Sequence[Hashable]) -> Grid:
     """Without the count and the dilution where they are all 1."""
-    kept = [(name, cells) for name, cells in columns if name not in ("n", "dilution") or set(cells) != {1}]
+    kept = [(name, cells) for name, cells in columns if name not in ("n", "dil") or set(cells) != {1}]
     return Grid.of(kept, list(dict.fromkeys(notes)), keys)
 
 
@@ -150,7 +150,7 @@ def sample_notes(analysis: Analysis, found: Sequence[ReadBack]) -> list[str]:
     else:
         notes = ["Low and high bound the 95% interval for one reading."]
     if any(each.result.dilution != 1 for each in found):
-        notes.append("Results, and any limits that stand for them, are multiplied by the dilution.")
+        notes.append("Results, and any limits that stand for them, are multiplied by the dilution (dil).")
     kinds = {flag.kind for each in found for flag in each.result.flags}
     if calibration.rule and kinds & {"below_range", "above_range"}:
         notes.append(f"Out of range, the {analysis.dataset.choice.weights} rule is a guess.")
@@ -170,7 +170,7 @@ def qcs(analysis: Analysis) -> Grid:
             ("QC", [_name(each) for each, _ in controls]),
             (x_name(analysis), as_written(known.tolist())),
             (y_name(analysis), as_written([each.reading for each, _ in controls])),
-            ("dilution", as_written(dilutions.tolist())),
+            ("dil", as_written(dilutions.tolist())),
             ("read back", [_x(analysis, x) for x in found.tolist()]),
             ("recovery", [_percent(share) for share in recovery.tolist()]),
             ("note", [_joined(said, fault) for said, (_, fault) in zip(verdicts, controls, strict=True)]),

@@ -88,3 +88,12 @@ def test_shared_curves_give_the_ratio_of_ec50_and_the_test(opened, analysed):
     alone = analysed(COMPOUNDS, *flags, "--group", "b")
     assert alone.fit.params["ec50"].value == pytest.approx(second["params"]["ec50"]["value"])
     assert "The groups share" in text.fit_text(alone)
+
+
+def test_groups_may_choose_different_degrees(opened):
+    columns = COMPOUNDS | {"od": np.r_[X * X / 50, X] + NOISE.ravel()}
+    workspace, dataset = opened(columns, "--by", "g", "--degree", "cv")
+    results = list(fit_groups(workspace, dataset))
+    assert [record["degree"] for record in json.loads(BY_NAME["json"].render_groups(results))] == [2, 1]
+    (table,) = group_tables.grids(results)
+    assert table.rows[table.keys.index("b")][table.headings.index("dose^2")] is None

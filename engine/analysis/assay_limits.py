@@ -86,7 +86,14 @@ def _weights(calibration: Calibration) -> Callable[[Floats], Floats | None]:
     if calibration.rule is not None:
         rule, lowest = calibration.rule, standards[standards > 0].min()
         return lambda x: rule(np.maximum(x, lowest))
-    if fit.observations.prior is None or fit.spec.weights is not None:
+    if (weighting := fit.weighting) is not None:
+
+        def own(x: Floats) -> Floats:
+            return weighting(calibration.columns(x), None)
+
+        # The fit applies its own rule, so this is only the factor that holds that back.
+        return lambda x: (own(np.maximum(x, calibration.range[0])) / own(x)).clip(None, 1)
+    if fit.observations.prior is None:
         return lambda x: None
     levels, level = np.unique(standards, return_inverse=True)
     variances = np.bincount(level, 1 / fit.observations.prior) / np.bincount(level)

@@ -109,7 +109,9 @@ def _verdict(analysis: Analysis) -> list[Part]:
 
 
 def _read_back(analysis: Analysis) -> dict[str, list[Part]]:
-    if analysis.calibration is None or not (analysis.reads_back or len(analysis.sample) <= MOST):
+    """A short line may be a calibration with nothing to read yet. A curve, so flat at its ends, seldom is."""
+    short_line = analysis.fit.spec.linear and len(analysis.sample) <= MOST
+    if analysis.calibration is None or not (analysis.reads_back or short_line):
         return {}
     page = run_page.page(analysis)
     sections: dict[str, list[Part]] = {title: [grid] for title, grid in page.tables.items()}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from engine.digits import aligned, number
+from engine.digits import aligned, brief, number
 
 Cell = str | int | float | None
 Headed = tuple[str, Sequence[Cell]]
@@ -49,7 +49,7 @@ def as_written(values: Sequence[float], like: Sequence[float] | None = None) -> 
     exact = (places for places in range(7) if all(round(x, places) == x and abs(x) < 1e15 for x in given))
     places = next(exact, None)
     return [
-        None if math.isnan(x) else Shown(x, number(x, 6) if places is None else f"{x:.{places}f}")
+        None if math.isnan(x) else Shown(x, brief(x, 6) if places is None else f"{x:.{places}f}")
         for x in values
     ]
 

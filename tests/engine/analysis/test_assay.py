@@ -74,6 +74,8 @@ def test_a_weight_rule_does_not_give_a_blank_no_noise():
     ruled = limits(Calibration(fit, rule=lambda x: x**-2))
     assert ruled.lod_ich == pytest.approx(3.3 * fit.sigma_at([1], 1)[0] / fit.coef[0])
     assert limits(fit).lod == pytest.approx(ruled.lod)
+    of_fitted = engine.fit(X, 2 * X * (1 + 0.03 * noise(14)), weights="1/y2", **CLASSICAL)
+    assert limits(of_fitted).lod == pytest.approx(ruled.lod, rel=0.05)
 
 
 def test_there_are_no_limits_without_a_zero_or_a_band():

@@ -9,7 +9,9 @@ from engine.arrays import Data, Floats
 from engine.errors import InputError
 from engine.fitting import Job
 from engine.losses import L2, LOSSES
+from engine.results.fit import Fit
 from engine.selection.cross_validation import Refitter
+from engine.selection.groups import fit_each
 from engine.spec import Spec
 
 #: The true curves on −1.5 ≤ x ≤ 1.5: the intercept, then the coefficients of x, x², …
@@ -17,6 +19,8 @@ CURVES = {"line": (1.0, 2.0), "parabola": (0.0, 0.0, 1.0), "cubic": (1.0, -2.0, 
 TAILS = ("normal", "heavy")
 REACH = 1.5
 MAX_ROWS = 1_000_000
+#: Enough samples to be fitted as one stack, and few enough that the first picture comes soon.
+_DRAWS_AT_ONCE = 10
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,7 @@ class Decomposition:
 def bias_variance(
     scenario: Scenario, spec: Spec, over: str, values: Sequence[float], repeats: int = 40
 ) -> Iterator[Decomposition]:
-    """Refit with fresh noise at the sample's x, and yield the decomposition after each from the second on.
+    """Refit with fresh noise at the sample's x, and yield the decomposition after every few draws.
 
     Each draw of noise is used with both signs. In the mean of the two fits most of their variance cancels,
     and for least squares all of it, so a small bias is not lost in the simulation's own noise.
@@ -109,34 +113,40 @@ def bias_variance(
     truth, rng = scenario.truth(at), np.random.default_rng(scenario.seed)
     specs = [spec.replace(**{over: value}) for value in values]
 
-    def misses(again: int) -> Floats:
-        data, design, guesses = Data.of(*scenario.sample(again)), None, []
-        for option in specs:
-            job = Job(data, option, design=design)
-            design = job.design
-            guesses.append(job.fit().predict(at))
-        return np.array(guesses) - truth
+    def misses(draws: range) -> Floats:
+        """Shape (draws, the two signs, values, x)."""
+        samples = {again: Data.of(*scenario.sample(again)) for draw in draws for again in (draw, -draw)}
+        guesses = np.array(
+            [[_fitted(fit).predict(at) for fit in fit_each(samples, each).values()] for each in specs]
+        )
+        found: Floats = (guesses - truth).swapaxes(0, 1)
+        return found.reshape(len(draws), 2, len(specs), len(at))
 
-    means, within, tests = [], [], []
-    for count in range(1, repeats + 1):
-        pair = np.array([misses(count), misses(-count)])
-        means.append(pair.mean(axis=0))
-        within.append(pair.var(axis=0).mean(axis=1))
-        tests.append(((pair - scenario.errors(rng, len(at))) ** 2).mean(axis=(0, 2)))
-        if count > 1:
-            between = np.var(means, axis=0, ddof=1).mean(axis=1)
-            # The mean of a few pairs still has some of their variance, which is no part of the bias.
-            bias2 = ((np.mean(means, axis=0) ** 2).mean(axis=1) - between / count).clip(0, None)
-            yield Decomposition(
-                over,
-                tuple(values),
-                bias2,
-                between + np.mean(within, axis=0),
-                scenario.noise**2,
-                np.mean(tests, axis=0),
-                np.std(tests, axis=0, ddof=1) / count**0.5,
-                count / repeats,
-            )
+    pairs = np.empty((0, 2, len(specs), len(at)))
+    fresh = scenario.errors(rng, repeats * len(at)).reshape(repeats, 1, 1, len(at))
+    while (count := len(pairs)) < repeats:
+        pairs = np.concatenate([pairs, misses(range(count + 1, min(count + _DRAWS_AT_ONCE, repeats) + 1))])
+        count, means = len(pairs), pairs.mean(axis=1)
+        between = means.var(axis=0, ddof=1).mean(axis=1)
+        # The mean of a few pairs still has some of their variance, which is no part of the bias.
+        bias2 = ((means.mean(axis=0) ** 2).mean(axis=1) - between / count).clip(0, None)
+        tests = ((pairs - fresh[:count]) ** 2).mean(axis=(1, 3))
+        yield Decomposition(
+            over,
+            tuple(values),
+            bias2,
+            between + pairs.var(axis=1).mean(axis=(0, 2)),
+            scenario.noise**2,
+            tests.mean(axis=0),
+            tests.std(axis=0, ddof=1) / count**0.5,
+            count / repeats,
+        )
+
+
+def _fitted(result: Fit | InputError) -> Fit:
+    if isinstance(result, InputError):
+        raise result
+    return result
 
 
 @dataclass(frozen=True, eq=False)

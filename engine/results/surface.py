@@ -147,11 +147,18 @@ class _Curved(Coefficients):
 
 
 def coefficients(fit: Step) -> Coefficients:
-    with np.errstate(all="ignore"):
-        found = _Curved(fit, fit.function) if isinstance(fit.function, Curve) else _Linear(fit)
-    if len(found.names) < 2:
+    if fit.spec.share:
+        raise InputError(
+            "with shared parameters one group has no objective of its own", "conflict", option="share"
+        )
+    if fit.delta == 0:
+        raise InputError("the fit is exact, so its δ is zero and its objective has no contours", "exact")
+    curve = fit.function if isinstance(fit.function, Curve) else None
+    count = len(curve.theta) if curve else len(fit.polynomial.layout[0]) + fit.spec.intercept
+    if count < 2:
         raise InputError("this fit has only one coefficient, and contours need two", "one_coefficient")
-    return found
+    with np.errstate(all="ignore"):
+        return _Curved(fit, curve) if curve else _Linear(fit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,6 +197,13 @@ class Surface:
     @property
     def answer_loss(self) -> float:
         return float(self.loss(*self.path[:, -1:])[0])
+
+    @property
+    def penalised(self) -> tuple[bool, ...]:
+        """Whether the penalty acts on each of the two."""
+        if self.penalty is None:
+            return False, False
+        return tuple((self.penalty.l1 + self.penalty.l2 > 0).tolist())
 
     def cost(self, a: Floats, b: Floats) -> Floats:
         """The penalty at each pair of values."""

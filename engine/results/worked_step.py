@@ -18,6 +18,10 @@ from engine.results.step import Step
 
 #: The most coefficients whose sums are worked out: more could not be read.
 MOST_COEFFICIENTS = 12
+#: A difference between two fits of this share of a typical residual shows in no digit.
+_UNSEEN = 1e-6
+#: A residual of no more than this many rounding errors is zero.
+_ROUNDINGS = 8
 
 
 @dataclass(frozen=True)
@@ -115,6 +119,14 @@ class WorkedStep:
         return Scaling(source, step.delta, median, self._state.scale, step.loss.tuning)
 
     @lazy
+    def followed(self) -> bool:
+        """Whether the run went where the weighted sums lead, to the digits that anyone would check."""
+        if self.after is None or self.after.kind == "textbook":
+            return True
+        state = self._state
+        return state.tangent.size(self.after.function.theta - state.textbook) <= _UNSEEN * state.unit
+
+    @lazy
     def _weights(self) -> Floats:
         factor = self._observations.factor
         return self._state.weights if factor is None else self._state.weights * factor**2
@@ -124,11 +136,26 @@ class WorkedStep:
         """Each given row's weight in the sums: the loss's, times the prior weight scaled to mean 1."""
         return self._observations.scatter(self._weights, 0)
 
+    def _scaled(self, refitted: bool) -> Floats:
+        state = self._state
+        r = state.problem.residuals(self.after.function.theta) if refitted and self.after else state.r
+        return np.where(np.abs(r) <= _ROUNDINGS * state.problem.rounding(state.theta), 0.0, r)
+
+    def residuals(self, refitted: bool, weighted: bool = False) -> Floats:
+        """Each given row's residual, or the `weighted` one that δ applies to; NaN if it does not count."""
+        r = self._scaled(refitted)
+        return self._observations.scatter(
+            r if weighted or self.step.classes else self._observations.unweighted(r), np.nan
+        )
+
     def _pulls(self, refitted: bool) -> Floats:
         state, factor = self._state, self._observations.factor
-        psi = state.psi
-        if refitted and self.after is not None:
-            psi = psi + state.weights * (state.problem.residuals(self.after.function.theta) - state.r)
+        r = self._scaled(refitted)
+        psi = state.psi + state.weights * (r - state.r)
+        if self.step.status == "exact_fit":  # what is left of any pull is rounding
+            psi = np.zeros(len(r))
+        elif not self.step.loss.kinked and not self.step.classes:
+            psi[r == 0] = 0
         return psi if factor is None else psi * factor
 
     def pulls(self, refitted: bool) -> Floats:

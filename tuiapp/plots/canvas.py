@@ -96,7 +96,7 @@ def _placed(axis: Axis, most: int) -> list[tuple[float, str]]:
 
 
 def _body(chart: Chart, pen: Pen, labels: dict[int, str], left: int, width: int, rows: int) -> Drawn:
-    """The cells and the y axis. Its name stands at the top, or else in the legend if the labels need it."""
+    """The cells and the y axis. Its name stands in the top row, or else in the legend if it is needed."""
     columns = width - left - 1
     if rows < 2 or columns < 4:
         return Drawn(chart, [], [])
@@ -104,9 +104,11 @@ def _body(chart: Chart, pen: Pen, labels: dict[int, str], left: int, width: int,
     if chart.y.name:
         title = pen.spell(f"↑ {chart.y.title}")
         name = title if chart.y.offset else pen.cut(title, 2 * columns // 3)
-        if cells.is_free(0, rows - 1, cell_len(name)):
-            cells.write(name, "", 0, rows - 1)
-        elif chart.y.offset:
+        size = cell_len(name)
+        start = next((at for at in range(columns - size + 1) if cells.is_free(at, rows - 1, size)), None)
+        if start is not None:
+            cells.write(name, "", start, rows - 1)
+        elif chart.y.offset or chart.y.name not in chart.title:
             legend.insert(0, [(title, "")])
     cells.name_traces()
     lines = [

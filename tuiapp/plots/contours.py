@@ -36,9 +36,8 @@ def contour_chart(surface: Surface, names: tuple[str, str], logged: tuple[bool, 
             [Trace(contours(surface.loss, surface.levels), "dim", name="objective", plain=".")],
         )
     else:
-        title, rules = "Loss against penalty", [(0.0, "", "dim")]
+        title, rules = "Loss against penalty", [(0.0, "", "dim")] if surface.penalised[0] else []
         traces = [
-            Trace(level(0), "dim", 3, plain="."),
             Trace(contours(surface.loss, surface.levels), "dim", 2, plain="."),
             Trace(contours(surface.loss, [surface.answer_loss]), "good", label="equal loss", plain="o"),
             Trace(
@@ -48,6 +47,8 @@ def contour_chart(surface: Surface, names: tuple[str, str], logged: tuple[bool, 
                 plain="#",
             ),
         ]
+        if surface.penalised[1]:
+            traces.insert(0, Trace(level(0), "dim", 3, plain="."))
     at = min(at, len(a) - 1)
     traces += [
         Trace(Segments(a[at:], b[at:]), "accent", 2),

@@ -17,6 +17,8 @@ from tuiapp.plots.scene import Scene
 LOSS_PAGES = ("ρ, the loss", "ψ, the pull", "the weight")
 #: The plot of a convex loss reaches this many times δ. A redescending one is flat by this many scales.
 _CONVEX_REACH, _FLAT_BY = 4.5, 9
+#: An early step's δ can be far above the last one's. The plot then reaches this many times it.
+_LEAST_REACH = 2
 #: A kinked loss's weight is drawn level within this share of a typical residual, as it is unbounded at zero.
 _KINK_WIDTH = 0.2
 
@@ -29,7 +31,8 @@ def loss_chart(scene: Scene, step: Step, page: int) -> Chart:
     last = scene.ends[-1] if scene.ends else step
     size = np.abs(last.points().scaled[thinned(last.n, 2000)])
     corners = _CONVEX_REACH if loss.convex else _FLAT_BY / (loss.tuning or 1)
-    reach = max(3 * float(np.median(size)), corners * min(last.delta or 0, float(size.max()))) or 1.0
+    reach = max(3 * float(np.median(size)), corners * min(last.delta or 0, float(size.max())))
+    reach = max(reach, _LEAST_REACH * min(step.delta or 0, float(size.max()))) or 1.0
     function = (loss.rho, loss.psi, loss.weight)[page]
     delta = _KINK_WIDTH * step.typical_residual if loss.kinked and page == 2 else step.threshold
 
@@ -69,11 +72,14 @@ def convergence_chart(steps: Sequence[Step], at: int, page: int) -> Chart:
     k = np.arange(len(steps), dtype=float)
     values = np.array([step.objective if page == 0 else step.change or np.nan for step in steps])
     x = replace(Axis.over("iteration", k), whole=True)
-    y = Axis.over(("objective", "change of the fit")[page], values, log=page == 1)
+    measured = ("objective", "change of the fit")[page]
+    y = Axis.over("", values, log=page == 1)
     plain = np.array([step.kind in ("start", "textbook") for step in steps])
     dots = Dots(k, values, [("◆", "warn"), ("●", "accent")], plain.astype(int))
     legend = [entry("●", "accent", "textbook step")]
     if not plain.all():
         legend.append(entry("◆", "warn", "other"))
     trace = Trace(Segments(k, values), "faint accent")
-    return Chart("Convergence", x, y, [trace], [dots], (), legend, spot=(float(at), float(values[at])))
+    return Chart(
+        f"Convergence: {measured}", x, y, [trace], [dots], (), legend, spot=(float(at), float(values[at]))
+    )

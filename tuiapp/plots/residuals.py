@@ -26,7 +26,7 @@ ZERO_LINE = Trace(level(0), "accent", glyph="─")
 
 
 def residual_name(step: Step) -> str:
-    return "1 − margin" if step.classes else "√w·residual" if step.weighted else "residual"
+    return "1 − margin" if step.classes else "√p·residual" if step.weighted else "residual"
 
 
 def close_up(scene: Scene, step: Step, over: Chart) -> Chart:

@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.analysis.adequacy import beats, simplest
-from engine.analysis.candidates import LOGARITHM, Candidate, candidates
-from engine.arrays import Floats, thinned
-from engine.errors import InputError
+from engine.analysis.candidates import LOGARITHM, Candidate, compare_shapes
+from engine.arrays import Floats
+from engine.errors import InputError, Notice
 from engine.progress import Progress
-from engine.results.fit import Fit
 from tuiapp.plots.chart import Chart, Trace, fit_trace
 from tuiapp.plots.fits import fit_chart
 from tuiapp.plots.scene import Scene
@@ -22,42 +20,26 @@ from tuiapp.session.solving import Run
 from tuiapp.session.studies import Study, of_answer
 from tuiapp.views.view import Table, View
 
-#: Enough rows to tell shapes apart, and few enough to fit them all in a moment.
-_MOST_ROWS = 2000
-
 
 @dataclass(frozen=True, eq=False)
 class Compared:
     shapes: list[Candidate]
-    #: The place of the simplest that no other beats, or else of the first.
+    #: The place of the simplest that fits, or else of the first.
     best: int
     grid: Grid
 
-
-def _finding(fit: Fit, best: Fit | None) -> str:
-    if fit is best:
-        return "the simplest that none beats"
-    if best is not None and beats(best, fit):
-        return "fits worse"
-    if names := fit.undetermined.names:
-        return f"{', '.join(names)} undetermined"
-    return "swings between the points" if fit.wild else "not shown to be worse"
-
-
-def _compared(shapes: Sequence[Candidate], x_name: str) -> Compared:
-    fits = [shape.fit for shape in shapes]
-    best = simplest(fits)
-    findings = [_finding(fit, best) for fit in fits]
-    columns: list[Headed] = [
-        ("shape", [f"log10({x_name})" if shape.name == LOGARITHM else shape.name for shape in shapes]),
-        ("parameters", [shape.size for shape in shapes]),
-        ("scatter", [fit.scale for fit in fits]),
-        ("finding", findings),
-    ]
-    grid = Grid.of(
-        columns, ["Scatter is the scale of the residuals. More parameters can lower it by chance."]
-    )
-    return Compared(list(shapes), fits.index(best) if best else 0, grid)
+    @classmethod
+    def of(cls, found: Sequence[tuple[Candidate, Notice]], x_name: str) -> "Compared":
+        shapes, standings = [shape for shape, _ in found], [standing for _, standing in found]
+        columns: list[Headed] = [
+            ("shape", [f"log10({x_name})" if shape.name == LOGARITHM else shape.name for shape in shapes]),
+            ("parameters", [shape.size for shape in shapes]),
+            ("scatter", [shape.fit.scale for shape in shapes]),
+            ("finding", standings),
+        ]
+        notes = ["Scatter is the scale of the residuals. More parameters can lower it by chance."]
+        best = next((place for place, standing in enumerate(standings) if standing.kind == "simplest"), 0)
+        return cls(shapes, best, Grid.of(columns, notes))
 
 
 class Candidates(View):
@@ -76,14 +58,11 @@ class Candidates(View):
         return ("plot", "table", "settings")
 
     def study(self, run: Run) -> Study | None:
-        def work(analysis: Analysis, _: Progress) -> Iterator[Compared]:
-            data = analysis.sample.data
-            shapes = list(candidates(data.take(thinned(len(data.y), _MOST_ROWS)), analysis.fit.spec))
-            if not shapes:
-                raise InputError(
-                    f"{data.names[0]} has too few distinct values to compare shapes", "too_few_values"
-                )
-            yield _compared(shapes, data.names[0])
+        def work(analysis: Analysis, progress: Progress) -> Iterator[Compared]:
+            name = analysis.dataset.names[0]
+            if not (found := compare_shapes(analysis.sample.data, analysis.fit.spec, progress)):
+                raise InputError(f"{name} has too few distinct values to compare shapes", "too_few_values")
+            yield Compared.of(found, name)
 
         return of_answer(run, self.name, work)
 
@@ -106,7 +85,9 @@ class Candidates(View):
         if scene.log is None and shapes[self.result.best].name == LOGARITHM:
             log = (True, False)
         points = fit_chart(replace(scene, step=None, log=log))
-        now = Trace(scene.along(scene.step.predict), "dim", 2, name="the fit in use", if_hidden="in use")
+        now = Trace(
+            scene.along(scene.step.predict), "dim", 2, name="the fit in use", if_hidden="≈ the fit in use"
+        )
         title = f"{scene.sample.dataset.y_name} as {self.result.grid.rows[row][0]}"
         return replace(points, title=title, traces=[now, fit_trace(scene.along(predict), "")])
 

@@ -12,6 +12,7 @@ from tuiapp.plots.contours import contour_chart
 from tuiapp.plots.scene import Scene
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.grid import Grid
+from tuiapp.session.session import Session
 from tuiapp.session.solving import Run
 from tuiapp.session.studies import Study, of_answer
 from tuiapp.views.in_time import from_start, line_names
@@ -40,6 +41,10 @@ class Downhill(View):
     _chosen: tuple[str, str] | None = None
     #: The last result, so that the table of coefficients stays while the next pair is worked out.
     _last: Found | None = None
+
+    @classmethod
+    def applies(cls, session: Session) -> bool:
+        return not session.workspace.spec.share
 
     def _many(self) -> bool:
         step = self.session.shown
@@ -111,8 +116,10 @@ class Downhill(View):
         if found.surface.penalty is None:
             at = " at the last δ" if spec.uses("delta") and spec.delta == "auto" else ""
             text = f"Each ring joins fits of equal objective{at}."
-        elif not found.surface.penalty.l1.all() and not found.surface.penalty.l2.all():
+        elif not all(found.surface.penalised):
             text = "The answer has the least loss for its penalty."
+        elif not found.surface.path[:, -1].any():
+            text = "Both are zero, so the diamond has shrunk to a point."
         elif spec.alpha:
             text = "A ring often meets the diamond at a corner: one is zero."
         else:

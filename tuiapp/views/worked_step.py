@@ -12,8 +12,17 @@ from tuiapp.plots.fits import fit_chart
 from tuiapp.plots.pulls import pull_chart
 from tuiapp.plots.scene import Scene
 from tuiapp.views.in_time import from_start
-from tuiapp.views.view import Text, View
-from tuiapp.views.working import Working
+from tuiapp.views.view import Text, Verbatim, View
+from tuiapp.views.working.layout import working
+from tuiapp.views.working.sheet import Sheet, noun
+
+#: What the run did when it did not go where the sums lead.
+_INSTEAD = {
+    "damped": "goes part of the way, as a whole step would overshoot",
+    "accelerated": "goes further than these sums, to save steps",
+    "exact finish": "goes straight to where such steps lead",
+    "restart": "goes on from a better curve, found by a search",
+}
 
 
 class WorkedStepView(View):
@@ -87,10 +96,24 @@ class WorkedStepView(View):
     def text(self, scene: Scene, width: int) -> tuple[str, Text] | None:
         if (shown := self._shown(scene)) is None:
             return None
-        working = Working(*shown, self.session.cursor, self.pen, width)
-        return working.title, working.lines(self.height)
+        sheet, k = Sheet(*shown, self.pen, width), shown[1].step.iteration
+        title = f"Iteration {k} → {k + 1}: {'refit' if self.refitted else 'reweigh'}"
+        if sheet.step.status:
+            title = f"Iteration {k}: the answer"
+        return title, [Verbatim(working(sheet, self.session.cursor, self.height))]
 
     def note(self, scene: Scene) -> Line | None:
         if (shown := self._shown(scene)) is None:
             return None
-        return [(Working(*shown, None, self.pen, 0).sentence, "dim")]
+        worked = shown[1]
+        fit = noun(worked.step)
+        if worked.step.status:
+            text = f"The answer: reweighing no longer moves the {fit}. r goes back to the start."
+        elif not self.refitted:
+            text = f"Reweigh: the {fit} is held, and each residual r gives a weight w. n refits."
+        elif worked.after and not worked.followed and not worked.step.spec.share:
+            text = f"Refit: here the run {_INSTEAD[worked.after.kind]}."
+        else:
+            until = "pulls balance the penalty" if worked.step.spec.lam else "the pulls w·r balance"
+            text = f"Refit: with the weights held, the {fit} moves until {until}."
+        return [(text, "dim")]

@@ -55,7 +55,7 @@ def _given(options: Namespace) -> dict[str, Any]:
 
 def _freed(saved: Choice, given: dict[str, Any]) -> dict[str, Any]:
     """A saved y or x gives way to a flag that has another use for its column."""
-    taken = {given.get(name) for name in ("y", "weights", "by", "dilution")} | set(given.get("x", ()))
+    taken = {*map(given.get, ("y", "by", "dilution")), *given.get("x", ()), *given.get("weights", ())}
     return {
         "y": None if saved.y in taken else saved.y,
         "x": tuple(name for name in saved.x if name not in taken),

@@ -197,7 +197,7 @@ def _columns(parser: ArgumentParser) -> None:
     add("-y", metavar="COLUMN", action="append", help="the response; repeat it for replicates side by side")
     add("-x", metavar="COLUMN", action="append", help="a predictor; repeatable")
     rules = ", ".join(["1/x", "1/x2", *OPTIONS["weights"].words])
-    add("--weights", metavar="COLUMN", help=f"prior weights: a column, or {rules}")
+    add("--weights", metavar="COLUMN", action="append", help=f"prior weights: a column, or {rules}")
     add("--by", metavar="COLUMN", help="fit each group of this column on its own")
     add("--group", metavar="NAME", help="with --by, take only this group")
 

@@ -81,7 +81,7 @@ class Field:
     def set(self, session: Session, value: Any, merge: bool = False) -> None:
         """A value, or its text. Raises InputError, changing nothing, for a bad one."""
         if isinstance(value, str):
-            spelt = {self.spell(each): each for each in self.choices(session)}
+            spelt = {self.spell(each): each for each in (self.value(session), *self.choices(session))}
             text = value.strip()
             value = spelt.get(text, None if text.lower() in ("", self.unset) else text)
         try:

@@ -18,6 +18,11 @@ from tuiapp.tables.weights import RULES
 __all__ = ["DEGREE", "DELTA", "LAM", "LOSS", "MODEL", "PENALTY", "SIMULATED", "WEIGHTS", "Field"]
 __all__ += ["all_fields", "fields_of", "resample"]
 
+#: Values within this ratio are the same round value, so that a nudge always moves on.
+_SAME = 1.001
+#: Below this, on standardised predictors, λ changes nothing that can be seen.
+_FIRST_LAM = 1e-3
+
 #: What people call each setting, for the palette's search.
 _WORDS = {
     "loss": "robust, estimator, method, least squares, OLS, biweight, bisquare, median, LAD",
@@ -61,14 +66,15 @@ def next_round(value: float, by: int, factors: Sequence[float] = (1, 1.5, 2, 3, 
     power = math.floor(math.log10(value))
     values = [float(f"{factor}e{p}") for p in range(power - 1, power + 2) for factor in factors]
     if by > 0:
-        return min(x for x in values if x > value * 1.001)
-    return max(x for x in values if x < value / 1.001)
+        return min(x for x in values if x > value * _SAME)
+    return max(x for x in values if x < value / _SAME)
 
 
 def _lam(session: Session, value: float, by: int) -> float:
     """λ leaves zero where it starts to matter, which for a lasso depends on y's units."""
     scale = session.shown and session.shown.scale
-    first = next_round(1e-3 * (scale if scale and session.workspace.spec.alpha else 1) * 0.99, 1, (1,))
+    unit = scale if scale and session.workspace.spec.alpha else 1
+    first = next_round(_FIRST_LAM * unit / _SAME**2, 1, (1,))
     if not value:
         return first if by > 0 else 0
     return next_round(value, by, (1, 2, 5)) if by > 0 or value != first else 0

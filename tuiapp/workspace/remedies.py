@@ -1,7 +1,6 @@
 """A verdict's remedy, applied to a workspace. The engine writes x and y where the workspace has columns."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from engine.digits import brief
@@ -9,7 +8,6 @@ from engine.models.expression import parse, quoted
 from engine.options import as_text
 from engine.spec import OPTIONS
 from tuiapp.tables.dataset import Dataset
-from tuiapp.tables.weights import RULES
 from tuiapp.workspace.settings import with_options
 from tuiapp.workspace.state import Workspace
 
@@ -34,10 +32,10 @@ def named(remedy: Mapping[str, Any], dataset: Dataset) -> dict[str, Any]:
 
 def applied(remedy: Mapping[str, Any], workspace: Workspace, dataset: Dataset) -> Workspace:
     """Weights from the noise replace a rule such as 1/x, and multiply a column of weights."""
-    mended = with_options(workspace, {"x": dataset.choice.x, "y": dataset.choice.y} | named(remedy, dataset))
-    if "weights" in remedy and (column := dataset.choice.weights) and column not in RULES:
-        return replace(mended, choice=replace(mended.choice, weights=column))
-    return mended
+    options: dict[str, Any] = {"x": dataset.choice.x, "y": dataset.choice.y} | named(remedy, dataset)
+    if remedy.get("weights"):
+        options["weights"] = dataset.choice.weights, remedy["weights"]
+    return with_options(workspace, options)
 
 
 def remedy_words(remedy: Mapping[str, Any], dataset: Dataset) -> str:

@@ -44,7 +44,7 @@ class Sample:
         if group is None:
             return cls.of_rows(dataset, changes, None, np.arange(len(dataset.y)))
         if group not in dataset.group_names:
-            raise InputError(f"there is no group {group!r} in {dataset.choice.by or 'the data: name --by'}")
+            raise InputError(f"there is no group {group!r} in {dataset.choice.by or 'the data'}", "no_group")
         rows = np.flatnonzero(dataset.groups == dataset.group_names.index(group))
         return cls.of_rows(dataset, changes, group, rows)
 
@@ -102,7 +102,8 @@ class Sample:
         data = Data(self.X, self.y, self.weights, dataset.names, dataset.y_name, labels)
         data = data if self.whole else data.take(self.included)
         if data.weights is not None and not ((data.weights >= 0) & np.isfinite(data.weights)).all():
-            raise InputError(f"a what-if point lies where its {dataset.choice.weights} weight is not defined")
+            message = f"a what-if point lies where its {dataset.choice.weights} weight is not defined"
+            raise InputError(message, "what_if")
         return data
 
     @lazy

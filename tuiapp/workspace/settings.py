@@ -1,13 +1,15 @@
-"""Setting a workspace's options by name, for flags, settings and remedies alike. It imports no numpy."""
+"""Setting a workspace's options by name, for flags, settings and remedies alike."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
 from engine.errors import InputError
 from engine.spec import OPTIONS
 from tuiapp.tables.options import Choice, ReadOptions
+from tuiapp.tables.phrases import folded
+from tuiapp.tables.weights import RULES
 from tuiapp.workspace.state import LOG_AXES, Workspace
 
 READ_OPTIONS = tuple(option.name for option in fields(ReadOptions))
@@ -19,9 +21,10 @@ def option_names() -> tuple[str, ...]:
 
 
 def value_of(workspace: Workspace, name: str) -> Any:
-    """`weights` is the column or the rule, whichever is set."""
+    """`weights` is the column or the rule, whichever is set, or a pair if both are."""
     if name == "weights":
-        return workspace.choice.weights or workspace.spec.weights
+        both = workspace.choice.weights, workspace.spec.weights
+        return both if all(both) else both[0] or both[1]
     if name in OPTIONS:
         return workspace.spec.value(name)
     if name in COLUMNS:
@@ -48,7 +51,7 @@ def with_options(workspace: Workspace, options: Mapping[str, Any]) -> Workspace:
     reading = {name: value for name, value in options.items() if name in READ_OPTIONS}
     own = {name: value for name, value in options.items() if name not in {*spec, *columns, *reading}}
     if "weights" in options:
-        (columns if _is_engine_rule(options["weights"]) else spec)["weights"] = None
+        columns["weights"], spec["weights"] = _weights(options["weights"])
     if isinstance(own.get("accept"), str):
         own["accept"] = _accept(own["accept"])
     if isinstance(own.get("log_axes"), str):
@@ -60,6 +63,19 @@ def with_options(workspace: Workspace, options: Mapping[str, Any]) -> Workspace:
         spec=workspace.spec.replace(**spec),
         **own,
     )
+
+
+def _weights(given: str | Sequence[str | None] | None) -> tuple[str | None, str | None]:
+    """The table's weights and the engine's. The last given counts, but the engine's multiply a column's."""
+    of_table, of_engine = None, None
+    for each in [given] if isinstance(given, str) else given or ():
+        if not _is_engine_rule(each):
+            of_table, of_engine = each, None
+        elif of_table is not None and folded(of_table) in RULES:
+            of_table, of_engine = None, each
+        else:
+            of_engine = each
+    return of_table, of_engine
 
 
 def _is_engine_rule(weights: str | None) -> bool:

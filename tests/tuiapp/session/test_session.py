@@ -7,7 +7,7 @@ import pytest
 
 from engine.errors import InputError
 from tests.tuiapp.session.headless import opened
-from tuiapp.session.fields import resample
+from tuiapp.session.fields import WEIGHTS, resample
 from tuiapp.tables.options import Choice
 
 REPLICATES = "wide.csv", "-x", "conc", "-y", "r1", "-y", "r2", "-y", "r3"
@@ -161,7 +161,10 @@ def test_a_remedy_can_change_a_column_and_keeps_the_work(qpcr):
 def test_weights_from_the_noise_replace_a_rule_and_keep_a_column(wide, weights, kept):
     session = opened("wide.csv", "-x", "conc", "-y", "r1", "--weights", weights).session
     session.apply_remedy({"weights": "auto"})
+    flagged = opened("wide.csv", "-x", "conc", "-y", "r1", "--weights", weights, "--weights", "auto").session
     assert (session.workspace.choice.weights, session.workspace.spec.weights) == (kept, "auto")
+    WEIGHTS.set(session, WEIGHTS.text(session))
+    assert session.workspace == flagged.workspace
 
 
 def test_rows_whose_weights_cannot_be_used_are_mended_by_excluding_them(line):

@@ -103,7 +103,7 @@ def find_blocks(sheet: Sheet, free: range, header: int | None = None) -> tuple[l
             run = range(run.start, again)
             head.solid = [row for row in head.solid if row.index < again]
         if last and head.names:
-            _release_titles(last, head)
+            _release_titles(last)
         block = Block(
             sheet, head, range(last.stop if last else free.start, head.top), [range(head.start, run.stop)]
         )
@@ -172,7 +172,7 @@ def _goes_on(table: Block, block: Block) -> bool:
         is_monotonic = np.count_nonzero(steps) >= FEW_ROWS and ((steps >= 0).all() or (steps <= 0).all())
         if count == 0 and not is_monotonic:
             return False
-        if count > 0 and len(above) and (np.abs(below - above[-1]) > 10 * np.ptp(above) > 0).any():
+        if count > 0 and len(above) and (np.abs(below - above[-1]) > 3 * np.ptp(above) > 0).any():
             return False
     return True
 
@@ -197,19 +197,22 @@ def _stems(head: Head) -> set[str]:
     return {row.stem for row in head.solid}
 
 
-def _release_titles(table: Block, head: Head) -> None:
+def _release_titles(table: Block) -> None:
     """Take from the table's end lines such as "Plate, 2", which belong to the header below."""
     sheet, span, first = table.sheet, table.spans[-1], table.spans[0]
     rows = [row for row in sheet.rows(span[-_SHORT_LIST:]) if row.index > table.head.solid[0].index]
     stems = {row.stem for row in sheet.rows(first[: min(len(first) // 2 + 1, _SHORT_LIST)])}
+    keys = {row.stem for row in table.lead_rows if row.label}
     paragraph = max((row.index for row in rows if row.after_blank), default=-FEW_ROWS)
     for row in reversed(rows):
-        is_foreign = bool(row.label) and row.stem not in stems
-        is_set_apart = span.stop - FEW_ROWS < paragraph <= row.index
-        is_whole = row.pattern >= table.head.usual or FAULT in row.kinds
-        adjoins = table.stop == head.top and not sheet.after_blank[head.top]
+        # A row of data has gaps where a number is missing; a title just ends.
+        is_short = (
+            len(row.filled) == len(row.kinds) <= max(table.head.usual) or row.filled[0] in table.head.usual
+        )
+        is_set_apart = span.stop - FEW_ROWS < paragraph <= row.index and not row.pattern < table.head.usual
+        is_title = row.stem in keys or is_set_apart or (is_short and FAULT not in row.kinds)
         is_number = row.filled == [0] and bool(row.pattern) and bool(table.lead)
-        if not (is_number or (is_foreign and (is_set_apart or (adjoins and not is_whole)))):
+        if not (is_number or (row.label and row.stem not in stems and is_title)):
             break
         table.spans[-1] = range(span.start, row.index)
     if not table.spans[-1]:
@@ -279,17 +282,33 @@ def _is_settings(block: Block) -> bool:
     """Whether the rows are keys with their values, or stray numbers."""
     head = block.head
     has_header = block.is_continued or (bool(head.names) and not _is_in_a_list(block))
-    if not has_header and (block.count < FEW_ROWS or len(head.usual) < 2):
+    if len(head.names) == 1 or (not has_header and (block.count < FEW_ROWS or len(head.usual) < 2)):
         return True
     rows = [row for row in block.sheet.rows(block.spans[0][: 4 * _SHORT_LIST]) if not row.is_filler]
     stems = [row.stem for row in rows if row.label]
     if 2 * len(stems) <= len(rows) or len(stems) >= 2 * len(set(stems)):
         return False
-    if not has_header:
-        return len(head.solid) < _SHORT_LIST
-    is_pairs = len(head.usual) < 2 and len(list(filter(None, head.names))) <= 2
+    if not has_header or not _has_plain_header(block):
+        return len(head.solid) < _SHORT_LIST or len(head.usual) < 2
+    if len({row.kind(min(head.usual)) for row in head.solid} - {QUANTITY}) > 1:
+        return True
     are_readings = len(rows) > 1 and all(NUMBER in row.kinds and (row.values % 1 > 0).any() for row in rows)
-    return is_pairs and not are_readings
+    has_one_value = len(head.usual) < 2 and (len(list(filter(None, head.names))) <= 2 or len(rows) < FEW_ROWS)
+    return has_one_value and not are_readings
+
+
+def _has_plain_header(block: Block) -> bool:
+    """Whether every column of data has a name, in a row that is not itself a key with its value."""
+    head, top = block.head, block.sheet.row(block.head.top)
+    if block.is_continued:
+        return True
+    is_key = top.label.endswith(":") or any(row.label.endswith(":") for row in head.solid)
+    if len(head.solid) >= FEW_ROWS and not is_key:
+        return bool(top.pattern != head.usual or len(head.usual) > 1) and any(
+            head.names[at] for at in head.usual
+        )
+    is_full = all(head.names[at] for at in head.usual) and len(top.filled) >= len(head.solid[0].filled)
+    return is_full and not is_key and not top.pattern
 
 
 def _is_in_a_list(block: Block) -> bool:
@@ -298,6 +317,6 @@ def _is_in_a_list(block: Block) -> bool:
     if not block.lead or block.sheet.after_blank[head.top] or not head.solid[0].label:
         return False
     above, *below = block.sheet.rows(range(head.top - 1, head.solid[0].index))
-    is_listed = bool(above.label) and len(above.filled) == len(below[0].filled)
     repeats = any(len(set(map(row.cell, row.filled))) < len(row.filled) for row in below)
-    return is_listed and (len(head.solid) < FEW_ROWS or repeats)
+    is_short = len(head.solid) < FEW_ROWS and len(above.filled) == len(below[0].filled)
+    return bool(above.label) and not above.is_lone and (repeats or is_short)

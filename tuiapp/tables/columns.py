@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,9 +82,9 @@ def build_columns(body: Body, options: ReadOptions) -> tuple[list[Column], list[
     for place, draft in enumerate(drafts):
         if draft.kind == "time":
             others = [*columns[:place], *columns[place + 1 :]]
-            named = replace(columns[place], name=f"{draft.raw.name} [{draft.raw.unit}]")
-            column, found = in_context(named, draft.where(may_be_minutes), others)
-            columns[place] = replace(column, name=draft.raw.name)
+            columns[place], found = in_context(
+                columns[place], draft.raw.unit, draft.where(may_be_minutes), others
+            )
             for remark in found:
                 remarks[remark].append(draft.raw.name)
     notes = [Notice(f"{remark}, in {listed(where, 6)}.", "cells") for remark, where in remarks.items()]

@@ -22,6 +22,8 @@ from tuiapp.tables.titles import title_of
 from tuiapp.tables.weights import RULES
 
 _PREVIEWED_ROWS, _PREVIEWED_COLUMNS, _SAMPLED_ROWS = 6, 40, 200
+# Half a plate.
+_LONG_LIST = 48
 
 
 @dataclass(eq=False)
@@ -55,14 +57,13 @@ class Found:
         return tuple(column.name for column in self.sample.columns)
 
     @lazy
-    def could_be_fitted(self) -> bool:
-        """Whether it has enough rows and two columns of data, and is not the result of a fit."""
-        columns = [column for column in self.sample.columns if not column.may_be_index]
-        with_data = sum(
-            bool((c.parsed.kinds[c.parsed.codes[c.cells.index]] >= NUMBER).any())
-            for c in columns[:_PREVIEWED_COLUMNS]
-        )
-        return self.rows >= FEW_ROWS and with_data >= 2 and not self.holds_results
+    def could_be_the_data(self) -> bool:
+        """Whether it is a plate, a long list of readings, or two columns of data that are no results."""
+        columns = [column for column in self.sample.columns if not column.may_be_index][:_PREVIEWED_COLUMNS]
+        kinds = (column.parsed.kinds[column.parsed.codes[column.cells.index]] for column in columns)
+        with_data = sum(bool((kind >= NUMBER).any()) for kind in kinds)
+        needed = 1 if self.sample.wells or self.rows >= _LONG_LIST else 2
+        return self.rows >= FEW_ROWS and with_data >= needed and not self.holds_results
 
     def has(self, name: str) -> bool:
         """Whether a column, or every name of an expression, is here."""
@@ -125,7 +126,7 @@ def pick(tables: Sequence[Found], wanted: str | None, choice: Choice, name: str)
     if len(candidates) > 1:
         candidates = with_columns(candidates, choice) or candidates
     if len(candidates) > 1 and wanted is None:
-        candidates = [table for table in candidates if table.could_be_fitted] or candidates
+        candidates = [table for table in candidates if table.could_be_the_data] or candidates
     if len(candidates) == 1:
         return candidates[0]
     numbers = listed([tables.index(table) + 1 for table in candidates])

@@ -9,7 +9,7 @@ from engine.errors import InputError, Notice
 from tuiapp.tables.bodies import Body, RawColumn
 from tuiapp.tables.finding import Found, find_tables
 from tuiapp.tables.phrases import listed
-from tuiapp.tables.plates import find_plates, plate_body
+from tuiapp.tables.plates import POSITION, find_plates, plate_body
 from tuiapp.tables.sheet import Sheet
 from tuiapp.tables.wells import well_name
 
@@ -21,9 +21,7 @@ def read_layout(name: str, sheets: Iterable[Sheet]) -> list[Body]:
         if plates := find_plates(sheet):
             for plate in plates:
                 body = plate_body(sheet, plate, unnamed=os.path.splitext(name)[0])
-                parts.append(
-                    Body(body.columns[len(("well", "row", "column")) :], body.lines, wells=body.wells)
-                )
+                parts.append(Body(body.columns[len(POSITION) :], body.lines, wells=body.wells))
             continue
         for table in find_tables(sheet):
             body = table.read(None)
@@ -49,7 +47,7 @@ def has_wells(table: Found) -> bool:
 
 def lay_out(body: Body, layout: list[Body], name: str) -> None:
     """Add the layout's columns to a table of wells, before its readings."""
-    at = len(("well", "row", "column")) if body.wells else 0
+    at = len(POSITION) if body.wells else 0
     if not body.wells:
         column = _well_column(body)
         if column is None:
@@ -61,6 +59,9 @@ def lay_out(body: Body, layout: list[Body], name: str) -> None:
         rows = np.array([places.get(well, -1) for well in body.wells], dtype=np.intp)
         if (rows < 0).all():
             raise InputError(f"the layout {name} has none of the wells that were read", "layout")
+        # The same names on a larger plate are other wells.
+        if all(map(_fits_96, body.wells)) and len(body.wells) == 96 and not all(map(_fits_96, places)):
+            raise InputError(f"the layout {name} is for 384 wells, but the plate has 96", "layout")
         added += [
             column._replace(cells=column.cells.take(rows), may_be_index=False) for column in part.columns
         ]
@@ -71,6 +72,10 @@ def lay_out(body: Body, layout: list[Body], name: str) -> None:
     body.notes.append(
         Notice(f"{name} gives each well's {listed([column.name for column in added])}.", "layout")
     )
+
+
+def _fits_96(well: str) -> bool:
+    return bool(well) and well[0] <= "H" and int(well[1:]) <= 12
 
 
 def _wells(column: RawColumn) -> tuple[str, ...]:

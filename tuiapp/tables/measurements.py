@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 from engine.caching import lazy
 from engine.errors import Notice
 from tuiapp.tables.options import ROLES
@@ -43,7 +43,8 @@ class Measurements:
     def sample(self, row: int) -> str:
         """The label that a row shares with its replicates. A row without one is a sample of its own."""
         points = self._points
-        if label := " ".join(filter(None, (column.cell(row) for column in self._naming))):
+        label = " ".join(filter(None, (column.cell(row) for column in self._naming)))
+        if label and (points.chosen.sample or not all(shared[codes[row]] for codes, shared in self._shared)):
             return label
         first = row if points.firsts is None else int(points.firsts[row])
         if any(column.cell(first) for column in self._positions):
@@ -63,6 +64,19 @@ class Measurements:
                     text = f"Results are not multiplied by {column.name}."
                     notes.append(Notice(text, "dilution", column=column.name))
         return notes
+
+    @lazy
+    def _shared(self) -> list[tuple[Ints, Bools]]:
+        """For each naming column, its codes and the labels that name no sample, being those of several x."""
+        points, x, found = self._points, self._points.chosen.x_column, []
+        rows = np.flatnonzero(points.fitted.any(axis=1))
+        values = points.values(x)[rows] if x else rows
+        for labels, codes in (column.levels for column in self._naming):
+            low, high = np.full(len(labels) + 1, np.inf), np.full(len(labels) + 1, -np.inf)
+            np.minimum.at(low, codes[rows], values)
+            np.maximum.at(high, codes[rows], values)
+            found.append((codes, np.append((high > low)[:-1], True)))
+        return found
 
     @lazy
     def _positions(self) -> list[Column]:

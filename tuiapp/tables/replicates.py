@@ -33,7 +33,11 @@ def first_rows(table: Table, xs: Sequence[Column], y: Floats) -> Ints | None:
     no_x = np.logical_and.reduce([column.empty for column in xs])
     continues = no_x & xs[0].cells.merged
     if not continues.any():
-        labels = [column for column in table.text_columns if _is_label(column, no_x)]
+        # A number left of x, such as the level's, can be a label too.
+        numbers = [
+            c for c in table.columns[: table.columns.index(xs[0])] if c.kind == "number" and c.empty.any()
+        ]
+        labels = [column for column in (*table.text_columns, *numbers) if _is_label(column, no_x)]
         continues = _unlabelled(labels, no_x, table.lines) | _labelled_alike(labels, no_x)
         if not labels and _evenly_repeated(no_x, y):
             continues = no_x

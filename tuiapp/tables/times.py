@@ -10,6 +10,7 @@ from engine.arrays import Bools, Floats, Ints
 from tuiapp.tables.table import Column, Table
 
 _DURATION = re.compile(r"elaps|durat|\brun|\brel|retention|\brt\b|dauer|laufzeit", re.IGNORECASE)
+_DAY = re.compile(r"\b(?:day|tag|jour)|weekday", re.IGNORECASE)
 _IN_MINUTES = re.compile(r"(?<![h:])\b(?:m+:ss?|min:sec)\b|[(\[]min[)\]]", re.IGNORECASE)
 # A pause of fewer hours is taken to have passed midnight, whatever the log's usual interval.
 _PAUSE = 6
@@ -17,12 +18,14 @@ _PAUSE = 6
 _JITTER = 5 / 60
 
 
-def in_context(column: Column, short: Bools, others: Sequence[Column]) -> tuple[Column, list[str]]:
+def in_context(column: Column, unit: str, short: Bools, others: Sequence[Column]) -> tuple[Column, list[str]]:
     """A column of times as hours on one scale, and remarks. `short` marks the cells that have one colon."""
     hours, remarks = column.values, []
     if short.any():
         as_minutes = np.where(short, hours / 60, hours)
-        if _IN_MINUTES.search(column.name) or (not short.all() and _travel(as_minutes) < _travel(hours)):
+        long = hours[~short & ~np.isnan(hours)]
+        has_hours = len(long) > 0 and long.min() >= 1 and _reversals(as_minutes) < _reversals(hours)
+        if has_hours or _IN_MINUTES.search(f"{column.name} [{unit}]"):
             hours = as_minutes
             remarks.append("Times with one colon are read as minutes:seconds")
         else:
@@ -31,7 +34,7 @@ def in_context(column: Column, short: Bools, others: Sequence[Column]) -> tuple[
     if counted is not None:
         hours = counted
         remarks.append("The clock starts again, so the hours count on")
-    elif (np.diff(hours[~np.isnan(hours)]) < -_PAUSE).any():
+    elif (np.diff(hours[~np.isnan(hours)]) < -_PAUSE).any() and all(c.kind != "date" for c in others):
         remarks.append("Times that go back are taken as written, and not as the next day")
     if hours is column.values:
         return column, remarks
@@ -78,8 +81,10 @@ def _is_clock(column: Column, date: Column) -> bool:
     return len(firsts) < 2 or bool((hours[firsts] != 0).any() or (hours >= 12).any())
 
 
-def _travel(values: Floats) -> float:
-    return float(np.abs(np.diff(values[~np.isnan(values)])).sum())
+def _reversals(values: Floats) -> int:
+    """How many steps go against the way of the others."""
+    steps = np.diff(values[~np.isnan(values)])
+    return min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0))
 
 
 def _counted_on(hours: Floats, others: Sequence[Column]) -> Floats | None:
@@ -93,10 +98,10 @@ def _counted_on(hours: Floats, others: Sequence[Column]) -> Floats | None:
     for direction in (1, -1):
         steps = direction * np.diff(known)
         back = steps < -_JITTER
-        if not back.any() or 2 * back.sum() > len(steps):
+        if not back.any() or 2 * back.sum() > np.count_nonzero(steps):
             continue
-        across, longest = steps[back] + period, steps[~back].max()
-        regular = across <= 2 * longest + _JITTER
+        across = steps[back] + period
+        regular = across <= 2 * np.median(steps[~back & (steps != 0)]) + _JITTER
         if period == 24:
             regular |= across < _PAUSE
         if regular.all() and not any(_changes_only_at(column, rows, back) for column in others):
@@ -109,7 +114,7 @@ def _counted_on(hours: Floats, others: Sequence[Column]) -> Floats | None:
 
 def _changes_only_at(column: Column, rows: Ints, back: Bools) -> bool:
     """Whether a label changes just where the time goes back, so that each stretch is a series of its own."""
-    if column.kind == "date" or re.search(r"\b(day|tag|jour)|weekday", column.name, re.IGNORECASE):
+    if column.kind != "date" and _DAY.search(column.name):
         return False
     values = column.levels[1] if column.kind == "text" else column.values
     return bool(np.array_equal(np.diff(values[rows]) != 0, back))

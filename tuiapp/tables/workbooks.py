@@ -42,9 +42,7 @@ def read_sheets(data: bytes, wanted: str | None) -> tuple[dict[str, Sheet], list
             if not names:
                 message = f"there is no sheet {quoted(wanted)}; the sheets are {listed(offered)}"
                 raise InputError(message, "no-such-sheet", field="sheet", choices=offered)
-        return {
-            clean(name): _sheet(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names
-        }, notes
+        return {clean(name): _sheet(*_load(book, name)) for name in names}, notes
     except (InputError, KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except BaseException as error:  # a panic in the Rust reader is not an Exception
@@ -52,10 +50,9 @@ def read_sheets(data: bytes, wanted: str | None) -> tuple[dict[str, Sheet], list
         raise InputError(message, "unreadable") from error
 
 
-def _sheet(sheet: Any) -> Sheet:
+def _sheet(sheet: Any, merged: dict[int, list[int]]) -> Sheet:
     _check_area(sheet.height * sheet.width)
     left = sheet.start[1] if sheet.start else 0
-    merged = _merged(sheet)
     values: list[object] = []
     widths, lines, continued = [], [], []
     for number, row in enumerate(sheet.iter_rows(preserve_errors=True) if sheet.start else ()):
@@ -76,19 +73,19 @@ def _sheet(sheet: Any) -> Sheet:
     return Sheet(parsed, np.array(widths, dtype=np.intp), np.array(lines, dtype=np.intp), None, "")
 
 
-def _merged(sheet: Any) -> dict[int, list[int]]:
-    """By row, the columns in which a merged cell from above goes on."""
+def _load(book: Any, name: str) -> tuple[Any, dict[int, list[int]]]:
+    """A sheet and, by row, the columns in which a merged cell from above goes on."""
     from python_calamine import MergedCellsNotSupported
 
     try:
-        ranges = sheet.merged_cell_ranges
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:
-        return {}
-    found: dict[int, list[int]] = {}
-    for (top, left), (bottom, _) in ranges:
+        return book.get_sheet_by_name(name, load_merged_cells=False), {}
+    merged: dict[int, list[int]] = {}
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         for row in range(top + 1, min(bottom, top + _FAR_ROWS) + 1):
-            found.setdefault(row, []).append(left)
-    return found
+            merged.setdefault(row, []).append(left)
+    return sheet, merged
 
 
 def _text(value: object) -> str:

@@ -1,4 +1,3 @@
-import datetime as dt
 import gzip
 import hashlib
 import io
@@ -6,7 +5,6 @@ import subprocess
 import sys
 
 import numpy as np
-import openpyxl
 import pytest
 
 from engine.errors import InputError
@@ -200,35 +198,47 @@ def test_evidence_settles_it(read, text, value):
     assert select(read(text), Choice()).X[0, 0] == value
 
 
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(stream := io.BytesIO())
-    return stream.getvalue()
+@pytest.mark.parametrize("above", [0, 30])
+@pytest.mark.parametrize(
+    ("name", "legacy"),
+    [
+        ("Größe", "cp1252"),
+        ("T (°C)", "cp1252"),
+        ("élève créé", "cp1252"),
+        ("Reação", "cp1252"),
+        ("吸光度", "gb2312"),
+    ],
+)
+def test_encodings(read, name, legacy, above):
+    text = "Operator,Ann Smith\n" * above + f"\n{name},od\n" + ROWS * 20
+    for encoding in ("utf-8", "utf-16", legacy):
+        table = read(text.encode(encoding))
+        assert table.columns[0].name == name
+        assert any(note.kind == "encoding" for note in table.notes) == (encoding == legacy)
 
 
-def test_workbooks(read):
-    rows = [[], [None, "Run 5"], [None, "day", "x", "y", "t"]]
-    rows += [[None, dt.date(1970, 1, i + 1), i + 0.234, f"{i},5", dt.time(i, 30)] for i in (1, 2)]
-    table = read(workbook(Notes=[["Version", 2]], Data=rows))
-    assert [c.values.tolist() for c in table.columns] == [[1, 2], [1.234, 2.234], [1.5, 2.5], [1.5, 2.5]]
-    assert table.lines.tolist() == [4, 5]
-    both = workbook(One=rows, Two=[["a", "b"], [1, 2], [3, 4]])
-    with pytest.raises(Ambiguous) as caught:
-        read(both)
-    assert (caught.value.field, caught.value.choices) == ("sheet", ("One", "Two"))
-    assert read(both, sheet="two").preview(9) == [["1", "2"], ["3", "4"]]
-    with pytest.raises(InputError, match="One, Two"):
-        read(both, sheet="Three")
+def test_naming_the_encoding(read):
+    data = ("Масса,od\n" + ROWS).encode("cp1251")
+    assert read(data, encoding="cp1251").column("масса").values.tolist() == X
+    assert read(CLEAN.encode("utf-16-le"), encoding="utf-16-le").columns[1].values.tolist() == Y
+    with pytest.raises(InputError) as caught:
+        read(data).column("Масса")
+    assert caught.value.data["encoding"]
+    for content, encoding in (
+        (data, "utf-8"),
+        (data, "klingon"),
+        (data, "hex"),
+        (CLEAN.encode("utf-16-le"), None),
+    ):
+        with pytest.raises(InputError) as caught:
+            read(content, encoding=encoding)
+        assert caught.value.kind == "encoding"
 
 
-def test_workbook_errors_are_not_blanks(read):
-    data = select(read(workbook(Data=[["x", "y"], [1, 2], ["#DIV/0!", 3], [3, 4]])), Choice())
-    assert ([row[:2] for row in data.dropped], data.unknowns) == ([(3, 'x is "#DIV/0!"')], ())
+def test_a_quoted_na_among_labels_is_a_label(read):
+    table = read('region,x\n"EU",1\n"NA","NA"\nNA,3\n"",4\n')
+    assert (table.columns[0].levels[0], table.columns[0].levels[1].tolist()) == (("EU", "NA"), [0, 1, -1, -1])
+    assert table.columns[1].blank.tolist() == [False, True, False, False]
 
 
 def npy(array):

@@ -1,0 +1,115 @@
+"""Replicates, roles, sample labels and dilutions."""
+
+import numpy as np
+import pytest
+
+from engine.errors import InputError
+from tuiapp.tables.options import ROLES
+from tuiapp.tables.roles import role_of
+
+
+@pytest.mark.parametrize(
+    ("text", "xs", "samples"),
+    [
+        ("id,x,y\nS1,1,.1\n,,.11\nS2,2,.2\n,,.21\nriver,,.33\n,,.34\n", [1, 1, 2, 2], ["river", "river"]),
+        ("well,id,x,y\nA1,S1,1,.1\nA2,,,.11\nB1,S2,2,.2\nB2,,,.21\n", [1, 1, 2, 2], []),
+        ("level,x,y\n01,1,.1\n,,.11\n02,2,.2\n,,.21\n", [1, 1, 2, 2], []),
+        ("id,x,y\nS1,1,.1\nS1,,.11\nS2,2,.2\nS2,,.21\nriver,,.3\n", [1, 1, 2, 2], ["river"]),
+        ("x,y\n1,.1\n,.11\n2,.2\n,.21\n4,.4\n,.41\n", [1, 1, 2, 2, 4, 4], []),
+        # These are unknowns.
+        ("x,y\n1,.1\n,.35\n2,.2\n,.12\n4,.4\n,.22\n", [1, 2, 4], ["line 3", "line 5", "line 7"]),
+        ("id,x,y\nS1,1,.1\nS2,2,.2\n,,.33\n,,.15\n", [1, 2], ["line 4", "line 5"]),
+        ("id,x,y\nS1,1,.1\n,,.11\nS2,2,.2\n,,.21\n,,.15\n", [1, 1, 2, 2], ["line 6"]),
+        ("id,x,y\nS1,1,.1\n,,.11\nS2,2,.2\n\n,,.15\n", [1, 1, 2], ["line 6"]),
+        ("x,y,note\n1,.1,old\n,.33,\n2,.2,\n", [1, 2], ["line 3"]),
+        ("plate,x,y\nP1,1,.1\nP1,2,.2\nP1,,.15\n", [1, 2], ["line 4"]),
+        ("id,x,y\nS1,1,.1\n,NA,.11\nS2,2,.2\n", [1, 2], ["line 3"]),
+    ],
+)
+def test_an_x_written_once(pick, text, xs, samples):
+    data = pick(text, "y", "x")
+    assert (data.X[:, 0].tolist(), [row.sample for row in data.unknowns]) == (xs, samples)
+
+
+def test_replicates_share_their_first_rows_group_and_label(pick):
+    data = pick("drug,id,x,y\nA,S1,1,.1\n,,,.11\nB,S1,1,.2\n,,,.21\n", by="drug")
+    assert (data.groups.tolist(), data.label(3), data.search("B").tolist()) == ([0, 0, 1, 1], "B S1", [2, 3])
+
+
+def test_replicates_side_by_side(pick):
+    data = pick("conc,OD 1,OD 2,OD 3\n1,.1,.2,.3\n2,.4,OVRFLW,\n,.7,.8,\n", "OD 1", more_y=("od 2", "OD 3"))
+    assert (data.y_name, data.X[:, 0].tolist(), data.y.tolist()) == ("OD", [1, 1, 1, 2], [0.1, 0.2, 0.3, 0.4])
+    assert (data.lines.tolist(), data.part(1), data.at(2, "od 3").tolist()) == ([2, 2, 2, 3], "OD 2", [2])
+    assert [(row.sample, row.part) for row in data.unknowns] == [("line 4", "OD 1"), ("line 4", "OD 2")]
+    assert [(row.line, row.part) for row in data.unread] == [(3, "OD 2")]
+
+
+SPELLINGS = {
+    "standard": "Standard;STD;std_3;St01;Cal 2;Calibrator A;calibration standard",
+    "blank": "Blank;BLK;double blank;NTC;BL1",
+    "qc": "QC;LQC;QC-high;QC 2;Quality Control;Control;CTL1",
+    "unknown": "Unknown;UNK;Unkn-04;SPL12;Smpl01;Sample",
+    None: "river;S1;st;standard deviation;controller;A1;test",
+}
+
+
+@pytest.mark.parametrize("role", SPELLINGS)
+def test_spellings_of_roles(role):
+    assert {(found := role_of(label)) and ROLES[found[0]] for label in SPELLINGS[role].split(";")} == {role}
+
+
+RUN = """\
+name,type,vial,conc,dilution,area
+B0,Blank,V1,0,,0.1
+S1,Std,V2,1,1,1.1
+S2,Std,V3,2,1,2.1
+S3,Std,V4,4,1,OVRFLW
+Q1,QC,V5,1.5,1,1.4
+Q2,QC,V6,,1,1.9
+river,Sample,V7,0,1:50,1.2
+river,Sample,V8,,50x,1.3
+"""
+
+
+def test_roles(pick):
+    data = pick(RUN, dilution="dilution")
+    assert (data.has_roles, data.lines.tolist(), data.sample_of(0)) == (True, [3, 4], "S1")
+    assert [(row.line, row.x) for row in (*data.blanks, *data.qcs, *data.unread)] == [
+        (2, 0),
+        (6, 1.5),
+        (5, 4),
+    ]
+    unknowns = [(row.sample, row.dilution, row.x) for row in data.unknowns]
+    assert unknowns == [("Q2", 1, None), ("river", 50, None), ("river", 50, None)]
+    assert [row.kind for row in data.dropped] == ["blank", "unusable", "qc", "unknown", "unknown", "unknown"]
+    assert [row.line for row in data.dropped.among(kinds=["qc", "blank"])] == [2, 6]
+
+
+def test_overriding_roles_and_labels(pick):
+    assert pick(RUN, "area", "conc", role="none").lines.tolist() == [2, 3, 4, 6, 8]
+    assert pick(RUN, "area", "conc", by="type").lines.tolist() == [2, 3, 4, 6, 8]
+    changed = pick(RUN, "area", "conc", sample="vial", roles={(2, ""): "standard", (4, ""): "unknown"})
+    assert (changed.lines.tolist(), changed.unknowns[0].sample) == ([2, 3], "V3")
+    assert [note.data for note in changed.notes if note.kind == "dilution"] == [{"column": "dilution"}]
+    with pytest.raises(InputError, match='line 2: "B0" in name is not a role'):
+        pick(RUN, "area", "conc", role="name")
+    with pytest.raises(InputError, match=r'line 9: "half" in dilution'):
+        pick(RUN.replace("50x", "half"), dilution="dilution")
+
+
+def test_numbered_roles_are_labels_too(pick):
+    data = pick("id,x,y\nSTD1,1,1\nSTD2,2,2\nSPL1,,1.1\nSPL1,,1.2\nSPL2,,1.3\n")
+    assert [row.sample for row in data.unknowns] == ["SPL1", "SPL1", "SPL2"]
+
+
+def test_labels_without_standards_are_no_roles(pick):
+    assert len(pick("arm,x,y\ncontrol,1,1\nsample,2,2\ncontrol,3,4\n").y) == 3
+
+
+@pytest.mark.parametrize(
+    ("x", "weights", "blanks"), [("x", None, 0), ("x", "1/x2", 1), ("log10(x)", None, 1)]
+)
+def test_zero_is_a_blank_where_it_cannot_be_fitted(pick, x, weights, blanks):
+    data = pick("x,y\n0,0.1\n1,1.1\n2,2.3\n", "y", x, weights=weights)
+    assert (len(data.blanks), len(data.dropped), len(data.y)) == (blanks, blanks, 3 - blanks)
+    assert np.isfinite(data.X).all() and not (data.has_roles or data.qcs or data.notes)

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+
+def log(times, name="Time", before=""):
+    return f"{before and 'label,'}{name},y\n" + "".join(
+        f"{time},{i * i + 0.5}\n" for i, time in enumerate(times.split(";"))
+    )
+
+
+@pytest.mark.parametrize(
+    ("times", "hours"),
+    [
+        ("22:00;23:30;01:00;02:30", [22, 23.5, 25, 26.5]),
+        ("11:00 PM;11:30 PM;12:00 AM;12:30 AM", [23, 23.5, 24, 24.5]),
+        ("12:00;20:00;04:00;12:00;20:00;04:00", [12, 20, 28, 36, 44, 52]),
+        ("22:00;22:15;22:30;03:00", [22, 22.25, 22.5, 27]),
+        ("01:00;00:00;23:00;22:00", [25, 24, 23, 22]),
+        ("11:30;12:15;1:00;1:45", [11.5, 12.25, 13, 13.75]),
+        ("23:00;23:00;NA;00:30;00:30;02:00", [23, 23, 24.5, 24.5, 26]),
+        ("20:00;30:00;40:00", [20, 30, 40]),
+        # In no order, or two runs of a stopwatch.
+        ("22:00;08:00;14:00;09:00;21:00", [22, 8, 14, 9, 21]),
+        ("0:00;2:00;4:00;0:00;2:00;4:00", [0, 2, 4, 0, 2, 4]),
+        ("30:00;45:00;1:00:00;1:15:00", [0.5, 0.75, 1, 1.25]),
+        ("0:00;15:00;1:00:00", [0, 0.25, 1]),
+        ("14:00;14:07:30;14:15", [14, 14.125, 14.25]),
+    ],
+)
+def test_times_in_context(pick, times, hours):
+    assert pick(log(times)).X[:, 0].tolist() == hours
+
+
+@pytest.mark.parametrize("name", ["Time (mm:ss)", "t [min]", "Time,y\nmin:sec"])
+def test_the_header_can_say_minutes(read, name):
+    assert read(log("0:00;15:00;30:00", name)).columns[0].values[-1] == 0.5
+
+
+def test_each_series_has_its_own_times(pick):
+    text = "well,t,y\n" + "".join(f"{well},{6 * i}:00,{i}.5\n" for well in ("A1", "B1") for i in range(4))
+    assert pick(text).X[:, 0].tolist() == [0, 6, 12, 18] * 2
+
+
+LOGGER = "Date,Time,y\n1970-01-02,18:00,1\n1970-01-03,06:00,2\n1970-01-05,06:00,4\n1970-01-05,,5\n"
+
+
+def test_a_date_and_a_time_are_one_moment(pick):
+    assert pick(LOGGER).X[:, 0].tolist() == [1.75, 2.25, 4.25]
+    assert pick(LOGGER, "y", "Time").X[:, 0].tolist() == [18, 30, 78]
+    assert pick(LOGGER).dropped[0][:2] == (5, "Time is blank")
+    assert pick(LOGGER.replace(",", "  ").replace("1970-01-05    5\n", "")).X[:, 0].tolist() == [
+        1.75,
+        2.25,
+        4.25,
+    ]
+
+
+def test_a_time_with_another_part_to_play_is_left_alone(pick):
+    race = pick(LOGGER.replace("18:00", "05:00"), "Time", "Date")
+    assert (race.X[:, 0].tolist(), race.y.tolist()) == ([1, 2, 4], [5, 6, 6])
+    days = "Date,Time,y\n" + "".join(f"1970-01-0{d},{t}:00,{t}.5\n" for d in (2, 3) for t in (8, 16, 23))
+    assert pick(days, "y", "Time", by="Date").X[:, 0].tolist() == [8, 16, 23] * 2
+    runs = "Date,Time,y\n" + "".join(f"1970-01-0{d},{t}:00,{t}.5\n" for d in (2, 3) for t in (0, 1, 2))
+    assert pick(runs, "y", "Time").X[:, 0].tolist() == [0, 1, 2] * 2
+    assert pick(LOGGER.replace("Time", "Elapsed"), "y", "Date").X[:, 0].tolist() == [1, 2, 4, 4]
+
+
+def test_a_curve_counts_from_the_first_reading(pick):
+    data = pick(LOGGER, model="decay")
+    assert (data.X[:, 0].tolist(), data.x_units.origin) == ([0, 0.5, 2.5], 1.75)
+    np.testing.assert_array_equal(data.x_units.to_own(data.X[:, 0]), data.x_units.values)

@@ -12,6 +12,7 @@ from textual import events
 from textual.app import App
 from textual.binding import BindingType
 from textual.filter import LineFilter
+from textual.reactive import Reactive
 
 from engine.errors import InputError
 from tuiapp.commands import files, table
@@ -34,6 +35,8 @@ class Reweigh(App[InputError], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [*table.BINDINGS]
     ENABLE_COMMAND_PALETTE = False  # the table binds its own subclass
     ALLOW_SELECT = False
+    #: The terminal's own colours, on any background. Set any later, it has the stylesheet parsed twice.
+    theme: Reactive[str] = Reactive("ansi-dark")
 
     def __init__(
         self,
@@ -45,10 +48,7 @@ class Reweigh(App[InputError], inherit_bindings=False):
         saved: Saved | None = None,
     ) -> None:
         super().__init__(driver_class=Driver, ansi_color=True)
-        self.theme, self.animation_level = (
-            "ansi-dark",
-            "none",
-        )  # the terminal's own colours, on any background
+        self.animation_level = "none"
         self.session = Session(self, workspace, solver or Solver(), watching, saved)
         self.pen, self.lesson = Pen(ascii), lesson
         self.keyboard = Keyboard(self, self._deliver, lambda key: table.patience(self.dashboard, key))
@@ -94,7 +94,9 @@ class Reweigh(App[InputError], inherit_bindings=False):
         if self.session.remark:
             self.session.remark = None
             self.dashboard.changed()
-        await super().on_event(event)
+        with self.session.tasks.paused():  # so that a long sweep does not slow a dialog's opening
+            await super().on_event(event)
+            await self.keyboard.handled()
 
     def action_command(self, key: str) -> None:
         with self.dashboard.acting():

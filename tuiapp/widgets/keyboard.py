@@ -26,7 +26,9 @@ class Keyboard:
     def __init__(
         self, app: App[Any], deliver: Callable[[Event], Awaitable[None]], patience: Callable[[str], float]
     ) -> None:
-        """`patience` gives how long a key may be held for work that it depends on; 0 if there is none."""
+        """`deliver` returns when the key is `handled`.
+
+        `patience` gives how long a key may be held for work that it depends on; 0 if there is none."""
         self.app, self.deliver, self.patience = app, deliver, patience
         self.waiting: deque[Key | Paste] = deque()
         self._arrived = asyncio.Event()
@@ -46,7 +48,6 @@ class Keyboard:
                     if isinstance(each, Key):
                         await self._hold(each)
                     await self.deliver(each)
-                    await self.handled()
                 self.waiting.popleft()
             self._arrived.clear()
 

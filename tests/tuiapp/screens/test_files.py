@@ -128,3 +128,58 @@ async def test_rows_that_a_weight_rule_cannot_take_are_excluded_by_one_key(huber
         assert "lines 2, 3" in user.text and "m exclude" in user.text and "--exclude" not in user.text
         assert "2 excluded" in await user.press("m")
         assert user.fit.n == 4
+
+
+async def reread(user, holds):
+    for _ in range(400):
+        if holds():
+            return await user.settle()
+        await asyncio.sleep(0.05)
+    raise AssertionError("the change to the file was not noticed")
+
+
+@awaited
+async def test_under_watch_the_cursor_stays_on_its_row_and_a_deleted_file_is_said(huber):
+    head, *rows = huber.read_text().splitlines(keepends=True)
+    async with opened(huber, "--watch") as user:
+        await user.press("!")
+        y = user.session.run.sample.y[user.session.cursor]
+        huber.write_text("".join([head, "0,1\n", *rows]))
+        await reread(user, lambda: len(user.session.run.sample) == 41)
+        assert "row 40, line 41" in await user.press("x")
+        sample = user.session.run.sample
+        assert sample.y[~sample.included] == [y]
+        huber.unlink()
+        await reread(user, lambda: "has gone" in user.words)
+
+
+@awaited
+async def test_work_on_one_file_is_there_after_a_visit_to_another(huber):
+    Path("other.csv").write_bytes(huber.read_bytes()[:600])
+    async with opened(huber) as user:
+        await user.choose("!", "Xspilt")
+        assert "other.csv" in await user.choose("ctrl+o", "other")
+        assert "1 exclusion" in await user.choose("ctrl+o", "data")
+        await user.press("+", "R")
+        assert "1 excluded" in user.text and user.session.workspace.changes.exclusions[0].reason == "spilt"
+
+
+@awaited
+async def test_offers_are_told_apart_and_a_resume_puts_what_it_replaces_on_offer(huber):
+    for reason in ("spilt", "bubble"):
+        async with opened(huber) as user:
+            await user.choose("!", f"X{reason}")
+    async with opened(huber) as user:
+        await user.choose("!", "!Xlate")
+        assert "bubble" in await user.press("R") and "spilt" not in user.text
+        assert "spilt" in await user.press("down")
+        await user.press("enter")
+        await user.choose("R", "late")
+        assert [each.reason for each in user.session.workspace.changes.exclusions] == ["late"]
+
+
+@awaited
+async def test_opening_the_same_file_reads_it_again(huber):
+    async with opened(huber) as user:
+        huber.write_text("x,y\n" + "".join(f"{x},{5 * x + x % 2}\n" for x in range(9)))
+        assert "y = 5.000 x" in await user.choose("ctrl+o", "data")

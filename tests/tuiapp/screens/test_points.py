@@ -81,3 +81,35 @@ def test_a_window_of_the_ranking_is_that_part_of_a_stable_sort(keys, start, coun
     ranking, order = Ranking(np.array(keys, dtype=float)), np.argsort(keys, kind="stable").tolist()
     assert ranking.window(start, count).tolist() == order[start : start + count]
     assert [ranking.rank(point) for point in order] == list(range(len(keys)))
+
+
+def write_run(path, qc):
+    rows = [f"standard,{x},{10 * x + np.sin(x) / 10}" for x in (1, 2, 4, 8, 16, 32, 64)]
+    path.write_text(
+        "\n".join(["type,conc,area", *rows, f"qc,20,{qc}", f"qc,20,{qc + 1}", "unknown,,55"]) + "\n"
+    )
+
+
+@awaited
+async def test_a_failed_run_is_said_first_whatever_else_is_on_show(huber):
+    write_run(huber, qc=158)
+    async with opened(huber) as user:
+        verdict = user.session.answer().verdict_text[:20]
+        assert user.words.index("RUN FAILED") < user.words.index("QCs") < user.words.index(verdict)
+        for key in ("r", "!", "c", "i"):
+            assert "RUN FAILED" in await user.press(key)
+    write_run(huber, qc=200)
+    async with opened(huber) as user:
+        assert "FAILED" not in user.text
+
+
+@awaited
+async def test_a_rows_role_is_changed_from_its_point_or_from_the_runs_table(huber):
+    write_run(huber, qc=200)
+    async with opened(huber) as user:
+        await user.choose("/", "3")
+        await user.choose("enter", "qc")
+        assert (user.fit.n, sorted(qc.x for qc in user.session.run.sample.dataset.qcs)) == (6, [4, 20, 20])
+        await user.press("b", "t", "t")
+        await user.choose("enter", "standard")
+        assert user.fit.n == 7

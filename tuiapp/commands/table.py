@@ -141,6 +141,10 @@ def palette_items(dashboard: Dashboard) -> list[Item]:
             items.append(Item(command.title, partial(action, dashboard), key_name(key), command.words))
     items += [replace(item, text=f"View: {item.text}") for item in looking.view_items(dashboard, VIEW_KEYS)]
     items += [*fitting.setting_items(dashboard), *exporting.export_items(dashboard, "Export: ")]
+    if any(notice.kind == "absent_marks" for notice in session.notices):
+        items.append(
+            Item("Forget the marks of absent rows", session.forget_absent, words="exclusions missing")
+        )
     if session.cursor is not None:
         items += role_items(session, session.point())
     items.append(
@@ -290,7 +294,9 @@ GROUPS: dict[str, list[Command]] = {
             "PgUp PgDn",
             early=_tabulating,
         ),
-        Command("Edit or adopt the row", {"enter": lambda d: d.pane.enter()}, "Enter", early=_tabulating),
+        Command(
+            "Edit, adopt or open the row", {"enter": lambda d: d.pane.enter()}, "Enter", early=_tabulating
+        ),
         _one("z", "Pane to full screen", looking.zoom_pane, "zoom maximise").hinted("zoom", 9),
         _one("escape backspace", "Back out, or cancel", looking.back).hinted(
             "back", 0, lambda d: (d.view.name != HOME and not d.guide) or d.zoomed

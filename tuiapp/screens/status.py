@@ -53,11 +53,12 @@ def status(session: Session, pen: Pen, width: int) -> Line:
 
 
 def _equation(step: Step, dataset: Dataset, pen: Pen, room: int) -> str:
-    """A curve whose formula does not fit is given by its parameters."""
-    text = equation(step, dataset)
-    if step.spec.linear or pen.width([(text, "")]) <= room:
-        return text
-    return "  ".join(f"{name} {brief(value, 3)}" for name, value in coefficients(step, dataset))
+    """A curve whose formula does not fit is given by its parameters, or failing that by its name."""
+    forms = [equation(step, dataset)]
+    if not step.spec.linear:
+        values = "  ".join(f"{name} {brief(value, 3)}" for name, value in coefficients(step, dataset))
+        forms += [values, step.spec.model]
+    return next((form for form in forms if pen.width([(form, "")]) <= room), forms[-1])
 
 
 def _states(session: Session) -> list[str]:

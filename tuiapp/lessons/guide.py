@@ -3,16 +3,19 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from engine.errors import InputError
 from engine.spec import Spec
 from tuiapp.lessons.catalogue import LESSONS
-from tuiapp.lessons.pages import Page
 from tuiapp.session.session import Session
 from tuiapp.session.workers import TEACHING
 
+if TYPE_CHECKING:
+    from tuiapp.lessons.pages import Page
 
-def pages_of(name: str) -> list[Page]:
+
+def pages_of(name: str) -> "list[Page]":
     """A lesson is the function of its name in its module, which is imported only now."""
     lesson: Callable[[], list[Page]] = getattr(import_module(f"tuiapp.lessons.{LESSONS[name].module}"), name)
     return lesson()

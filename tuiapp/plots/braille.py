@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from engine.arrays import Floats
-from tuiapp.plots.loading import plotext
 from tuiapp.plots.raster import ACROSS, UP
 
 #: plotext carries each line's number through as a colour.
@@ -27,6 +26,8 @@ def braille(
 
     plotext has one figure for the whole process, so only the thread that paints may call this.
     """
+    from tuiapp.plots.loading import plotext  # a terminal of ASCII alone never needs it
+
     plotext.terminal.limit(False, False)
     figure = plotext.figure
     figure.clear()

@@ -1,4 +1,8 @@
-"""plotext, without the parts that take most of its import time and that nothing here uses."""
+"""plotext, without the parts that take most of its import time and that nothing here uses.
+
+They cost about 65 ms, which is over a third of a bare Textual app's whole start. A later import is no help,
+since the first frame has the fit on it.
+"""
 
 import sys
 from importlib import import_module

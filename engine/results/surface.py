@@ -93,7 +93,7 @@ class _Linear(Coefficients):
         if self.scaled and spec.standardize:
             self.units, self.names = (
                 np.where(spreads > 0, spreads, 1),
-                [f"{name}, scaled" for name in self.names],
+                [f"{name}·sd" for name in self.names],
             )
         elif self.scaled:
             self.units = polynomial.width[predictor] ** -power.astype(float)

@@ -65,6 +65,8 @@ def houses() -> list[Page]:
         3,
     )
 
+    strong = 15_000  # a λ that leaves about half of the plain features
+
     def miss(**options: object) -> str:
         return f"${round(few.test_mse(loss='l2', **options) ** 0.5, -2):,.0f}"
 
@@ -76,7 +78,7 @@ def houses() -> list[Page]:
         return (
             f"The lasso sets coefficients exactly to zero: it keeps {(fit.coef != 0).sum()} of "
             f"{len(fit.terms)} terms, and misses held-out sales by {miss(degree=degree, penalty='lasso')}. "
-            "Here are its paths; t shows the other plots."
+            "t shows the other plots."
         )
 
     return [
@@ -105,9 +107,18 @@ def houses() -> list[Page]:
             ),
             "lam",
         ),
-        Page(few.workspace(loss="l2", degree=degree, penalty="lasso"), lasso, "lam", 1),
+        Page(few.workspace(loss="l2", degree=degree, penalty="lasso"), lasso, "lam"),
         Page(
-            few.workspace(loss="l2", degree=degree, penalty="lasso"),
+            few.workspace(loss="l2", penalty="lasso"),
+            lambda: (
+                "The lasso's paths, for the plain features. As λ grows each coefficient shrinks, reaches "
+                "zero, and stays there. Those that last longest matter most."
+            ),
+            "lam",
+            1,
+        ),
+        Page(
+            few.workspace(loss="l2", penalty="lasso", lam=strong),
             lambda: (
                 "Why exactly zero? For two of the terms, the diamond joins equal penalties and each ring "
                 "equal losses. The answer is where the smallest ring touches the diamond: often at a corner, "

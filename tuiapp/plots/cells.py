@@ -1,6 +1,6 @@
 """The inside of a plot: its lines, points and names, as styled text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -71,6 +71,10 @@ class Cells:
         return [(text[start:stop], _ROLES[roles[start]]) for start, stop in pairwise(ends)]
 
     def _layer(self, trace: Trace) -> Layer:
+        if self.pen.ascii and isinstance(trace.shape, Contours) and len(trace.shape.levels) > 2:
+            trace = replace(
+                trace, shape=replace(trace.shape, levels=trace.shape.levels[::2])
+            )  # cells are coarse
         x, y = self.raster.trace(trace)
         if trace.strong and not _glyph(trace, self.pen):
             x, y = self.raster.doubled(x, y, isinstance(trace.shape, Contours))
@@ -79,8 +83,10 @@ class Cells:
     def _draw_traces(self) -> None:
         dotted = []
         for trace, _, layer in self._traces:
-            if glyph := _glyph(trace, self.pen):
-                self._put(layer.cells, glyph, trace.role)
+            if glyphs := _glyph(trace, self.pen):
+                heights = (layer.y % 1 * len(glyphs)).astype(int)
+                for height, glyph in enumerate(glyphs):
+                    self._put(layer.only(heights == height).cells, glyph, trace.role)
             elif len(layer.x):
                 dotted.append((_ROLES.index(trace.role), layer.x, layer.y))
         for column, row, text, role in braille(dotted, self.columns, self.rows) if dotted else ():
@@ -181,7 +187,11 @@ class Cells:
         if blocked.all():
             return False
         best = np.lexsort((-start, covered, blocked > 0))[0]
-        self.write(text, trace.role, int(start[best]), int(row[best]))
+        first, line = int(start[best]), int(row[best])
+        if self.pen.ascii and size > 1:  # among other characters a name needs its blanks
+            before, after = min(first, 1), min(self.columns - first - size, 1)
+            text, first = text.rjust(len(text) + before).ljust(len(text) + before + after), first - before
+        self.write(text, trace.role, first, line)
         return True
 
     def is_free(self, start: int, row: int, size: int) -> bool:
@@ -204,7 +214,7 @@ def _shortened(pen: Pen, text: str, width: int) -> str:
 
 
 def _glyph(trace: Trace, pen: Pen) -> str:
-    """The character that a trace is drawn with; none if it is drawn in dots."""
+    """The characters that a trace is drawn with; none if it is drawn in dots."""
     if not pen.ascii:
         return trace.glyph
     usual = "=" if trace.strong else {1: "-", 2: "~", 3: ":"}.get(trace.gap, ".")

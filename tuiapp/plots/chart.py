@@ -46,6 +46,7 @@ class Trace:
     #: Drawn with this character in place of dots.
     glyph: str = ""
     #: What stands for its dots where there is only ASCII; by default that follows from `gap`.
+    #: Of several characters, the first is for the bottom of a cell and the last for its top.
     plain: str = ""
     #: Its name in the legend.
     name: str = ""

@@ -33,7 +33,7 @@ def contour_chart(surface: Surface, names: tuple[str, str], logged: tuple[bool, 
     if surface.penalty is None:
         title, traces = (
             "The path downhill",
-            [Trace(contours(surface.loss, surface.levels), "dim", name="objective", plain=".")],
+            [Trace(contours(surface.loss, surface.levels), "dim", name="objective", plain=".-'")],
         )
     else:
         title, rules = "Loss against penalty", [(0.0, "", "dim")] if surface.penalised[0] else []

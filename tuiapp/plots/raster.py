@@ -70,7 +70,10 @@ class Raster:
         segment = np.repeat(np.arange(len(counts)), counts + 1)
         along = np.arange(len(segment)) - ((counts + 1).cumsum() - counts - 1)[segment]
         x, y = start[:, segment] + move[:, segment] * (along / counts[segment])
-        return x[::gap], y[::gap]
+        # Short segments fall on the same dots, which must count once for the gaps to show.
+        dots = np.floor([x, y])
+        new = np.diff(dots, prepend=np.nan).any(axis=0)
+        return x[new][::gap], y[new][::gap]
 
     def _contours(self, shape: Contours, gap: int) -> tuple[Floats, Floats]:
         x, y = np.meshgrid(np.arange(self.width) + 0.5, np.arange(self.height) + 0.5, indexing="ij")

@@ -124,7 +124,7 @@ def _paths(sweep: Sweep, x: Axis, at: Floats) -> Chart:
     ]
     chart = series_chart(PATHS, x, at, "effect", {term: paths[term] for term in ranked[:NAMED_PATHS]})
     rest = [Trace(Segments(at, paths[term]), "dim", 3, plain=".") for term in ranked[NAMED_PATHS:]]
-    y = Axis.over("effect", np.zeros(1), *(paths[term] for term in ranked))
+    y = Axis.over("effect", np.zeros(1), *(paths[term] for term in ranked[:NAMED_PATHS]))
     legend = [[(counted(len(terms) - NAMED_PATHS, "other term") + " dotted", "dim")]] if rest else []
     return replace(chart, y=y, traces=[*rest, *chart.traces], legend=legend)
 

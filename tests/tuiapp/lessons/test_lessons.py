@@ -58,6 +58,7 @@ CLAIMS = {
         ("28 terms", r"living_area\^2"),
         ("λ, 0.0911", "0.0911 min"),
         ("keeps 11 of 28", r"min \S+ \S+ \S+ \S+ 11 "),
+        ("paths", "Coefficients.*living_area.*basement_area"),
         ("the diamond", "equal penalty"),
         ("rejects 93", "Beyond δ: 93 of 2,930"),
     ],

@@ -150,4 +150,4 @@ async def test_the_lassos_answer_is_on_a_corner_and_any_two_coefficients_can_be_
             diamond.levels
         )
         await user.press("t", "2", "down", "down", "enter", "down", "enter")
-        assert (user.chart.x.name, user.chart.y.name) == ("lot_area, scaled", "basement_area, scaled")
+        assert (user.chart.x.name, user.chart.y.name) == ("lot_area·sd", "basement_area·sd")

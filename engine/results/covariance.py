@@ -36,6 +36,12 @@ def _sandwich(A: Floats, slopes: Floats, variances: Floats) -> Floats | None:
     return None if bread is None else bread @ weighted_gram(A, variances) @ bread
 
 
+def plain_sandwich(state: State) -> Floats | None:
+    """Huber and White's, from each row's own ψ′ and ψ². It needs many rows, and assumes nothing of them."""
+    n, k = state.jacobian.shape
+    return _sandwich(state.jacobian, state.psi_prime, state.psi**2 * (n / (n - k)))
+
+
 def _empirical(state: State) -> Floats | None:
     """A sandwich in which each row's ψ is enlarged for what its own leverage took from it."""
     A = state.jacobian
@@ -46,28 +52,44 @@ def _empirical(state: State) -> Floats | None:
     return _sandwich(A, slopes, (state.psi / (1 - own.clip(None, 0.9))) ** 2)
 
 
-def _kernel(state: State) -> Floats | None:
-    """A sandwich of each row's density at the fit.
+def _density(values: Floats, tau: float, n: int) -> tuple[float, float]:
+    """The values' density at their τ quantile times a width, and that width.
 
-    The common level comes from the spacing of residual quantiles, which is steady in small samples, and
-    the differences between rows from Powell's kernel. The window is 0.8 of Hall and Sheather's.
+    It comes from the spacing of quantiles, which is steady in small samples, over 0.8 of Hall and
+    Sheather's window for n rows.
     """
-    A, tau, normal = state.jacobian, state.problem.loss.tau, NormalDist()
-    n, k = A.shape
-    # k residuals are zero by construction and say nothing about the density.
-    others = np.delete(state.r, np.argpartition(np.abs(state.r), k - 1)[:k])
-    z, edge = normal.inv_cdf(tau), 1 / (len(others) + 1)
+    normal = NormalDist()
+    z, edge = normal.inv_cdf(tau), 1 / (len(values) + 1)
     reach = 0.8 * (1.96**2 * 1.5 * normal.pdf(z) ** 2 / (2 * z * z + 1) / n) ** (1 / 3)
     low, high = max(tau - reach, edge), min(tau + reach, 1 - edge)
-    width = float(np.ptp(np.quantile(others, [low, high], method="weibull"))) if low < high else 0.0
+    if low >= high:
+        return 0.0, 0.0
+    width = float(np.ptp(np.quantile(values, [low, high], method="weibull")))
+    return normal.pdf(z) * (normal.inv_cdf(high) - normal.inv_cdf(low)), width
+
+
+def _kernel(state: State) -> Floats | None:
+    """A sandwich of each row's density at the fit: a common level, varied by Powell's kernel."""
+    A, tau = state.jacobian, state.problem.loss.tau
+    n, k = A.shape
+    # k residuals are zero by construction and say nothing about the density.
+    share, width = _density(np.delete(state.r, np.argpartition(np.abs(state.r), k - 1)[:k]), tau, n)
     if width <= 1e3 * state.problem.rounding(state.theta):
         return None
-    common = normal.pdf(z) * (normal.inv_cdf(high) - normal.inv_cdf(low)) / width
     own = np.exp(-8 * Tukey.reach(state.r, 1.5 * width))
     # Few rows lie near the fit in a small sample, so their densities are shrunk towards the common one.
     near = own.sum() ** 2 / (own @ own)
     trust = near / (near + 10 * k)
-    return _sandwich(A, common * (trust * own / own.mean() + 1 - trust), np.full(n, tau * (1 - tau)))
+    return _sandwich(A, share / width * (trust * own / own.mean() + 1 - trust), np.full(n, tau * (1 - tau)))
+
+
+def quantile_sandwich(state: State, z: Floats, sigma: Floats) -> Floats | None:
+    """The same where each row's noise is its `sigma` times a draw like those in z."""
+    tau = state.problem.loss.tau
+    share, width = _density(z, tau, len(z))
+    return (
+        _sandwich(state.jacobian, share / width / sigma, np.full(len(z), tau * (1 - tau))) if width else None
+    )
 
 
 def _fisher(state: State) -> Floats | None:

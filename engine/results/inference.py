@@ -11,7 +11,7 @@ from engine.errors import NOT_CONVERGED, Notice
 from engine.irls.problem import State
 from engine.models.model import FittedFunction
 from engine.results.bootstrap import bootstrap_covariance
-from engine.results.covariance import COVARIANCES
+from engine.results.covariance import COVARIANCES, plain_sandwich, quantile_sandwich
 from engine.results.diagnostics import central, off_fit
 from engine.results.distributions import t_critical, t_tails
 from engine.results.linear_part import LinearPart
@@ -20,10 +20,12 @@ from engine.results.step import Step
 
 #: With fewer rows per parameter than this, the textbook intervals of a robust fit are called approximate.
 ENOUGH_ROWS = 20
-#: The degrees of freedom over which the small-sample interval, which takes the ordinary rows to be normal,
+#: The degrees of freedom over which the linearised interval, which takes the ordinary rows to be normal,
 #: gives way to the large-sample one, which does not. Under uneven noise a few rows decide, so it is later.
 _EVEN_FADE, _UNEVEN_FADE = (20, 100), (300, 600)
 
+#: Where σ varies by more than this factor, a few rows decide the fit, and no sample is large enough.
+_STEEP = 12
 #: Setting a good row aside now and then makes σ too small, by about what this loss of freedom makes up.
 _SEARCH_DOF = 0.3
 
@@ -143,7 +145,9 @@ def infer(step: Step, noise: Callable[[], Noise]) -> Inference | Notice:
     elif asked == "classical" or step.loss.classifies:
         found = _textbook(step, step.state(), step.loss.covariance)
     else:
-        found = _adapted(step, step.state(), noise())
+        state = step.state()
+        state.status = step.status
+        found = _adapted(step, state, noise())
     return found or Notice(
         "too few distinct residuals lie near the fit to measure its precision", "degenerate"
     )
@@ -182,44 +186,55 @@ def _textbook(step: Step, state: State, method: str | None) -> Inference | None:
 
 
 def _adapted(step: Step, state: State, noise: Noise) -> Inference | None:
-    state.status, method = step.status, step.loss.covariance
-    assert method is not None
-    if noise.uneven and method in ("classical", "H1"):
-        method = "sandwich"
-    dof = noise.dof if method != "classical" else float(step.n - step.problem.model.size)
+    method, large = _for_many_rows(step, state, noise)
+    dof = float(step.n - step.problem.model.size) if method == "classical" else noise.dof
     if step.spec.weights == "auto" and step.weighted and not noise.uneven:
         dof = less_a_law(dof)  # it is even because a law was fitted to it
-    small = _small_sample_share(step, noise, method)
-    large = None if small == 1 else _large_sample(state, method)
-    if large is None:
-        if not central(step.loss):
-            return None
-        small = 1.0
-    if not small and not noise.serial:
-        assert large is not None
-        return _inference(step, method, large, dof)
-    linear = LinearPart(state, noise)
-    covariance = independent = linear.covariance()
-    if large is not None:
-        covariance = small * independent + (1 - small) * large
+    share = _linear_share(step, noise, method)
+    covariance = None if share == 1 else large()
+    if covariance is None and not central(step.loss):
+        return None
+    if covariance is not None and not share and not noise.serial:
+        return _inference(step, method, covariance, dof)
     dof -= _SEARCH_DOF
+    linear = LinearPart(state, noise)
+    own = independent = linear.covariance()
+    if noise.uneven:
+        # What the fit loses to the best weights is in the residuals, which gave σ, so t adds nothing to it.
+        least = linear.least_covariance()
+        own = least + (own - least) * (t_critical(0.95, np.inf) / t_critical(0.95, dof)) ** 2
+    if covariance is None:
+        covariance, share = own, 1.0
+    covariance = share * own + (1 - share) * covariance
     if noise.step:
         covariance = covariance + linear.rounding_covariance()
     if noise.serial:
         covariance = covariance + linear.serial_covariance() - independent
         dof = min(dof, noise.serial.dof)
-    name = "AR(1) sandwich" if noise.serial else "small-sample"
-    return _inference(step, name, covariance, dof, linear.offset * np.sqrt(small))
+    name = "AR(1) sandwich" if noise.serial else "linearised"
+    return _inference(step, name, covariance, dof, linear.offset * np.sqrt(share))
 
 
-def _small_sample_share(step: Step, noise: Noise, method: str) -> float:
-    """How far the interval rests on the linearised estimator rather than on the textbook covariance."""
+def _for_many_rows(step: Step, state: State, noise: Noise) -> tuple[str, Callable[[], Floats | None]]:
+    """The name of the large-sample covariance for this loss and noise, and the way to it."""
+    assert step.loss.covariance is not None
+    if not noise.uneven:
+        return step.loss.covariance, lambda: _large_sample(state, step.loss.covariance)
+    if step.loss.kinked:
+        return "sandwich", lambda: quantile_sandwich(state, noise.z, noise.sigma)
+    return "sandwich", lambda: plain_sandwich(state)
+
+
+def _linear_share(step: Step, noise: Noise, method: str) -> float:
+    """How far the interval rests on the fit's linear part rather than on the large-sample covariance."""
     if not central(step.loss):
         return 0.0
     if noise.step:  # a robust fit leans toward the commonest reading, however many rows there are
         return 1.0
     if method == "classical":
         return 0.0
+    if noise.uneven and noise.sigma.max() > _STEEP * noise.sigma.min():
+        return 1.0
     start, end = _UNEVEN_FADE if noise.uneven else _EVEN_FADE
     return min(1.0, max(0.0, (end - noise.dof) / (end - start)))
 

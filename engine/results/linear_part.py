@@ -32,6 +32,10 @@ class LinearPart:
         """The linear estimator's, were the rows independent."""
         return self.bread @ weighted_gram(self.J, (self.weights * self.noise.sigma) ** 2) @ self.bread
 
+    def least_covariance(self) -> Floats:
+        """That of the best linear estimator, which weights each row by its noise."""
+        return pseudo_inverse(weighted_gram(self.J, self.noise.ordinary / self.noise.sigma**2))
+
     def rounding_covariance(self) -> Floats:
         """Of the bias from rounding: a sine wave in the true value, of unknown phase, that noise damps."""
         noise, observations, step = self.noise, self.observations, self.noise.step

@@ -38,7 +38,7 @@ CLAIMS = {
     "efficiency": [("Huber has 95%", "▸huber"), ("l1 has 6[345]%", "▸l1"), (r"least squares \(A\)", "A l2")],
     "noise": [
         ("11 good points lose weight", "Residuals, δ.*Beyond δ: 11 of 30"),
-        ("1.957 to 1.969, which misses.* 1.868 to 2.058", r"1\.86[78]\d* 2\.058"),
+        (r"1.957 to 1.969, which misses.* gives \1 to \2", r"conc 1\.96\S+ \S+ \S+ \S+ (1\.8\d+) (2\.0\d+)"),
         ("Weights auto", "Weighted residuals.*weights auto"),
     ],
     "curves": [
@@ -58,7 +58,7 @@ CLAIMS = {
         ("28 terms", r"living_area\^2"),
         ("λ, 0.0911", "0.0911 min"),
         ("keeps 11 of 28", r"min \S+ \S+ \S+ \S+ 11 "),
-        ("paths", "Coefficients.*living_area.*basement_area"),
+        ("paths", "Coefficients.*(living_area.*|basement_area.*|year_built.*){3}Sweep"),
         ("the diamond", "equal penalty"),
         ("rejects 93", "Beyond δ: 93 of 2,930"),
     ],
@@ -78,7 +78,7 @@ async def test_every_page_says_what_its_screen_shows(name):
         for place, (page, (said, shown)) in enumerate(zip(pages, CLAIMS[name], strict=True), 1):
             screen, text, footer = user.words.partition(page.say())
             assert f"Lesson {name}, {place} of {len(pages)}" in footer
-            assert re.search(said, text) and re.search(shown, screen), user.text
+            assert re.search(f"{shown}.*\n.*{said}", f"{screen}\n{text}"), user.text
             assert len(Pen().wrap([(text, "")], 78)) <= 3 and "?" not in Pen(True).spell(
                 text.replace("?", "")
             )

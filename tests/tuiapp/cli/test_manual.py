@@ -24,7 +24,8 @@ def test_examples(run, data, tmp_path, page):
         command, *shown = example.splitlines()
         result = run(*shlex.split(command)[1:])
         assert result.code == 0, result.err
-        assert not {line for line in shown if line != "..."} - set(result.out.splitlines()), command
+        missing = [line for line in shown if line not in ("...", *result.out.splitlines())]
+        assert not missing, command
 
 
 def test_every_flag_is_documented(run):

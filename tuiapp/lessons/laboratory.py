@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from engine.digits import brief
+from engine.digits import brief, number
 from tuiapp.lessons.pages import Page, Setup, built_in
 
 
 def _interval(setup: Setup, name: str, **options: Any) -> str:
     found = setup.fit(**options).params[name]
-    return f"{brief(found.low, 4)} to {brief(found.high, 4)}"
+    return f"{number(found.low)} to {number(found.high)}"
 
 
 def noise() -> list[Page]:

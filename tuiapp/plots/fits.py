@@ -15,8 +15,11 @@ from tuiapp.plots.scene import EXCLUDED, MARKS, Scene
 
 T = TypeVar("T")
 
+#: For each role, its rows' x, y and lines.
+Marks = Mapping[str, tuple[Floats, Floats, Sequence[int]]]
+
 #: The marks and names of the rows that are measured but not fitted.
-ROLE_MARKS = {"unknown": ("?", "bold", "unknown"), "qc": ("Q", "warn", "QC"), "blank": ("b", "dim", "blank")}
+_ROLE_MARKS = {"unknown": ("?", "bold", "unknown"), "qc": ("Q", "warn", "QC"), "blank": ("b", "dim", "blank")}
 
 
 def fit_chart(scene: Scene) -> Chart:
@@ -200,12 +203,19 @@ def _boundary(scene: Scene, step: Step) -> Chart:
     return Chart(_title(scene), scene.predictor_axis(0, log_x), y, traces, [dots], (), legend, dots)
 
 
-def with_roles(chart: Chart, places: Mapping[str, tuple[Floats, Floats]]) -> Chart:
-    """The chart with the unknowns, the QCs and the blanks, each at its x and y."""
-    dots, legend = list(chart.dots), []
-    for role, (x, y) in places.items():
-        if len(x):
-            glyph, style, name = ROLE_MARKS[role]
+def with_roles(scene: Scene, marks: Marks) -> Chart:
+    """The fit with the unknowns, the QCs and the blanks. The axes make room for those whose x is known."""
+    chart = fit_chart(scene)
+    if scene.x is None or not marks:
+        return chart
+    dots, legend, xs, ys = [], [], [scene.x], [scene.sample.y]
+    for role, (x, y, _) in marks.items():
+        glyph, style, name = _ROLE_MARKS[role]
+        if role != "unknown":
+            xs, ys = [*xs, x], [*ys, y]
+        if role != "unknown" or scene.fit:  # an unknown's place is on the answer, not on an earlier step
             dots.append(Dots(x, y, [(glyph, style)]))
             legend.append(entry(glyph, style, name))
-    return replace(chart, dots=dots, legend=[*legend, *chart.legend])
+    across, up = scene.axes(np.concatenate(xs), np.concatenate(ys))
+    # A standard that has lost weight must not be hidden, so the standards are drawn last.
+    return replace(chart, x=across, y=up, dots=[*dots, *chart.dots], legend=[*legend, *chart.legend])

@@ -1,15 +1,44 @@
 """The first screen: the fit, and its residuals under it or one `t` away."""
 
+from collections.abc import Iterator
+
+from engine.progress import Progress
 from tuiapp.plots.chart import Chart
-from tuiapp.plots.fits import fit_chart
+from tuiapp.plots.fits import Marks, with_roles
 from tuiapp.plots.residuals import close_up
 from tuiapp.plots.scene import Scene
+from tuiapp.reports.analysis import Analysis
+from tuiapp.session.solving import Run
+from tuiapp.session.studies import Study, of_answer
 from tuiapp.views.view import View
+from tuiapp.workspace.sample import Sample
 
 
 class FitView(View):
     name, title, place = "fit", "The fit", 0
     words = "home main plot curve"
+
+    #: The last marks and the rows that they are for, so that the axes hold still during a refit.
+    _marks: tuple[Sample, Marks] | None = None
+
+    def study(self, run: Run) -> Study | None:
+        """Where the unknowns, QCs and blanks lie, if there are any."""
+
+        def work(analysis: Analysis, progress: Progress) -> Iterator[Marks]:
+            from tuiapp.reports import readback, run_page  # a plain file starts sooner without them
+
+            if analysis.calibration is not None:
+                yield run_page.marks(analysis, readback.read_back(analysis, progress=progress, rivals=False))
+
+        sample = run.sample
+        return of_answer(run, None, work) if sample.unknowns or sample.qcs or sample.blanks else None
+
+    def _fit(self, scene: Scene) -> Chart:
+        sample = scene.sample
+        if self.result is not None:
+            self._marks = sample, self.result
+        same_rows = self._marks is not None and self._marks[0].is_of(sample.dataset, sample.group)
+        return with_roles(scene, self._marks[1] if self._marks and same_rows else {})
 
     def _has_residuals(self) -> bool:
         return not self.session.workspace.spec.make_loss().classifies
@@ -20,10 +49,10 @@ class FitView(View):
     def _residuals(self, scene: Scene) -> Chart | None:
         if scene.step is None or scene.step.classes:
             return None
-        return close_up(scene, scene.step, fit_chart(scene))
+        return close_up(scene, scene.step, self._fit(scene))
 
     def chart(self, scene: Scene) -> Chart:
-        return (self._residuals(scene) if self.page else None) or fit_chart(scene)
+        return (self._residuals(scene) if self.page else None) or self._fit(scene)
 
     def lower(self, scene: Scene) -> Chart | None:
         return None if self.page else self._residuals(scene)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from engine.progress import Progress
 from tuiapp.drawing.text import Line
 from tuiapp.plots.chart import Chart
-from tuiapp.plots.fits import fit_chart, with_roles
+from tuiapp.plots.fits import with_roles
 from tuiapp.plots.scene import Scene
 from tuiapp.reports import run_page
 from tuiapp.reports.analysis import Analysis
@@ -75,17 +75,21 @@ class ReadBack(View):
 
     def chart(self, scene: Scene) -> Chart:
         marks = self.result.marks if self.result else {}
-        places = {role: (x, y) for role, (x, y, _) in marks.items()}
-        return with_roles(fit_chart(replace(scene, bands=True, least_squares=None)), places)
+        return with_roles(replace(scene, bands=True, least_squares=None), marks)
 
     def table(self, scene: Scene) -> Table | None:
         title = self._title()
         return Table(title, self.result.tables[title]) if self.result and title else None
 
     def note(self, scene: Scene) -> Line | None:
-        if self._title() is None:
+        """Under a table, a failure comes first. A short screen has room for only one of the table's notes."""
+        if (title := self._title()) is None:
             return [("t shows each table under the plot, where Enter changes a row's role.", "dim")]
-        return None
+        if (page := self.result) is None:
+            return None
+        notes = page.tables[title].notes
+        line: Line = [(f"{page.headline} ", "alarm")] if page.failed else []
+        return [*line, (" ".join(notes if self.roomy else notes[:1]), "dim")] if line or notes else None
 
     def point_at(self, row: int) -> Point | None:
         run, title = self.session.run, self._title()

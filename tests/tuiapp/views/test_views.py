@@ -125,6 +125,7 @@ async def test_a_failed_run_is_said_first_and_a_role_can_be_changed(tmp_path):
     rows += ["QC,low,4,8.05", "QC,high,80,126", "QC,high,80,127", "unknown,U1,,61"]
     (path := tmp_path / "run.csv").write_text("\n".join(["type,name,conc,area", *rows]))
     async with opened(path, "-x", "conc", "-y", "area", size=(100, 40)) as user:
+        assert re.search("│.*Q", user.text) and re.search(r"[│┤].*\?", user.text)
         text = await user.press("b")
         assert "RUN FAILED" in text.split("\n")[1]
         assert text.index("Samples") < text.index("QCs  ") < text.index("Standards  ")

@@ -200,5 +200,7 @@ def efficiencies(
         fitter = Refitter(lambda data=data: data)  # type: ignore[misc]
         base = fitter(Spec(loss=L2.name)).r if tails == "normal" else data.y
         excess += [((fitter(spec).r - base) ** 2).sum() / (p + 1) / repeats for spec in specs]
-    found: list[float] = (1 / (excess + (tails == "normal"))).tolist()
+    if tails == "normal":
+        excess += 1  # least squares' own error
+    found: list[float] = (1 / excess).tolist()
     return found

@@ -154,7 +154,7 @@ def coefficients(fit: Step) -> Coefficients:
     if fit.delta == 0:
         raise InputError("the fit is exact, so its δ is zero and its objective has no contours", "exact")
     curve = fit.function if isinstance(fit.function, Curve) else None
-    count = len(curve.theta) if curve else len(fit.polynomial.layout[0]) + fit.spec.intercept
+    count = len(curve.theta) if curve else len(fit.polynomial.layout[0]) + int(fit.spec.intercept)
     if count < 2:
         raise InputError("this fit has only one coefficient, and contours need two", "one_coefficient")
     with np.errstate(all="ignore"):

@@ -192,7 +192,7 @@ def _ends(arrays: Sequence[Floats], positive: bool) -> tuple[float, float] | Non
     ends = []
     for values in map(np.asarray, arrays):
         if values.size and (positive or not np.isfinite([values.min(), values.max()]).all()):
-            values = values[np.isfinite(values) & ((values > 0) | (not positive))]
+            values = values[np.isfinite(values) & (values > 0) if positive else np.isfinite(values)]
         if values.size:
             ends += [float(values.min()), float(values.max())]
     if not ends:

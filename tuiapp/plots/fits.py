@@ -156,7 +156,8 @@ def _class_dots(scene: Scene, step: Step, x: Floats, y: Floats) -> tuple[Dots, l
     """The glyph is the class; the colour and a change of glyph mark a point on the wrong side."""
     assert step.classes is not None
     high = scene.sample.y == step.positive
-    kinds = scene.marked(high + 2 * (high != (scene.points.fitted > 0)), EXCLUDED)
+    wrong = high != (scene.points.fitted > 0)
+    kinds = scene.marked(np.where(wrong, np.where(high, 3, 2), np.where(high, 1, 0)), EXCLUDED)
     marks = (("○", "warn"), ("●", "good"), ("▼", "bad"), ("▲", "bad"), *MARKS[EXCLUDED:])
     names = [f"{label:g}" if isinstance(label, float) else str(label) for label in step.classes]
     legend = [entry(*marks[0], names[0]), entry(*marks[1], names[1]), entry("▼▲", "bad", "wrong side")]

@@ -51,7 +51,7 @@ class Downhill(View):
         if step is None:
             return False
         if step.spec.linear:
-            return len(step.terms) + step.spec.intercept > 2
+            return len(step.function.places) > 2
         return len(step.terms) - len(step.spec.fix) > 2
 
     def pages(self) -> int:

@@ -56,7 +56,8 @@ class WorkedStepView(View):
 
     def step(self, by: int) -> None:
         playhead = self.session.playhead
-        halves = max(0, 2 * playhead.at - self.refitted + by)
+        now = 2 * playhead.at - 1 if self.refitted else 2 * playhead.at
+        halves = max(0, now + by)
         wanted = (halves + 1) // 2
         playhead.go(wanted)
         self._refit = wanted if halves % 2 else None

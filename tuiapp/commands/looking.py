@@ -85,7 +85,7 @@ def back(dashboard: Dashboard) -> None:
     elif session.cursor is not None:
         session.cursor = None
     elif dashboard.pane.id in ("loss", "settings"):
-        dashboard.go_to("plot")
+        dashboard.go_to("log")
     elif dashboard.guide:
         dashboard.guide = None
         session.say("The lesson is closed, and its data stays. Ctrl+O opens a file of your own.")

@@ -34,10 +34,11 @@ class Command:
     keys: dict[str, Action]
     #: How the keys are written, where listing them all would be clumsy. The palette leaves these out.
     written: str = ""
-    #: Its word in the footer. The footer and the help's first page keep those of lowest `rank`.
+    #: Its word in the footer, if it has one. Of the commands that matter just now, the footer and the help's
+    #: first page keep those of lowest `rank`.
     word: str = ""
     rank: int = 0
-    when: Action = lambda _: True
+    matters: Action = lambda _: False
     #: Other words by which the palette finds it.
     words: str = ""
     #: Whether it would come too early: typed ahead, it then waits.
@@ -47,8 +48,8 @@ class Command:
     def label(self) -> str:
         return self.written or " ".join(map(key_name, self.keys))
 
-    def hinted(self, word: str, rank: int, when: Action = lambda _: True) -> "Command":
-        return replace(self, word=word, rank=rank, when=when)
+    def hinted(self, word: str, rank: int, matters: Action = lambda _: True) -> "Command":
+        return replace(self, word=word, rank=rank, matters=matters)
 
 
 def key_name(key: str) -> str:
@@ -107,6 +108,14 @@ def _has_points(dashboard: Dashboard) -> bool:
     return "weights" in dashboard.order and not dashboard.guide
 
 
+def _has_settings(dashboard: Dashboard) -> bool:
+    return "settings" in dashboard.order
+
+
+def _has_delta(dashboard: Dashboard) -> bool:
+    return _has_settings(dashboard) and DELTA.applies(dashboard.session)
+
+
 def _has_samples(dashboard: Dashboard) -> bool:
     run = dashboard.session.run
     return (
@@ -119,7 +128,7 @@ def _has_groups(dashboard: Dashboard) -> bool:
 
 
 def _help(dashboard: Dashboard) -> None:
-    here = [c for c in COMMANDS if c.word and c.when(dashboard)]
+    here = [c for c in COMMANDS if c.matters(dashboard) and "?" not in c.keys]
     main = sorted(here, key=lambda command: command.rank)[: _MAIN_KEYS - len(dashboard.view.own_keys())]
     own = [(key_name(key.key), key.title) for key in dashboard.view.own_keys()]
     groups = {name: [(c.label, c.title) for c in group] for name, group in GROUPS.items()}
@@ -191,16 +200,18 @@ GROUPS: dict[str, list[Command]] = {
         _one("a", "Textbook or accelerated log", lambda d: d.session.toggle_accelerated()),
     ],
     "Set": [
-        _one("o", "Next loss", partial(fitting.nudge, field=LOSS, by=1)),
+        _one("o", "Next loss", partial(fitting.nudge, field=LOSS, by=1)).hinted("", 4, _has_settings),
         _one("O", "Previous loss", partial(fitting.nudge, field=LOSS, by=-1)),
-        *_nudges(DELTA),
+        *(command.hinted("", 4, _has_delta) for command in _nudges(DELTA)),
         *_nudges(LAM),
         *_nudges(DEGREE),
         _one("d", "Type δ", lambda d: d.edit(DELTA)),
         _one("L", "Type λ", lambda d: d.edit(LAM)),
         _one("D", "Type the degree", lambda d: d.edit(DEGREE)),
         _one("K", "Next kind of penalty", partial(fitting.nudge, field=PENALTY, by=1)),
-        _one("m", "Mend what the verdict names", fitting.mend, "fix remedy advice", _fitting),
+        _one("m", "Mend what the verdict names", fitting.mend, "fix remedy advice", _fitting).hinted(
+            "", 1, lambda d: d.session.remedy
+        ),
         _one("u", "Undo", lambda d: d.session.undo()).hinted("undo", 6, lambda d: d.session.history.past),
         _one("U ctrl+r", "Redo", lambda d: d.session.redo()),
     ],
@@ -231,7 +242,7 @@ GROUPS: dict[str, list[Command]] = {
             points.toggle_exclusion,
             "point delete remove drop mask",
             _tabulating,
-        ),
+        ).hinted("", 1, lambda d: d.session.cursor is not None),
         _one("X", "Exclude with a reason", points.exclude_with_reason, "point comment", _tabulating),
         Command("Drag it (what-if)", _arrows(points.drag, "shift+"), "Shift+←↑↓→"),
         _one("E", "Edit its place (what-if)", points.place, "point move"),
@@ -339,7 +350,7 @@ def footer(dashboard: Dashboard, width: int) -> Line:
     """The keys that matter here, as many as fit."""
     offered = [(key_name(key.key), key.word, 1) for key in dashboard.view.own_keys()]
     offered += [
-        (key_name(next(iter(c.keys))), c.word, c.rank) for c in COMMANDS if c.word and c.when(dashboard)
+        (key_name(next(iter(c.keys))), c.word, c.rank) for c in COMMANDS if c.word and c.matters(dashboard)
     ]
     kept: set[str] = set()
     for key, word, _ in sorted(offered, key=lambda each: each[2]):

@@ -45,7 +45,9 @@ class Pen:
         """The text as it will be shown. Measure only what has been through here."""
         if not text.isprintable():
             text = _CONTROL.sub("?", text)
-        return to_ascii(text.translate(_PLAIN)) if self.ascii and not text.isascii() else text
+        if not self.ascii or text.isascii():
+            return text
+        return to_ascii(text.replace(" · ", " | ").translate(_PLAIN))  # a dot without spaces multiplies
 
     def width(self, line: Iterable[Span]) -> int:
         return sum(cell_len(self.spell(text)) for text, _ in line)

@@ -8,12 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
 from textual.events import Key
 from textual.screen import Screen
 
 from engine.errors import InputError
-from tuiapp.drawing.text import Line, Pen, Span, hints
+from tuiapp.drawing.text import Line, Pen, Span
 from tuiapp.lessons.guide import Guide
 from tuiapp.screens import notes
 from tuiapp.screens.advice import advice, sentence
@@ -27,8 +26,9 @@ from tuiapp.session.studies import Studies
 from tuiapp.session.workers import FIRST, FITTING, STUDYING
 from tuiapp.views.catalogue import HOME, view_class
 from tuiapp.views.view import View
+from tuiapp.widgets.layout import TALL, Layout
 from tuiapp.widgets.log import LogPane
-from tuiapp.widgets.notes import Note, Notes
+from tuiapp.widgets.notes import Notes
 from tuiapp.widgets.pane import Pane, PointChosen, Stepped
 from tuiapp.widgets.plot import PlotPane, PreviewPane
 from tuiapp.widgets.settings import EditAsked, LossPane, Nudged, SettingsPane
@@ -37,11 +37,6 @@ from tuiapp.widgets.table import RowChosen, RowHighlighted, RowsMoved, TablePane
 from tuiapp.widgets.text import TextPane
 from tuiapp.widgets.weights import WeightsPane
 
-#: Below this the panes cannot share the screen, and the focused one has it all.
-LEAST_WIDTH, LEAST_HEIGHT = 64, 18
-#: From this height there is room for a second plot, and for the verdict beside a lesson.
-TALL = 34
-WIDE, VAST = 110, 150
 #: A view that has one of these opens with the focus on it.
 _OWN_PANES = ("table", "text", "aside")
 
@@ -68,12 +63,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
             "loss": LossPane(pen, "loss"),
             "settings": self.settings,
         }
-        panes = self.panes
-        side = Vertical(panes["loss"], panes["settings"], panes["weights"], id="side")
-        main = Vertical(panes["plot"], panes["log"], id="main")
-        upper = Horizontal(side, main, panes["preview"], panes["aside"], id="upper")
-        #: Each after those that it holds.
-        self._containers = side, main, upper, Vertical(upper, panes["text"], panes["table"], id="panes")
+        self._pane_layout = Layout(self.panes)
         self.view = view_class(HOME)(session)
         #: Those that have been on show since the file was opened.
         self.views: dict[str, View] = {HOME: self.view}
@@ -81,14 +71,12 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self.zoomed = False
         self.painting: asyncio.TimerHandle | None = None
         self._chosen_pane, self._opened = "", session.opened
-        self._revision, self._verdict_rows, self._resting_until = 0, 0, 0.0
-        self._arrangement: object = None
+        self._revision, self._resting_until = 0, 0.0
         self.state = State(session, Content(self.view, None, None), None, ("", ""))
         self._share_state()
 
     def compose(self) -> ComposeResult:
-        self.update_classes(self._size_classes())
-        yield from (self._containers[-1], self._notes)
+        yield from (self._pane_layout, self._notes)
 
     def on_mount(self) -> None:
         self.changed()
@@ -229,7 +217,10 @@ class Dashboard(Screen[None], inherit_bindings=False):
         except InputError as error:
             study, refusal = None, error
         self.studies.follow(study and replace(study, key=(view.name, study.key)), wanted=False)
-        view.result = self.studies.result if study else None
+        result = self.studies.result if study else None
+        if result is not view.result:
+            view.result = result
+            self.view_changed()
         return self.studies.refusal if study else refusal
 
     def _forget_views_of_another_file(self) -> None:
@@ -241,15 +232,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
     def _share_state(self, refusal: InputError | None = None) -> None:
         view, session, content = self.view, self.session, self.state.content
         scene = self.scenes.current()
-        version = (
-            self._revision,
-            session.run,
-            session.refusal,
-            _Same(view.result),
-            view.page,
-            view.row,
-            view.roomy,
-        )
+        version = self._revision, session.run, session.refusal, view.page, view.row, view.roomy
         if (content.view, content.scene, content.version) != (view, scene, version):
             content = Content(view, scene, version)
         self.state = State(session, content, session.cursor, self._waiting(refusal))
@@ -268,7 +251,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         if not self.app.is_running:
             return
         with self.session.tasks.paused():
-            resized = self._notes.show(self._bottom_lines(*self.app.size))
+            resized = self._write_notes()
             moved = self._arrange() or resized
             for pane in self.panes.values():
                 if pane.display:
@@ -276,74 +259,25 @@ class Dashboard(Screen[None], inherit_bindings=False):
         # A slow paint must leave the workers and the keys some time of their own.
         self._resting_until = 1.5 * time.monotonic() - 0.5 * began
 
-    def _size_classes(self) -> dict[str, bool]:
-        """Textual's own breakpoints apply after a first layout, so that everything would be drawn twice."""
-        width, height = self.app.size
-        lesson = self.guide is not None and height < TALL
-        return {"-wide": width >= WIDE, "-vast": width >= VAST, "-tall": height >= TALL, "-lesson": lesson}
-
     def _arrange(self) -> bool:
-        """Say which panes are on show, and leave their places to the stylesheet. True if that changed."""
         width, height = self.app.size
-        shown = self.order
-        if self.zoomed or width < LEAST_WIDTH or height < LEAST_HEIGHT:
-            shown = [str(self.pane.id)]
+        shown = [str(self.pane.id)] if self.zoomed or self._pane_layout.crowded else self.order
         rows = {}
         if "plot" in shown and "table" in shown:
             rows["table"] = height if STUDYING in self.session.tasks.current else self.table.rows_wanted()
         if "text" in shown and len(shown) > 1:
             rows["text"] = self._text.rows_wanted(width, self._text.size.height)
-        classes = {**self._size_classes(), "-alone": len(shown) == 1}
-        arrangement = shown, rows, classes
-        if arrangement == self._arrangement:
-            return False
-        self._arrangement = arrangement
-        self.update_classes(classes)
-        for name, pane in self.panes.items():
-            pane.display = name in shown
-        for name in ("table", "text"):
-            self.panes[name].styles.height = rows[name] + 1 if name in rows else None
-            self.panes[name].set_class(name in rows, "-under")
-        for container in self._containers:
-            container.display = any(child.display for child in container.children)
-        return True
+        return self._pane_layout.show(shown, rows, self.guide is not None)
 
-    def _bottom_lines(self, width: int, height: int) -> list[Line]:
-        most, short = max(1, height // 4), self.guide is not None and height < TALL
-        with_point = "weights" in self.view.panes() and self.pane.id not in ("loss", "settings")
-        note = notes.pressing(self.state, self.pen, width, with_point) or self._usual_note(short)
-        lines = self._notes.wrapped(note, width, most)
-        # The verdict's room is kept while stepping and refitting, so that the plot holds still.
-        if verdict := self._notes.wrapped(notes.verdict(self.session), width, most):
-            self._verdict_rows = len(verdict)
-        least = max(2, self._verdict_rows) if "log" in self.view.panes() and not short else 1
-        lines += [[]] * (min(least, most) - len(lines))
-        footer: Line = []
-        if self.guide is not None:
-            lines += self._notes.wrapped(Note([[(self.guide.text(), "")]]), width, most)
-            footer = [(f" {self.guide.heading()} ", "focus"), (" ", "")]
-        footer = footer or [(" ", "")]
-        footer += self._footer(self, width - self.pen.width(footer))
-        return [status(self.session, self.pen, width), *lines, footer][: max(0, height - 2)]
-
-    def _usual_note(self, short: bool) -> Note:
-        if self.pane is self.panes["loss"]:
-            return notes.about_loss(self.session)
-        if self.pane is self.settings:
-            field = self.settings.field
-            keys = hints([("←→", "change"), ("Enter", "type" if field.typed else "list")])
-            return Note([[(field.label, "bold"), (f": {sentence(field.help)}", "dim")]], keys)
-        return notes.usual(self.state, short)
-
-
-class _Same:
-    """Compares by identity, since a study's result may hold arrays."""
-
-    def __init__(self, value: object) -> None:
-        self.value = value
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and self.value is other.value
-
-    def __hash__(self) -> int:
-        return id(self.value)
+    def _write_notes(self) -> bool:
+        """True if their height has changed."""
+        session, pen, (width, height) = self.session, self.pen, self.app.size
+        short = self.guide is not None and height < TALL
+        note = notes.note(self.state, self.pane, short, lambda line: pen.width(line) + 2 <= width)
+        steady = "log" in self.view.panes() and not short
+        footer = [(f" {self.guide.heading()} ", "focus"), (" ", "")] if self.guide else [(" ", "")]
+        footer += self._footer(self, width - pen.width(footer))
+        lesson = self.guide.text() if self.guide else ""
+        return self._notes.show(
+            status(session, pen, width), note, notes.verdict(session) if steady else None, lesson, footer
+        )

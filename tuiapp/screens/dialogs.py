@@ -33,9 +33,9 @@ def inside(screen_width: int) -> int:
     return max(8, min(_INSIDE, screen_width - 4))
 
 
-def text_box(text: str = "", placeholder: str = "", selected: bool = False) -> Input:
+def text_box(text: str = "", placeholder: str = "") -> Input:
     """Its cursor does not blink, which would write to the terminal for ever."""
-    box = Input(text, placeholder, select_on_focus=selected, compact=True)
+    box = Input(text, placeholder, select_on_focus=False, compact=True)
     box.cursor_blink = False
     return box
 

@@ -13,7 +13,9 @@ from tuiapp.screens.dialogs import Item, Menu
 from tuiapp.tables.options import Listing
 from tuiapp.tables.reading import read_table
 
-_PREVIEW_BYTES, _PREVIEW_ROWS, _PREVIEW_COLUMNS, _MOST_FILES = 1 << 16, 4, 20, 1000
+_PREVIEW_BYTES, _PREVIEW_ROWS, _PREVIEW_COLUMNS = 1 << 16, 4, 20
+#: How many of a folder's matching entries are looked at, and how many listed. Typing reaches the rest.
+_MOST_FILES, _MOST_LISTED = 5000, 200
 
 
 def _preview(pen: Pen, header: Sequence[str], rows: Sequence[Sequence[str]], width: int) -> list[Line]:
@@ -60,6 +62,7 @@ class FilePicker(Menu):
             return []
         names = [name for name in names if not name.startswith(".") or start.startswith(".")]
         names.sort(key=lambda name: (name.rstrip("/") != start, name.endswith("/"), name.casefold()))
+        names = names[:_MOST_LISTED]
         if start in ("", ".."):
             names.append("../")
         paths = [os.path.expanduser(os.path.join(folder, name)) for name in names]

@@ -7,13 +7,15 @@ import numpy as np
 from engine.digits import brief, counted, number
 from engine.losses import LOSSES
 from engine.results.step import Step
-from tuiapp.drawing.text import Line, Pen, hints
+from tuiapp.drawing.text import Line, hints
 from tuiapp.plots.scene import Scene
 from tuiapp.screens.advice import advice, is_question, sentence
 from tuiapp.screens.status import run_failed
 from tuiapp.session.session import Session
 from tuiapp.session.solving import Run
 from tuiapp.widgets.notes import Note
+from tuiapp.widgets.pane import Pane
+from tuiapp.widgets.settings import LossPane, SettingsPane
 from tuiapp.widgets.state import State
 from tuiapp.widgets.weights import prior_weight
 
@@ -32,9 +34,31 @@ _STEPS = {
 }
 
 
-def pressing(state: State, pen: Pen, width: int, with_point: bool) -> Note | None:
-    """What comes before the usual note: a remark, a refusal, a danger, the chosen point, or an offer."""
+def note(state: State, focused: Pane, short: bool, fits: Callable[[Line], bool]) -> Note:
+    """`short`: a lesson leaves no room for the verdict. `fits` tells whether a line needs no wrapping."""
     session = state.session
+    if trouble := _trouble(session):
+        return trouble
+    if isinstance(focused, LossPane):
+        loss = LOSSES[session.workspace.spec.loss]
+        return Note([[(loss.name, "bold"), (f": {loss.summary}. ρ = {loss.formula}", "dim")]])
+    if isinstance(focused, SettingsPane):
+        field = focused.field
+        keys = hints(
+            [("←→", "change"), ("Enter", "type" if field.live or not field.choices(session) else "list")]
+        )
+        return Note([[(field.label, "bold"), (f": {sentence(field.help)}", "dim")]], keys)
+    if state.cursor is not None and state.scene and session.run and "weights" in state.view.panes():
+        return _point(session.run, state.scene, state.cursor, fits)
+    if session.run and (offer := session.announcing):
+        changed = " The data has changed since." if offer.data_changed else ""
+        text = f"Earlier work on this data: {offer.title}.{changed}"
+        return Note([*_failure(session), [(text, "warn")]], hints([("R", "resume")]))
+    return _usual(state, short)
+
+
+def _trouble(session: Session) -> Note | None:
+    """A remark, a refusal, or a danger to the work."""
     if session.remark:
         return Note([[session.remark]])
     if refusal := session.refusal:
@@ -45,16 +69,10 @@ def pressing(state: State, pen: Pen, width: int, with_point: bool) -> Note | Non
     notices = session.notices
     if notices and notices[0].kind in ("not_saved", "file_missing"):
         return Note([[(sentence(notices[0]), "alarm")]], hints(advice(notices[0])))
-    if with_point and state.cursor is not None and state.scene and session.run:
-        return _point(session.run, state.scene, state.cursor, lambda line: pen.width(line) + 2 <= width)
-    if session.run and (offer := session.announcing):
-        changed = " The data has changed since." if offer.data_changed else ""
-        text = f"Earlier work on this data: {offer.title}.{changed}"
-        return Note([*_failure(session), [(text, "warn")]], hints([("R", "resume")]))
     return None
 
 
-def usual(state: State, short: bool) -> Note:
+def _usual(state: State, short: bool) -> Note:
     """The view's own note, the step's explanation, or at the end the verdict unless room is `short`."""
     session, run, step = state.session, state.session.current, state.session.shown
     standing = [[(sentence(notice), "warn")] for notice in session.notices]
@@ -83,11 +101,6 @@ def verdict(session: Session) -> Note:
         if warning.kind not in _SAID_ELSEWHERE:
             line.append((f" {warning}", "warn"))
     return Note([*_failure(session), line], hints([("m", session.remedy)]) if session.remedy else [])
-
-
-def about_loss(session: Session) -> Note:
-    loss = LOSSES[session.workspace.spec.loss]
-    return Note([[(loss.name, "bold"), (f": {loss.summary}. ρ = {loss.formula}", "dim")]])
 
 
 def _failure(session: Session) -> list[Line]:

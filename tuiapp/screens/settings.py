@@ -88,10 +88,12 @@ class LiveSetting(Prompt):
     def _apply(self, text: str) -> None:
         if text:
             self.field.set(self.session, text, merge=self.session.history is not self.before)
-            self.changed()
+        else:
+            self.session.visit(self.before)
+        self.changed()
 
     def on_input_changed(self) -> None:
-        self.call_next(self._follow)
+        self.call_next(self._follow)  # after the prompt's own handler has put its hint back
 
     def _follow(self) -> None:
         try:

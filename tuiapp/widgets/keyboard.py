@@ -28,15 +28,18 @@ class Keyboard:
     ) -> None:
         """`deliver` returns when the key is `handled`.
 
-        `patience` gives how long a key may be held for work that it depends on; 0 if there is none."""
+        `patience` gives how long a key may be held for work that it depends on; 0 if there is none.
+        """
         self.app, self.deliver, self.patience = app, deliver, patience
         self.waiting: deque[Key | Paste] = deque()
         self._arrived = asyncio.Event()
 
     def put(self, event: Key | Paste) -> None:
-        if isinstance(event, Paste) or not _MODIFIER.fullmatch(event.key):
+        if isinstance(event, Paste):  # a text box would keep only the first line
+            self.waiting.append(Paste(re.sub(r"[\t\r\n]+", " ", event.text.strip("\r\n"))))
+        elif not _MODIFIER.fullmatch(event.key):
             self.waiting.append(event)
-            self._arrived.set()
+        self._arrived.set()
 
     async def run(self) -> None:
         while True:

@@ -61,7 +61,7 @@ class TerminalColours(LineFilter):
         return [Segment(self._spelt(text), _lean(style, self.coloured)) for text, style, _ in segments]
 
     def _spelt(self, text: str) -> str:
-        """Cell for cell, since the text has been laid out already."""
-        if not self.pen.ascii or text.isascii():
+        """Cell for cell, since the text has been laid out already. A text box's has met no pen before."""
+        if text.isprintable() and (text.isascii() or not self.pen.ascii):
             return text
         return "".join(self.pen.spell(each)[: cell_len(each)].ljust(cell_len(each), "?") for each in text)

@@ -306,7 +306,7 @@ GROUPS: dict[str, list[Command]] = {
             early=_tabulating,
         ),
         Command(
-            "Edit, adopt or open the row", {"enter": lambda d: d.pane.enter()}, "Enter", early=_tabulating
+            "Edit or adopt the row", {"enter": lambda d: d.pane.enter()}, "Enter", early=_tabulating
         ),
         _one("z", "Pane to full screen", looking.zoom_pane, "zoom maximise").hinted("zoom", 9),
         _one("escape backspace", "Back out, or cancel", looking.back).hinted(

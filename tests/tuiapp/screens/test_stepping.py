@@ -28,7 +28,7 @@ async def test_every_pane_is_on_screen(huber, size, lesson):
         ]
         wanted += ["change", "residual", "weight", "x →", "↑ y", "? help", "q quit"]
         if size[0] > 80:
-            wanted += [*LOSSES, "degree", "penalty", "±δ", "scale", "beyond δ", "min w"]
+            wanted += [*LOSSES, "degree", "penalty", "+δ", "scale", "beyond δ", "min w"]
         assert [word for word in wanted if word not in user.text] == []
         assert ("iter 0 of" if lesson else "iter 29 of 29") in user.text
 

@@ -117,7 +117,7 @@ def large(folder):
         time.sleep(1)
         waits = [
             until_written(terminal, key, pattern)
-            for key, pattern in [("?", "Next iteration"), ("n", "Sweep over")] * 4
+            for key, pattern in [("?", "all keys"), ("n", r"(?s)\A(?!.*all keys)")] * 4
         ]
         yield "a million rows: ms for a key during a sweep", median(waits) * 1e3, 100
 

@@ -305,9 +305,7 @@ GROUPS: dict[str, list[Command]] = {
             "PgUp PgDn",
             early=_tabulating,
         ),
-        Command(
-            "Edit or adopt the row", {"enter": lambda d: d.pane.enter()}, "Enter", early=_tabulating
-        ),
+        Command("Edit or adopt the row", {"enter": lambda d: d.pane.enter()}, "Enter", early=_tabulating),
         _one("z", "Pane to full screen", looking.zoom_pane, "zoom maximise").hinted("zoom", 9),
         _one("escape backspace", "Back out, or cancel", looking.back).hinted(
             "back", 0, lambda d: (d.view.name != HOME and not d.guide) or d.zoomed

@@ -5,12 +5,14 @@ block of settings, which is no table.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from tuiapp.tables import limits
-from tuiapp.tables.forms import FAULT, NUMBER, QUANTITY, WORD
+from tuiapp.tables.forms import FAULT, MISSING, NUMBER, QUANTITY, WORD
 from tuiapp.tables.headers import Head, read_head
 from tuiapp.tables.runs import runs_of
 from tuiapp.tables.sheet import Row, Sheet
@@ -37,6 +39,8 @@ class Block:
     #: The rows between the table above and this one.
     lead: range
     spans: list[range]
+    #: Reads its head again, from its rows up to a later one.
+    reread: Callable[[int], Head] | None = None
     #: It has a title of its own and the header of the table above.
     is_continued: bool = False
     has_page_breaks: bool = False
@@ -65,7 +69,8 @@ class Block:
     def holds_results(self) -> bool:
         """Whether it is short, and its first name or most of its labels are those of statistics."""
         labels = [row.label for row in self.head.solid]
-        is_named = any(map(_RESULT.fullmatch, self.head.names[:1])) and all(labels)
+        names = self.head.names if self.count < FEW_ROWS else self.head.names[:1]
+        is_named = any(map(_RESULT.fullmatch, names)) and (all(labels) or self.count < FEW_ROWS)
         # B1 may be a well, but B0 and b1 are coefficients.
         is_labelled = 2 * len(list(filter(_RESULT.fullmatch, labels))) > len(labels) or labels[:2] == [
             "B0",
@@ -85,38 +90,46 @@ def find_blocks(sheet: Sheet, free: range, header: int | None = None) -> tuple[l
     tables: list[Block] = []
     settings: list[Block] = []
     waiting = list(runs_of(sheet, free if header is None else range(header + 1, free.stop)))[::-1]
-    lead, repeated = free.start, None
+    lead, repeated, latest = free.start, None, None
     while waiting:
-        run, last = waiting.pop(), tables[-1] if tables else None
-        gap = _text_between(sheet, last.stop, run.start) if last else None
+        run, table = waiting.pop(), tables[-1] if tables else None
+        gap = _text_between(sheet, table.stop, run.start) if table else None
         # A page break or a remark like the last needs no closer look.
         is_repeat = gap is not None and gap == repeated and _alike(sheet, lead - 1, run.start)
-        if last and (is_repeat or _is_paused(last, run)):
-            last.add(run)
+        if table and table.count >= _SHORT_LIST and (is_repeat or _is_paused(table, run)):
+            table.add(run)
             lead = run.stop
             continue
-        head = read_head(sheet, lead, run, header)
+        reading = partial(read_head, sheet, lead, header=None if tables else header)
+        head = reading(run=run)
         if head.start >= run.stop or not head.solid:
             continue
         if again := _header_again(sheet, head, run):
             waiting.append(range(again, run.stop))
             run = range(run.start, again)
             head.solid = [row for row in head.solid if row.index < again]
-        if last and head.names:
-            _release_titles(last)
-        block = Block(
-            sheet, head, range(last.stop if last else free.start, head.top), [range(head.start, run.stop)]
-        )
+        if table and head.names:
+            _release_titles(table)
+        above = range(table.stop if table else free.start, head.top)
+        block = Block(sheet, head, above, [range(head.start, run.stop)], partial(_from, reading, run.start))
         lead, repeated = run.stop, None
-        if last and _join(last, block):
+        if table and _join(table, block):
             repeated = gap
-        elif header is None and _is_settings(block):
+            continue
+        # The first rows of a table can look like settings until more of them follow.
+        if settings and settings[-1] is latest and _join(latest, block):
+            block = settings.pop()
+        latest = block
+        if (header is None or tables) and _is_settings(block) and not (table and _is_like(table, block)):
             settings.append(block)
         else:
             tables.append(block)
             limits.check_tables(len(tables))
-        header = None
     return tables, settings
+
+
+def _from(reading: Callable[..., Head], start: int, stop: int) -> Head:
+    return reading(run=range(start, stop))
 
 
 def _text_between(sheet: Sheet, start: int, stop: int) -> str | None:
@@ -184,13 +197,32 @@ def _fits(row: Row, table: Head) -> bool:
         return False
     if row.sheet.is_aligned and row.width < table.width:
         return row.width > 2 or not row.label or row.stem in _stems(table)
-    if model.label and row.kind(model.filled[0]) >= NUMBER and not row.pattern >= table.usual:
+    if row.sheet.is_aligned and row.width == table.width + 1 and model.label:
+        # A label of two words.
+        return row.pattern == {place + 1 for place in table.usual}
+    if row.kind(model.filled[0]) >= NUMBER and all(each.label for each in table.solid):
         return False
     for place in table.usual:
         kinds = {row.kind(place), model.kind(place)}
-        if WORD in kinds or (min(kinds) >= NUMBER and len(kinds) > 1 and kinds != {NUMBER, QUANTITY}):
+        if (WORD in kinds and not _is_sample(row, table)) or (
+            min(kinds) >= NUMBER and len(kinds) > 1 and kinds != {NUMBER, QUANTITY}
+        ):
             return False
     return len(row.kinds) <= max(table.width, len(table.names)) and bool(row.pattern & table.usual)
+
+
+def _is_sample(row: Row, table: Head) -> bool:
+    """Whether a row with words where numbers should be stands for a sample, whose reading failed."""
+    if row.is_lone or row.is_filler:
+        return False
+    is_labelled_alike = bool(row.label and table.solid[0].label) and row.stem in _stems(table)
+    has_a_value = bool(row.pattern & table.usual) or any(
+        row.kind(place) in (MISSING, FAULT) for place in table.usual
+    )
+    begins_alike = row.kind(0) == table.solid[0].kind(0)
+    return is_labelled_alike or (
+        row.width == table.width and has_a_value and (begins_alike or not row.pattern)
+    )
 
 
 def _stems(head: Head) -> set[str]:
@@ -228,24 +260,38 @@ def _join(table: Block, block: Block) -> bool:
         table.has_page_breaks = True
         table.add(block.spans[0])
         return True
-    rows = sheet.rows(block.spans[0][:_SHORT_LIST])
+    rows = [row for row in sheet.rows(block.spans[0][:_SHORT_LIST]) if row.pattern]
     if 2 * sum(_fits(row, table.head) for row in rows) <= len(rows) or block.holds_results:
         return False
     between = sheet.rows(range(table.stop, head.start)[-_LEAD_ROWS:])
     if head.names and not _is_remark(table, block):
         return False
-    if not head.names and headings(between) and _is_titled(table, block):
-        head.names, head.units, head.timestamp = table.head.names, table.head.units, table.head.timestamp
-        block.is_continued = bool(head.names)
+    texts = [row for row in between if not _is_sample(row, table.head)]
+    if not head.names and headings(texts) and _is_titled(table, block):
+        if table.head.names and not _is_settings(table):
+            head.names, head.units, head.timestamp = table.head.names, table.head.units, table.head.timestamp
+            block.is_continued = True
         return False
+    is_new = table.count < _SHORT_LIST
     for row in between:
-        is_sample = row.width == table.head.width or row.stem in _stems(table.head)
-        if is_sample and not (row.is_lone or row.is_filler):
-            table.add(range(row.index, row.index + 1))
-        else:
+        if row in texts and (row.is_lone or row.is_filler or row.width != table.head.width):
             table.remarks.append(row.index)
+        else:
+            table.add(range(row.index, row.index + 1))
     table.add(block.spans[0])
+    if is_new:
+        _reread(table)
     return True
+
+
+def _reread(table: Block) -> None:
+    """A few first rows, with a reading missing, can give a false idea of a table's pattern and header."""
+    if table.reread is None or table.is_continued or table.has_page_breaks:
+        return
+    head = table.reread(table.stop)
+    if head.solid and head.start < table.spans[0].stop:
+        table.head, table.lead = head, range(table.lead.start, head.top)
+        table.spans[0] = range(head.start, table.spans[0].stop)
 
 
 def _subtitled(block: Block) -> bool:
@@ -255,15 +301,27 @@ def _subtitled(block: Block) -> bool:
 def _is_remark(table: Block, block: Block) -> bool:
     """Whether what looks like a header is a remark, or a row with words where its numbers should be."""
     row, head = table.sheet.row(block.head.top), table.head
-    is_alone = row.index == table.stop and block.head.start == row.index + 1
-    if not is_alone or not block.head.usual <= head.usual or set(block.head.names) & set(head.names) - {""}:
+    between = table.sheet.rows(range(table.stop, block.head.start)[:_SHORT_LIST])
+    others = [other for other in between if other.index != row.index and not other.is_filler]
+    if any(other.index < row.index and not other.is_lone for other in others) or block.head.units:
         return False
-    if row.pattern & head.usual or (head.solid[0].label and row.label and row.stem in _stems(head)):
-        return True
+    if (not block.head.usual <= head.usual | {0} and table.count >= FEW_ROWS) or set(block.head.names) & set(
+        head.names
+    ) - {""}:
+        return False
+    if not others and (row.pattern & head.usual or _is_sample(row, head)):
+        return block.head.width == head.width
+    if row.after_blank or (others and others[0].after_blank) or block.head.width != head.width:
+        return False
+    # A header has a word over every column of numbers.
+    if any(row.kind(place) != WORD for place in block.head.usual):
+        return not _restarts(table, block.head.solid[0])
+    if others or _is_settings(table):
+        return False
     is_one_word = len({row.cell(place) for place in head.usual}) == 1
     if is_one_word and not _restarts(table, block.head.solid[0]):
-        return not row.after_blank or len(head.usual) > 1
-    return not row.after_blank and _goes_on(table, block)
+        return True
+    return _goes_on(table, block)
 
 
 def _is_titled(table: Block, block: Block) -> bool:
@@ -273,16 +331,31 @@ def _is_titled(table: Block, block: Block) -> bool:
         return False
     if table.is_continued or _subtitled(table) or _restarts(table, block.head.solid[0]):
         return True
-    is_set_apart = any(row.after_blank and not row.is_filler for row in block.lead_rows)
-    is_like_title = not table.head.names and bool(table.lead) and not block.lead_rows[-1].is_filler
+    is_set_apart = any(
+        row.after_blank and not row.is_filler for row in block.lead_rows if row.index >= table.stop
+    )
+    is_like_title = (
+        not table.head.names
+        and bool(table.lead)
+        and any(row.is_lone and not row.is_filler for row in block.lead_rows)
+    )
     return (is_set_apart or is_like_title) and not _goes_on(table, block)
+
+
+def _is_like(table: Block, block: Block) -> bool:
+    """Whether a few rows right below a table are built just like its own, and so are no settings."""
+    ours, theirs = table.head, block.head
+    if len(block.lead) > 1 or len(ours.usual) < 2 or theirs.solid[0].kinds != ours.solid[0].kinds:
+        return False
+    return not block.holds_results and (bool(theirs.names) or theirs.solid[0].stem in _stems(ours))
 
 
 def _is_settings(block: Block) -> bool:
     """Whether the rows are keys with their values, or stray numbers."""
     head = block.head
     has_header = block.is_continued or (bool(head.names) and not _is_in_a_list(block))
-    if len(head.names) == 1 or (not has_header and (block.count < FEW_ROWS or len(head.usual) < 2)):
+    is_one_column = all(row.filled == [0] for row in head.solid)
+    if is_one_column or (not has_header and (block.count < FEW_ROWS or len(head.usual) < 2)):
         return True
     rows = [row for row in block.sheet.rows(block.spans[0][: 4 * _SHORT_LIST]) if not row.is_filler]
     stems = [row.stem for row in rows if row.label]
@@ -317,6 +390,6 @@ def _is_in_a_list(block: Block) -> bool:
     if not block.lead or block.sheet.after_blank[head.top] or not head.solid[0].label:
         return False
     above, *below = block.sheet.rows(range(head.top - 1, head.solid[0].index))
-    repeats = any(len(set(map(row.cell, row.filled))) < len(row.filled) for row in below)
+    repeats = any(len(row.filled) > 2 and len(set(map(row.cell, row.filled[1:]))) == 1 for row in below)
     is_short = len(head.solid) < FEW_ROWS and len(above.filled) == len(below[0].filled)
     return bool(above.label) and not above.is_lone and (repeats or is_short)

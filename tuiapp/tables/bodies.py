@@ -13,7 +13,7 @@ from engine.digits import counted
 from engine.errors import Notice
 from tuiapp.tables import limits
 from tuiapp.tables.aligned import placed, timestamps
-from tuiapp.tables.blocks import Block
+from tuiapp.tables.blocks import FEW_ROWS, Block
 from tuiapp.tables.cells import NO_CELL, Cells
 from tuiapp.tables.footers import without_footer
 from tuiapp.tables.forms import EMPTY
@@ -111,7 +111,7 @@ def _rows(block: Block, most: int | None) -> tuple[Ints, list[Notice]]:
     spans = [span[:most] for span in block.spans[:most]]
     rows = np.concatenate([np.arange(span.start, span.stop) for span in spans])[:most]
     skipped = sheet.is_filler[rows]
-    skipped[[row.index - block.head.start for row in block.subtitles]] = True
+    skipped[:FEW_ROWS] |= np.isin(rows[:FEW_ROWS], [row.index for row in block.subtitles])
     rows = rows[~skipped] if skipped.any() else rows
     if most is not None or not len(rows):
         return rows, []

@@ -59,11 +59,15 @@ class Found:
     @lazy
     def could_be_the_data(self) -> bool:
         """Whether it is a plate, a long list of readings, or two columns of data that are no results."""
+        needed = 1 if self.sample.wells or self.rows >= _LONG_LIST else 2
+        return self.rows >= FEW_ROWS and sum(self.build) >= needed and not self.holds_results
+
+    @lazy
+    def build(self) -> tuple[bool, ...]:
+        """Which of its columns have data."""
         columns = [column for column in self.sample.columns if not column.may_be_index][:_PREVIEWED_COLUMNS]
         kinds = (column.parsed.kinds[column.parsed.codes[column.cells.index]] for column in columns)
-        with_data = sum(bool((kind >= NUMBER).any()) for kind in kinds)
-        needed = 1 if self.sample.wells or self.rows >= _LONG_LIST else 2
-        return self.rows >= FEW_ROWS and with_data >= needed and not self.holds_results
+        return tuple(bool((kind >= NUMBER).any()) for kind in kinds)
 
     def has(self, name: str) -> bool:
         """Whether a column, or every name of an expression, is here."""
@@ -126,7 +130,11 @@ def pick(tables: Sequence[Found], wanted: str | None, choice: Choice, name: str)
     if len(candidates) > 1:
         candidates = with_columns(candidates, choice) or candidates
     if len(candidates) > 1 and wanted is None:
-        candidates = [table for table in candidates if table.could_be_the_data] or candidates
+        likely = [table for table in candidates if table.could_be_the_data]
+        # However short, a table of the same build may be more of the same data.
+        builds = {table.build for table in likely if not table.sample.wells}
+        alike = [table for table in candidates if table.build in builds and not table.holds_results]
+        candidates = [table for table in candidates if table in likely or table in alike] or candidates
     if len(candidates) == 1:
         return candidates[0]
     numbers = listed([tables.index(table) + 1 for table in candidates])

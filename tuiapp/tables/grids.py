@@ -89,7 +89,7 @@ class Header:
             if (
                 place >= 0
                 and not is_next
-                and (row.is_lone or (row.after_blank or letter > "P") and not row.pattern)
+                and (row.is_lone or ((row.after_blank or letter > "P") and not row.pattern))
             ):
                 # A title or a header, such as "x, y".
                 letter = ""

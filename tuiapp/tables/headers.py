@@ -27,6 +27,7 @@ _CONDITION = re.compile(
 # A comment mark belongs to the word after it, and a unit in brackets to the word before.
 _WORD = re.compile(r'"[^"]*"|(?:^#\s+)?\S+(?: [(\[][^\d\s][^\s)\]]*[)\]](?<![\s\d].))?')
 _PHRASE = re.compile(r'"[^"]*"|(?:^#\s+)?\S+(?: [^\s"]+)*')
+_SHORTEST_WAVELENGTH = 190
 # So many cells of data show a table's pattern, and a header is at most so many rows above them.
 _SAMPLED_CELLS, _SAMPLED_ROWS, _REACH = 20_000, 200, 60
 
@@ -56,7 +57,8 @@ def read_head(sheet: Sheet, lead: int, run: range, header: int | None = None) ->
     The data is where the commonest pattern of numbers begins.
     """
     most = min(max(_SAMPLED_CELLS // int(sheet.widths[run[-1]]), 8), _SAMPLED_ROWS)
-    rows = [row for row in sheet.rows(run[:most]) if not row.is_filler] or sheet.rows(run[:1])
+    sample = sheet.rows(run[:most])
+    rows = [row for row in sample if row.pattern and not row.is_filler] or sample
     counts = Counter(row.pattern for row in rows)
     usual = max(reversed(counts), key=lambda pattern: counts[pattern] * len(pattern))
     solid = [row for row in rows if row.pattern >= usual]
@@ -64,17 +66,17 @@ def read_head(sheet: Sheet, lead: int, run: range, header: int | None = None) ->
         header, solid = solid[0].index, solid[1:]
     width = Counter(row.width for row in solid).most_common(1)[0][0]
     head = Head(solid[0].index, solid[0].index, solid, usual, width)
-    if sheet.is_aligned:
-        head.timestamp = next(
-            (at for at in sorted(usual) if solid[0].kinds[at : at + 2] == bytes([DATE, TIME])), None
-        )
+    if sheet.is_aligned and (place := solid[0].kinds.find(bytes([DATE, TIME]))) >= 0:
+        head.timestamp = place
     above = sheet.rows(range(max(lead, head.start - _REACH), head.start))
     row = _header_row(above, head) if header is None else sheet.row(header)
     if row is None:
-        while above and above[-1].index in run and _is_partial_data(above[-1], usual):
-            head.top = head.start = above.pop().index
-        while above and not solid[0].after_blank and _is_partial_data(above[-1], usual):
-            head.top = head.start = above.pop().index
+        for earlier in reversed(above):
+            is_set_apart = earlier.index < run.start and sheet.after_blank[head.start]
+            if _is_partial_data(earlier, head) and not is_set_apart:
+                head.top = head.start = earlier.index
+            elif not earlier.is_filler:
+                break
         return head
     _read_names(head, row, sheet.row(row.index - 1) if row.index > lead and not row.after_blank else None)
     _skip_units(head, sheet, run)
@@ -85,26 +87,21 @@ def _names_channels(solid: Sequence[Row], usual: frozenset[int]) -> bool:
     """Whether a first row such as "id, 450, 620" or "id, 1, 2, 3" names the columns of the rows below."""
     if len(solid) < 3 or len(usual) < 2 or 0 in usual or (solid[0].label and solid[0].stem == solid[1].stem):
         return False
-    first, *rest = (row.values[sorted(usual)] for row in solid)
-    steps = np.diff(first)
-    wavelengths_or_count = ((steps > 0).all() and first[0] >= 190) or ((steps == 1).all() and first[0] == 1)
-    whole = [bool((values % 1 == 0).all()) for values in (first, *rest)]
-    has_header = (
-        solid[0].index > 0
-        and not solid[0].after_blank
-        and len(solid[0].sheet.row(solid[0].index - 1).filled) > 1
-    )
-    return bool(wavelengths_or_count) and whole[0] and not any(whole[1:]) and not has_header
+    sheet, top, places = solid[0].sheet, solid[0], sorted(usual)
+    if not top.after_blank and not sheet.row(top.index - 1).is_lone:
+        return False
+    first, steps = top.values[places[0]], np.diff(top.values[places])
+    are_names = ((steps > 0).all() and first >= _SHORTEST_WAVELENGTH) or ((steps == 1).all() and first == 1)
+    whole = [all(row.cell(place).isdigit() for place in places) for row in solid[:10]]
+    return bool(are_names) and whole[0] and not any(whole[1:])
 
 
-def _is_partial_data(row: Row, usual: frozenset[int]) -> bool:
-    return (
-        row.width > 1
-        and not row.is_filler
-        and not row.label.endswith(":")
-        and bool(usual & set(row.filled))
-        and all(row.kind(place) != WORD for place in usual)
-    )
+def _is_partial_data(row: Row, head: Head) -> bool:
+    """Whether a row above data without a header is data too, with a gap or a failed reading."""
+    if row.width < 2 or row.is_filler or row.label.endswith(":") or not head.usual & set(row.filled):
+        return False
+    has_words = any(row.kind(place) == WORD for place in head.usual)
+    return not has_words or (row.kind(min(head.usual)) >= NUMBER and row.width == head.width)
 
 
 def _cells(row: Row, head: Head) -> list[str]:
@@ -131,10 +128,9 @@ def _header_row(above: Sequence[Row], head: Head) -> Row | None:
     first = max([0, *texts[-2:-1], *ends])
     ranks = {}
     for place, row in enumerate(above[first:], first):
-        is_nearest = place == len(above) - 1
-        if (rank := _rank(row, head, is_nearest)) and not _is_setting(
-            row, above[place - 1] if place else None
-        ):
+        is_nearest = all(other.is_filler or _is_partial_data(other, head) for other in above[place + 1 :])
+        previous = above[place - 1] if place else None
+        if (rank := _rank(row, head, is_nearest)) and not _is_setting(row, previous):
             ranks[place] = (*rank, place)
     if not ranks:
         return None
@@ -168,7 +164,8 @@ def _rank(row: Row, head: Head, is_nearest: bool) -> tuple[bool, ...] | None:
     if not is_pure and not (is_nearest and is_named and not row.is_filler):
         return None
     is_full = len(words) >= len(usual - {0}) and len(cells) >= width - 1
-    return is_pure, is_full, not cells[0].startswith("# "), len(set(words)) > 1 or len(words) == 1
+    is_set_out = row.width == len(cells)
+    return is_pure, is_full, is_set_out, not cells[0].startswith("# "), len(set(words)) > 1 or len(words) == 1
 
 
 def _is_above(row: Row, head: Head) -> bool:
@@ -246,6 +243,8 @@ def _is_condition(row: Row, head: Head) -> bool:
         return False
     if _CONDITION.fullmatch(row.label) and row.stem != later[-1].stem:
         return True
+    if row.sheet.is_aligned and row.width < head.width:
+        return all(row.kind(place) == QUANTITY for place in row.pattern) and QUANTITY not in later[-1].kinds
     places = head.usual.intersection(row.filled)
     with_units = all(row.kind(place) >= QUANTITY for place in places)
     plain_below = all(other.kind(place) == NUMBER for other in later for place in places)

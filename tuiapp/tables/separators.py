@@ -60,7 +60,9 @@ def _cells(line: str, mark: str) -> list[str]:
 
 def _spacing(sample: Sequence[str], is_value: Callable[[str], bool]) -> str:
     """Phrases, unless single words give far more of the lines one and the same number of cells."""
-    lines = [line.strip() for line in sample if any(map(is_value, line.split()))]
+    values = {line.strip(): sum(map(is_value, line.split())) for line in sample}
+    least = min(max(values.values(), default=1), 2) or 1
+    lines = [line.strip() for line in sample if values[line.strip()] >= least]
     by_phrase = Counter(len(_PHRASE_GAP.split(line)) for line in lines)
     by_word = Counter(len(line.split()) for line in lines)
     # A count of one is no table, however regular.

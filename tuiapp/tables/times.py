@@ -84,7 +84,7 @@ def _is_clock(column: Column, date: Column) -> bool:
 def _reversals(values: Floats) -> int:
     """How many steps go against the way of the others."""
     steps = np.diff(values[~np.isnan(values)])
-    return min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0))
+    return int(min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)))
 
 
 def _counted_on(hours: Floats, others: Sequence[Column]) -> Floats | None:
@@ -101,7 +101,7 @@ def _counted_on(hours: Floats, others: Sequence[Column]) -> Floats | None:
         if not back.any() or 2 * back.sum() > np.count_nonzero(steps):
             continue
         across = steps[back] + period
-        regular = across <= 2 * np.median(steps[~back & (steps != 0)]) + _JITTER
+        regular = across <= 1.5 * np.median(steps[~back & (steps != 0)]) + _JITTER
         if period == 24:
             regular |= across < _PAUSE
         if regular.all() and not any(_changes_only_at(column, rows, back) for column in others):

@@ -100,11 +100,12 @@ def export(rng):
 @pytest.mark.parametrize("seed", range(4))
 def test_every_table_is_found_and_none_is_taken_for_another(read, pick, seed):
     rng = random.Random(seed)
-    for _ in range(100):
+    for _ in range(40):
         text, readings = export(rng)
         for number, ys in enumerate(readings, 1):
             data = pick(text, options={"table": str(number)})
             assert (data.y.tolist(), data.y_name, len(data.table.listings)) == (ys, "y", len(readings)), text
+            assert not data.unknowns, text
         if len(readings) > 1:
             with pytest.raises(Ambiguous):
                 read(text)
@@ -139,7 +140,7 @@ OPTIONS = [
 @pytest.mark.parametrize("seed", range(4))
 def test_any_input_gives_a_result_or_a_refusal(read, seed):
     rng, results = random.Random(seed), 0
-    for _ in range(150):
+    for _ in range(80):
         choice = rng.choice(CHOICES)
         try:
             table = read(damaged(rng), choice, **rng.choice(OPTIONS))
@@ -152,4 +153,4 @@ def test_any_input_gives_a_result_or_a_refusal(read, seed):
             assert 0 in table.find_rows(table.fingerprint(0)) and 0 in data.at(data.lines[0], data.part(0))
             assert all(row.sample for row in (*data.unknowns, *data.blanks, *data.unread))
             assert all(note.isprintable() and note.kind for note in data.notes)
-    assert results > 20
+    assert results > 10

@@ -98,11 +98,26 @@ def test_one_table_plainly_holds_the_data(pick, name):
 
 
 @pytest.mark.parametrize(
-    "row", ["S9,no peak,lost", "S9,lost,lost", "S9,NA,NA", "\nBlank,zero,0.01", "S9,3,Undetermined"]
+    "row",
+    ["S9,no peak,lost", "S9,lost,lost", "S9,NA,NA", "S9,---,", "\nBlank,zero,0.01", "S9,3,Undetermined"],
 )
 def test_a_row_of_words_is_left_out_and_cuts_no_table(pick, row):
     data = pick("id,x,y\n" + LABELLED.replace("S3", f"{row}\nS3"))
     assert (data.y.tolist(), len(data.dropped), len(data.table.listings)) == (LOW, 1, 1)
+
+
+@pytest.mark.parametrize("header", ["", "id,x,y\n", "id,x,450\n"])
+@pytest.mark.parametrize("between", ["", "\n", "# lid off\n", "-----\n", "checked by Ann\n"])
+@pytest.mark.parametrize("first", ["river,1,7.5", "river,1,OVRFLW"])
+def test_a_pause_after_the_first_row_loses_nothing(pick, header, between, first):
+    data = pick(f"{header}{first}\n{between}lake,3,2.5\nsea,2,4.5\ntap,9,1.5\n")
+    assert (len(data.table.lines), data.y[-3:].tolist()) == (4, [2.5, 4.5, 1.5])
+    assert data.y_name == (header.split(",")[-1].strip() or "col3")
+
+
+def test_a_short_table_of_the_same_build_is_not_passed_over(read):
+    with pytest.raises(Ambiguous):
+        read(f"Run 1\nx,y\n{A}Run 2\nx,y\n1,300\n2,600\n")
 
 
 def test_unknowns_under_a_heading_belong_to_the_table(pick):

@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Bools, Floats
 from engine.results.distributions import f_tail
 from engine.results.fit import Fit
-from engine.results.noise import MOST_TERMS
+from engine.results.residuals import MOST_TERMS
 
 #: How often chance may make a model look better; and the same for the check without the other's outliers.
 _LEVEL, _CONFIRMING_LEVEL = 0.004, 0.05

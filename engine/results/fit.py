@@ -14,7 +14,8 @@ from engine.irls.loop import MAX_ITERATIONS
 from engine.irls.problem import State
 from engine.results import diagnostics
 from engine.results.inference import Inference, infer, is_exact
-from engine.results.noise import Noise, Residuals, estimate_noise
+from engine.results.noise import Noise, estimate_noise
+from engine.results.residuals import Residuals
 from engine.results.step import Points, Step
 from engine.results.summary import describe_noise, inference_note, summary, warnings_of
 from engine.results.undetermined import Undetermined, undetermined

@@ -23,13 +23,17 @@ _OUTLIER_DENSITY = 0.035
 _NEAR = 3.0
 #: The lowest standard of a series that spans this factor goes wrong this many times as often as another row.
 #: Without that, a floor to the noise would nearly always be the likelier account of a bad one.
-_SERIES, _LOWEST_STANDARD = 10, 15
+_SERIES, _LOWEST_STANDARD = 30, 15
 #: A rounded reading this many steps from the model is ordinary, however rare.
-_ORDINARY_STEPS = 1.5
+ORDINARY_STEPS = 1.5
+#: A row whose leverage is this near to 1 pins the refit, and its t would be made of rounding.
+_PINNED = 1e-5
 #: A row is only judged against others that leave this many degrees of freedom.
 LEAST_DOF = 2
-#: This many outliers may have a common cause, if the other rows leave this many degrees of freedom.
-_CLUSTER, _CLUSTER_DOF = 3, 8
+#: This many outliers may have a common cause.
+_CLUSTER = 3
+#: With fewer degrees of freedom, either allowance would flag too many good rows.
+_AMPLE_DOF = 8
 #: The tightest half of normal residuals ends near 0.7 σ, so this many times its edge is about 3 σ. Among few
 #: rows it ends much nearer, and the factor is doubled at this many degrees of freedom.
 _WIDENING, _FEW = 4.0, 10
@@ -61,6 +65,7 @@ class Rows:
         """(laws, rows): an outlier's density times its distance."""
         least, most = self.variances.min(axis=1, keepdims=True), self.variances.max(axis=1, keepdims=True)
         lowest = self.proportional[:, None] & (most > _SERIES**2 * least) & (self.variances <= 1.01 * least)
+        lowest &= len(self.r) - self.J.shape[1] >= _AMPLE_DOF
         return np.where(lowest, _LOWEST_STANDARD * _OUTLIER_DENSITY, _OUTLIER_DENSITY)
 
     @lazy
@@ -117,12 +122,13 @@ class Split:
     def _predictions(self) -> tuple[Floats, Floats]:
         """(laws, rows): each row's t against the other ordinary rows, and the standard error in it."""
         rows, inside = self.rows, self.ordinary
-        spread = np.where(inside, (1 - self.leverages).clip(1e-9, None), 1 + self.leverages)
+        spread = np.where(inside, (1 - self.leverages).clip(_PINNED, None), 1 + self.leverages)
         miss = np.abs(np.where(inside, self.residuals / spread, self.residuals))
         others = self.squares[:, None] - self.weights * (self.residuals**2 / spread + rows.floor)
         others = np.maximum(others, 1e-14 * self.squares[:, None]) / np.maximum(self.dof - inside, 1)
         error = np.sqrt(others * rows.variances * np.where(inside, 1 / spread, spread))
-        return np.where(miss > _ORDINARY_STEPS * rows.step, miss / error, 0), error
+        judged = (miss > ORDINARY_STEPS * rows.step) & (spread > _PINNED)
+        return np.where(judged, miss / error, 0), error
 
     @lazy
     def _joint(self) -> Floats:
@@ -139,7 +145,7 @@ class Split:
     def score(self) -> float:
         """The log probability of this split, over all laws. Splits of the same rows can be compared by it."""
         score = float(np.logaddexp.reduce(self._joint))
-        if self.outliers >= _CLUSTER and self.dof >= _CLUSTER_DOF:
+        if self.outliers >= _CLUSTER and self.dof >= _AMPLE_DOF:
             score += max(0.0, self._alike()) + max(0.0, self._remote())
         return score
 
@@ -209,6 +215,8 @@ def most_probable(rows: Rows, starts: list[Bools] | None = None) -> Split:
             key = ordinary.tobytes()
             if key not in seen:
                 seen[key] = Split(rows, ordinary)
+            if path and seen[key].outliers > path[-1].outliers and seen[key].score <= path[-1].score:
+                break
             path.append(seen[key])
             ordinary = path[-1].better
         return path[-1]

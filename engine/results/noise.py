@@ -1,30 +1,23 @@
 """The one estimate of the noise, on which every interval, outlier flag and verdict rests."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
-from engine.arrays import LARGEST, Bools, Floats, Ints, thinned
+from engine.arrays import Bools, Floats, thinned
 from engine.caching import lazy
-from engine.irls.problem import State
 from engine.irls.scale import middle
-from engine.models.model import FittedFunction
-from engine.results.diagnostics import parameters
-from engine.results.likelihood import Rows, Split, most_probable
-from engine.results.resolution import resolution
+from engine.results.likelihood import ORDINARY_STEPS, Split, most_probable
+from engine.results.residuals import SAMPLE_ROWS, Residuals
 from engine.results.serial import Serial, serial_correlation
-from engine.results.variance import Laws, candidates
+from engine.results.variance import Law, Laws, candidates
 
-#: The laws are fitted to at most this many rows. All rows are then judged by the result.
-SAMPLE_ROWS = 2000
-#: Every term is refitted up to these numbers of them, with all rows in the sample and with more.
-MOST_TERMS, _MOST_TERMS_SAMPLED = 150, 4
 #: Laws are screened first where refitting under them all would take more multiplications than this.
 _WORK = 2e7
-#: Fewer degrees of freedom than this say nothing about a law.
-_LEAST_DOF_FOR_LAWS = 6
+#: Fewer degrees of freedom than this say nothing about a law. Where the signal spans decades the second
+#: number can, and the laws' priors are then multiplied by the third, so that only a plain one is taken.
+_LEAST_DOF_FOR_LAWS, _LEAST_DOF_IN_SERIES, _DOUBTFUL = 6, 4, 0.1
 #: Noise counts as uneven once its log odds pass zero among few rows, where missing it costs most, and one
 #: among many. These are the degrees of freedom for few and many.
 _FEW, _MANY = 15, 40
@@ -36,97 +29,8 @@ _LAW_DOF, _LEAST_DOF = 3, 4
 _UNLIKELY = 0.01
 #: The fitted values that the laws follow are refined until they move by less than this share, or one σ.
 _SETTLED, _MOST_PASSES = 0.15, 4
-#: Outside the sample, a row within this many σ counts as ordinary.
+#: Where only a sample was searched, a row within this many σ counts as ordinary.
 _ORDINARY = 4.0
-
-
-@dataclass(frozen=True, eq=False)
-class Residuals:
-    """What the noise is estimated from. `r` and the Jacobian `J` are times √weight, and `fitted` is not."""
-
-    r: Floats
-    J: Floats
-    #: The model's own predictors, and the way to the user's units, which only a sample may need.
-    predictors: Floats
-    in_units: Callable[[Floats], Floats]
-    fitted: Floats
-    weights: Floats | None
-    #: The readings' resolution, or zero; and the size of residual that floats explain.
-    step: float
-    rounding: float
-    #: Whether J is the model's own, rather than just a constant and the fitted values.
-    whole: bool = True
-
-    @classmethod
-    def of(cls, state: State) -> "Residuals":
-        problem = state.problem
-        model, observations = problem.model, problem.observations
-        n, k, r = len(state.r), model.size, state.r
-        centred = observations.y - observations.unweighted(r)
-        whole = (
-            not problem.penalty and k < n and k <= (MOST_TERMS if n <= SAMPLE_ROWS else _MOST_TERMS_SAMPLED)
-        )
-        if whole:
-            J = state.jacobian
-        else:
-            J = np.array([np.ones(n), centred][: 2 if n > 2 else 1]).T
-            J = J if observations.factor is None else J * observations.factor[:, None]
-            r = r * np.sqrt(max(1, (n - J.shape[1]) / max(n - parameters(state), 1)))
-        rounding, fitted = max(problem.rounding(state.theta), 1e-140), centred + observations.offset
-        step = resolution(observations.y, r, rounding)
-        predictors, weights = model.predictors(), observations.prior
-        return cls(r, J, predictors, model.in_units, fitted, weights, step, 16 * rounding, whole)
-
-    def take(self, rows: Ints | Bools | slice) -> "Residuals":
-        weights = None if self.weights is None else self.weights[rows]
-        r, J, predictors, fitted = (part[rows] for part in (self.r, self.J, self.predictors, self.fitted))
-        return replace(self, r=r, J=J, predictors=predictors, fitted=fitted, weights=weights)
-
-    @lazy
-    def X(self) -> Floats:
-        return self.in_units(self.predictors)
-
-    @lazy
-    def factor(self) -> Floats:
-        return np.ones(len(self.r)) if self.weights is None else np.sqrt(self.weights)
-
-    def under(self, laws: Laws, fitted: Floats) -> Rows:
-        variances = laws.variances(self.X, fitted, self.weights)
-        return Rows(
-            self.r,
-            self.J,
-            self.predictors,
-            variances,
-            np.log(laws.prior),
-            laws.proportional,
-            self.step * self.factor,
-            self.rounding,
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Law:
-    """The variance of √weight·residual, from the mean σ of the laws that the data support."""
-
-    laws: Laws
-    #: Each law's share of belief, likeliest first, and the variance that it multiplies.
-    shares: Floats
-    scales: Floats
-    #: The change of θ that gives the fitted values which the laws follow, or None for the fit's own.
-    shift: Floats | None
-
-    def variance(self, X: Floats, fitted: Floats, weights: Floats | None) -> Floats:
-        variances = self.scales[:, None] * self.laws.variances(X, fitted, weights)
-        mean: Floats = (self.shares @ np.sqrt(variances)) ** 2
-        return mean
-
-    def at(self, function: FittedFunction, X: Floats, weights: Floats) -> Floats:
-        """The variance of a new reading itself. Its weight is relative to the mean of the fit's."""
-        fitted = function.evaluate(X)
-        if self.shift is not None:
-            fitted = fitted + function.jacobian(X) @ self.shift
-        finite = np.minimum(weights, LARGEST)
-        return self.variance(X, fitted, finite) / finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,7 +94,7 @@ def estimate_noise(given: Residuals) -> Noise:
         law = Law(laws.take(kept), belief[kept] / belief[kept].sum(), scales, moved)
         return _judged(given, law, split, int(kept[0]), basis, uneven, evidence)
 
-    temper, lead = _heavy_tails(split), _prior_odds(sample.fitted)
+    temper, lead = _heavy_tails(split), _SERIES_ODDS if _is_series(sample.fitted) else 0.0
     noise = judged(laws, split, lead + _evidence(split, temper), temper)
     if noise.uneven and noise.serial:
         # A slow wander looks like a change of variance, and holds fewer independent rows to show one.
@@ -225,8 +129,10 @@ def _search(sample: Residuals) -> tuple[Laws, Split, Floats]:
     for remaining in reversed(range(_MOST_PASSES)):
         fitted = sample.fitted + sample.J @ shift / sample.factor
         laws = candidates(sample.X, fitted, np.abs(sample.r), sample.weights is not None)
-        if n - k < _LEAST_DOF_FOR_LAWS:
+        if n - k < (_LEAST_DOF_IN_SERIES if _is_series(sample.fitted) else _LEAST_DOF_FOR_LAWS):
             laws = laws.take(slice(1))
+        elif n - k < _LEAST_DOF_FOR_LAWS:
+            laws.prior[1:] *= _DOUBTFUL
         elif len(laws.prior) * n * k * k > _WORK:
             laws = _screened(replace(sample, r=sample.r - sample.J @ shift), laws, fitted)
         split = most_probable(sample.under(laws, fitted), starts)
@@ -254,10 +160,10 @@ def _heavy_tails(split: Split) -> float:
     return 2 / max(kurtosis - 1, 2)
 
 
-def _prior_odds(fitted: Floats) -> float:
-    """The log odds for uneven noise beforehand. They are higher where the signal spans decades."""
+def _is_series(fitted: Floats) -> bool:
+    """Whether the signal spans decades, as in a dilution series, whose noise is seldom even."""
     sizes = np.abs(fitted)
-    return _SERIES_ODDS if middle(sizes) < _SERIES_SHARE * sizes.max() else 0.0
+    return bool(middle(sizes) < _SERIES_SHARE * sizes.max())
 
 
 def _evidence(split: Split, temper: float) -> float:
@@ -277,13 +183,14 @@ def _judged(
         ordinary, dof = split.ordinary, split.dof
         far = np.flatnonzero(~ordinary)
     else:
-        ordinary = np.abs(z) <= np.maximum(_ORDINARY, 1.5 * given.step * given.factor / sigma)
+        ordinary = np.abs(z) <= np.maximum(_ORDINARY, ORDINARY_STEPS * given.step * given.factor / sigma)
         far, dof = np.flatnonzero(~ordinary), int(np.count_nonzero(ordinary)) - basis.shape[1]
+        # All the rows give a better level than the sample, but one that rounding's floor holds must stay.
         size = max(float(np.sqrt(z[ordinary] @ z[ordinary] / dof)), 0.9)
         law, sigma, z = replace(law, scales=law.scales * size**2), sigma * size, z / size
     outliers = np.zeros(n, dtype=bool)
     if len(far):
-        J = given.J[far] @ basis
+        J = given.J[far] @ basis  # a row far out in x is also far from where the refit is well known
         unsure = np.vecdot(J @ split.inverses[best], J) * law.scales[0] / sigma[far] ** 2
         beyond = np.abs(z[far]) > outlier_cut(n) * np.sqrt(1 + np.abs(unsure))
         outliers[far] = beyond & (np.abs(z[far]) * sigma[far] > 60 * given.rounding)

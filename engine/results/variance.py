@@ -4,7 +4,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import LARGEST, Bools, Floats, Ints
+from engine.models.model import FittedFunction
 
 #: A law's `column` when it follows the fitted value rather than a predictor.
 FITTED = -1
@@ -75,6 +76,31 @@ class Laws:
         if weights is not None:
             variances[self.replaces] *= weights
         return variances
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    """The variance of √weight·residual, from the mean σ of the laws that the data support."""
+
+    laws: Laws
+    #: Each law's share of belief, likeliest first, and the variance that it multiplies.
+    shares: Floats
+    scales: Floats
+    #: The change of θ that gives the fitted values which the laws follow, or None for the fit's own.
+    shift: Floats | None
+
+    def variance(self, X: Floats, fitted: Floats, weights: Floats | None) -> Floats:
+        variances = self.scales[:, None] * self.laws.variances(X, fitted, weights)
+        mean: Floats = (self.shares @ np.sqrt(variances)) ** 2
+        return mean
+
+    def at(self, function: FittedFunction, X: Floats, weights: Floats) -> Floats:
+        """The variance of a new reading itself. Its weight is relative to the mean of the fit's."""
+        fitted = function.evaluate(X)
+        if self.shift is not None:
+            fitted = fitted + function.jacobian(X) @ self.shift
+        finite = np.minimum(weights, LARGEST)
+        return self.variance(X, fitted, finite) / finite
 
 
 def candidates(X: Floats, fitted: Floats, size: Floats, weighted: bool) -> Laws:

@@ -14,7 +14,7 @@ from engine.arrays import Data, thinned
 from engine.digits import brief
 from engine.results.fit import Fit
 from engine.results.likelihood import LEAST_DOF
-from engine.results.noise import MOST_TERMS
+from engine.results.residuals import MOST_TERMS
 from engine.spec import LINEAR, MAX_DEGREE, Spec
 
 #: Other forms are fitted to at most this many rows, or thirty for each of their parameters.

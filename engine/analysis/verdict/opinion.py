@@ -10,7 +10,8 @@ from engine.caching import lazy
 from engine.errors import InputError
 from engine.fitting import Job
 from engine.results.fit import Fit
-from engine.results.noise import MOST_TERMS, SAMPLE_ROWS, Noise
+from engine.results.noise import Noise
+from engine.results.residuals import MOST_TERMS, SAMPLE_ROWS
 from engine.spec import Spec
 
 #: With more terms, random subsets are never clean, and the noise estimate's own starts do as well as MM.

@@ -12,7 +12,8 @@ from engine.digits import counted
 from engine.results.diagnostics import central
 from engine.results.fit import Fit
 from engine.results.likelihood import LEAST_DOF
-from engine.results.noise import MOST_TERMS, outlier_cut
+from engine.results.noise import outlier_cut
+from engine.results.residuals import MOST_TERMS
 
 #: A fit has been moved if it is off by this many σ, and by twice what chance does.
 _MOVED = 0.5

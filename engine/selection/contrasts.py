@@ -27,7 +27,8 @@ class Contrast:
 def contrasts(fits: Mapping[Label, Fit | InputError]) -> dict[Label, dict[str, Contrast]]:
     """For each group that was fitted, after the first of those: each parameter that is not fixed or shared.
 
-    A quantity whose interval is made on the log scale, such as EC50, is compared by its ratio.
+    A quantity whose interval is made on the log scale, such as EC50, is compared by its ratio. A group
+    with other terms than the first's, as a degree chosen by `cv` can give it, is left out.
     """
     fitted = [
         (label, fit) for label, fit in fits.items() if isinstance(fit, Fit) and fit.status != "not_converged"
@@ -37,8 +38,9 @@ def contrasts(fits: Mapping[Label, Fit | InputError]) -> dict[Label, dict[str, C
     first = fitted[0][1]
     held = {*dict(first.spec.fix), *(first.spec.share if isinstance(first, SharedFit) else ())}
     names = [name for name in first.function.places if name not in held]
+    alike = [(label, fit) for label, fit in fitted[1:] if fit.terms == first.terms]
     with np.errstate(all="ignore"):
-        found = {label: {name: _contrast(first, fit, name) for name in names} for label, fit in fitted[1:]}
+        found = {label: {name: _contrast(first, fit, name) for name in names} for label, fit in alike}
     return {label: {name: each for name, each in row.items() if each} for label, row in found.items()}
 
 

@@ -19,9 +19,9 @@ from engine.irls.problem import State
 from engine.results.distributions import f_tail, t_critical
 
 #: A quantity is undetermined if a curve that fits as well puts it this many half-widths of its interval away.
-_FAR = 3.0
+_FAR = 2.0
 #: Where each parameter is held, in half-widths. The nearer places find a quantity that runs off sooner.
-_PROBES = np.array([0.95, 1.6, 1.01 * _FAR, -0.95, -1.6, -1.01 * _FAR])
+_PROBES = np.array([0.95, 1.4, 1.01 * _FAR, -0.95, -1.4, -1.01 * _FAR])
 #: An interval on the log scale that reaches beyond this factor each way says nothing.
 _WIDEST_LOG = log(100)
 #: A variance inflated this much by the other parameters is that of a singular system.

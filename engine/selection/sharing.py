@@ -9,7 +9,6 @@ import numpy as np
 from engine.arrays import Data, Floats
 from engine.caching import lazy
 from engine.errors import InputError, Notice
-from engine.irls.curve_profile import Undetermined, undetermined
 from engine.irls.curve_starts import own_starts
 from engine.irls.problem import State
 from engine.irls.scale import ScaleRule
@@ -23,6 +22,7 @@ from engine.results.fit import Fit, Weighting
 from engine.results.inference import Inference
 from engine.results.noise import Noise
 from engine.results.step import Step
+from engine.results.undetermined import Undetermined, undetermined
 from engine.selection.nested_test import nested_test
 from engine.selection.weighting import settle_weights
 from engine.spec import TUNABLE, Spec

@@ -22,6 +22,8 @@ from engine.spec import Spec
 MAX_PARAMETERS = 30
 #: The limit on a logarithm in θ, which keeps the parameter and its square within floating point.
 _LARGEST_LOG = 300.0
+#: The limit on an additive constant, as a multiple of y. It leaves the curve ten digits.
+_LARGEST_OFFSET = 1e6
 
 Columns = Sequence[Floats]
 
@@ -50,6 +52,14 @@ class Formula:
         mirror = self.named.mirror if self.named else None
         held = self.fixed.keys() | self.bounds.keys()
         self.mirror = mirror if mirror and held.isdisjoint(mirror.other) else None
+
+    def limit_offsets(self, y_size: float) -> "Formula":
+        """Keep an additive constant from growing until the other terms cancel it to nothing but rounding."""
+        for j, name in enumerate(self.free):
+            if name in self.expression.offsets and name not in (*self.bounds, *self.positive) and y_size > 0:
+                self.high[j] = max(_LARGEST_OFFSET * y_size, abs(self.guess.get(name, 0)))
+                self.low[j] = max(self.low[j], -self.high[j])
+        return self
 
     def with_fixed(self, values: Mapping[str, float]) -> "Formula":
         fix = {**self.fixed, **values}

@@ -34,7 +34,8 @@ class Design:
             if spec.linear:
                 self.model = LinearModel(given, counted, self.observations, spec)
             else:
-                self.model = CurveModel(given, counted, self.observations, Formula(spec, given.names))
+                formula = Formula(spec, given.names).limit_offsets(float(np.abs(counted.y).max()))
+                self.model = CurveModel(given, counted, self.observations, formula)
 
     def _begin(self, spec: Spec) -> None:
         self.spec, self._shape = spec, _shape(spec)

@@ -45,6 +45,15 @@ class Expression:
     def is_factor(self) -> bool:
         return self.root.op == "factor"
 
+    @lazy
+    def offsets(self) -> tuple[str, ...]:
+        """The names that stand alone as terms of the outermost sum, as c does in a*x + c."""
+        node, terms = self.root, []
+        while node.op in ("+", "-"):
+            node, last = node.args
+            terms.append(last)
+        return tuple(term.name for term in (node, *terms) if term.name)
+
     def is_raised(self, name: str) -> bool:
         """Whether the name is the base of a power whose exponent is more than a number."""
         powers = (node.args for node in postorder([self.root]) if node.op == "^")

@@ -31,11 +31,12 @@ def quoted(name: str) -> str:
 
 
 def written(root: Node, language: Language, spell: Callable[[str], str]) -> str:
-    """`spell` gives the code for a name. That is the only way for a user's text to reach the result."""
+    """`spell` gives the code for a name, or a number with its sign. No other text of a user's is written."""
     texts: dict[Node, str] = {}
 
     def operand(node: Node, least: int) -> str:
-        return texts[node] if _BINDING.get(node.op, _ATOM) >= least else f"({texts[node]})"
+        binding = _BINDING.get(node.op, _BINDING["neg"] if texts[node].startswith("-") else _ATOM)
+        return texts[node] if binding >= least else f"({texts[node]})"
 
     for node in postorder([root]):
         op, args = node.op, node.args
@@ -48,12 +49,15 @@ def written(root: Node, language: Language, spell: Callable[[str], str]) -> str:
         elif op == "pi":
             text = "np.pi" if language == "python" else "pi"
         elif op == "neg":
-            text = "-" + operand(args[0], _BINDING["^"])
+            negative = args[0].op == "name" and texts[args[0]].startswith("-")
+            text = texts[args[0]][1:] if negative else "-" + operand(args[0], _BINDING["^"])
         elif op == "^":
             text = ("**" if language == "python" else "^").join(operand(arg, _ATOM) for arg in args)
         elif op in _BINDING:
-            symbol = f" {op} " if op in "+-" else op
-            text = operand(args[0], _BINDING[op]) + symbol + operand(args[1], _BINDING[op] + 1)
+            left, right = operand(args[0], _BINDING[op]), operand(args[1], _BINDING[op] + 1)
+            if op in "+-" and right.startswith("-"):
+                op, right = "-" if op == "+" else "+", right[1:]
+            text = f"{left} {op} {right}" if op in "+-" else left + op + right
         else:
             function = f"np.{NUMPY_NAMES.get(op, op)}" if language == "python" else op
             text = f"{function}({texts[args[0]]})"

@@ -84,8 +84,7 @@ def curve_equation(step: Step, curve: Curve) -> str:
         if name in formula.variables:
             return quoted(curve.names[formula.variables[name]])
         value = float(curve.raw[curve.places[name]])
-        text = f"{value:.15g}" if name in formula.fixed else number(value, digits)
-        return f"({text})" if value < 0 else text
+        return f"{value:.15g}" if name in formula.fixed else number(value, digits)
 
     return f"{step.y_name} = {formula.expression.spelled(spell)}"
 

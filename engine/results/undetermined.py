@@ -19,9 +19,11 @@ from engine.irls.problem import State
 from engine.results.distributions import f_tail, t_critical
 
 #: A quantity is undetermined if a curve that fits as well puts it this many half-widths of its interval away.
-_FAR = 2.0
-#: Where each parameter is held, in half-widths. The nearer places find a quantity that runs off sooner.
-_PROBES = np.array([0.95, 1.4, 1.01 * _FAR, -0.95, -1.4, -1.01 * _FAR])
+#: The second holds once a parameter fitted as a logarithm passes it: an EC50 just beyond the last dose is
+#: otherwise given an interval that is too low.
+_FAR, _FAR_LOG = 3.0, 2.0
+#: Where each parameter is held, in half-widths. The nearest finds a quantity that runs off sooner.
+_PROBES = np.array([0.95, 1.01 * _FAR_LOG, 1.01 * _FAR]) * np.array([[1], [-1]])
 #: An interval on the log scale that reaches beyond this factor each way says nothing.
 _WIDEST_LOG = log(100)
 #: A variance inflated this much by the other parameters is that of a singular system.
@@ -118,20 +120,26 @@ def _loose(sample: Sample, theta: Floats, critical: float) -> Bools:
     root = np.zeros((len(theta), live.sum()))
     root[live] = directions.T / singular_values.clip(1e-10, None) / lengths[live, None]
     spreads = np.hypot.reduce(root, axis=1, initial=0)
-    loose = faded | ((spreads * lengths) ** 2 > _SINGULAR)
-    loose |= formula.logged & (critical * spreads > _WIDEST_LOG)
+    singular = faded | ((spreads * lengths) ** 2 > _SINGULAR)
+    singular |= formula.logged & (critical * spreads > _WIDEST_LOG)
 
     values = formula.quantities(theta)
     slopes = formula.quantity_slopes(theta) / np.where(formula.logarithmic, values, 1)[:, None]
     reaches = np.hypot.reduce(slopes @ root, axis=1, initial=0)
-    correlations = (slopes @ root / reaches[:, None]) @ (root[loose] / spreads[loose, None]).T
-    found: Bools = (np.abs(correlations) > _TIED).any(axis=1) | (slopes[:, faded] != 0).any(axis=1)
-    found |= ~np.isfinite(values + reaches) | (formula.logarithmic & (critical * reaches > _WIDEST_LOG))
+    found: Bools = ~np.isfinite(values + reaches) | (slopes[:, faded] != 0).any(axis=1)
+    found |= formula.logarithmic & (critical * reaches > _WIDEST_LOG)
 
     probed = [j for j in formula.nonlinear if live[j]]
     others = formula.quantities(_as_good(sample, theta, critical * root, probed, critical))
     distances = np.abs(np.where(formula.logarithmic, np.log(others / values), others - values))
-    found |= (reaches > 0) & ~(distances < _FAR * critical * reaches).all(axis=0)
+    far, fairly_far = (
+        (reaches > 0) & ~(distances < limit * critical * reaches).all(axis=0) for limit in (_FAR, _FAR_LOG)
+    )
+    found |= fairly_far if fairly_far[np.isin(formula.reported, formula.positive)].any() else far
+
+    loose = singular | found[[formula.reported.index(name) for name in formula.free]]
+    correlations = (slopes @ root / reaches[:, None]) @ (root[loose] / spreads[loose, None]).T
+    found |= (np.abs(correlations) > _TIED).any(axis=1)
     return found
 
 
@@ -152,9 +160,9 @@ def _as_good(sample: Sample, theta: Floats, root: Floats, probed: list[int], cri
         return theta[None]
     formula = sample.formula
     along = root[probed] @ root.T / np.hypot.reduce(root[probed], axis=1)[:, None]
-    held = np.repeat(np.eye(len(theta), dtype=bool)[probed], len(_PROBES), axis=0)
-    moves = (along[:, None, :] * _PROBES[:, None]).reshape(held.shape)
+    held = np.repeat(np.eye(len(theta), dtype=bool)[probed], _PROBES.size, axis=0)
+    moves = (along[:, None, :] * _PROBES.reshape(-1, 1)).reshape(held.shape)
     # The others start where the tangent would put them, and also where they are, in case that is absurd.
     starts = formula.clipped(theta + np.vstack([moves, moves * held]))
     ends = sample.refined(sample.projected(starts)[0], 12, len(starts), np.vstack([held, held]))
-    return ends[sample.scores(sample.residuals(ends)) < critical**2]
+    return formula.conventional(ends[sample.scores(sample.residuals(ends)) < critical**2])

@@ -21,6 +21,8 @@ from engine.solvers.squares import pseudo_inverse
 
 #: Equally likely values of normal noise, to average over.
 _NORMAL = np.array([NormalDist().inv_cdf((i + 0.5) / 200) for i in range(200)])
+#: Least squares keeps its classical test unless the log of the odds on uneven noise is above this.
+_PLAINLY_UNEVEN = 3.0
 
 
 def nested_test(smaller: Fit, larger: Fit) -> tuple[float | None, float | None, tuple[float, float]]:
@@ -39,7 +41,7 @@ def nested_test(smaller: Fit, larger: Fit) -> tuple[float | None, float | None, 
         )
     fall = larger.n * max(0.0, small.problem.risk(small.r, large.delta) - large.objective)
     adapts = larger.spec.intervals != "classical" and larger.noise_estimate.uneven
-    if larger.loss.family == "l2" and not adapts:
+    if larger.loss.family == "l2" and not (adapts and larger.noise_estimate.evidence > _PLAINLY_UNEVEN):
         expected, dof = extra * large.scale**2, (float(extra), float(spare))
     else:
         shares = _expected_falls(small, large, larger, adapts)

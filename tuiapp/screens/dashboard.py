@@ -216,7 +216,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
             study = view.study(run) if run else None
         except InputError as error:
             study, refusal = None, error
-        self.studies.follow(study and replace(study, key=(view.name, study.key)), wanted=False)
+        self.studies.follow(study and replace(study, key=(view.name, study.key)))
         result = self.studies.result if study else None
         if result is not view.result:
             view.result = result

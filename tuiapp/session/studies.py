@@ -27,10 +27,10 @@ class Studies:
         self.result: Any = None
         self.refusal: InputError | None = None
 
-    def follow(self, study: Study | None, wanted: bool) -> None:
-        """Make this the study in hand. One that is `wanted` but cannot start yet shows nothing meanwhile."""
+    def follow(self, study: Study | None) -> None:
+        """Make this the study in hand. With none, a finished one is kept in case it is wanted again."""
         if study is None:
-            if wanted or STUDYING in self.tasks.current:
+            if STUDYING in self.tasks.current:
                 self.tasks.cancel(STUDYING)
                 self.key = self.result = self.refusal = None
         elif study.key != self.key:

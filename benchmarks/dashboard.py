@@ -6,6 +6,7 @@ import re
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
 
@@ -122,15 +123,17 @@ def large(folder):
         yield "a million rows: ms for a key during a sweep", median(waits) * 1e3, 100
 
 
+def is_finished(heading, text):
+    return heading in text and "orking" not in text and "running" not in text
+
+
 def lessons():
     for name in LESSONS:
         with Terminal([*REWEIGH, "lesson", name]) as terminal:
             terminal.wait("Lesson")
             waits = [
-                terminal.press(
-                    ".", lambda text: "orking" not in text and "running" not in text, quiet=0.3
-                ).latency
-                for _ in pages_of(name)[1:]
+                terminal.press(".", partial(is_finished, f"Lesson {name}, {page} of"), quiet=0.3).latency
+                for page in range(2, len(pages_of(name)) + 1)
             ]
         yield f"s for the slowest page of the lesson {name}", max(waits), 1
 

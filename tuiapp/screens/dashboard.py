@@ -37,6 +37,8 @@ from tuiapp.widgets.table import RowChosen, RowHighlighted, RowsMoved, TablePane
 from tuiapp.widgets.text import TextPane
 from tuiapp.widgets.weights import WeightsPane
 
+#: How long the first frame waits for the fit, since without one it would have to be laid out again.
+_FIRST_FRAME = 0.3
 #: A view that has one of these opens with the focus on it.
 _OWN_PANES = ("table", "text", "aside")
 
@@ -63,7 +65,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
             "loss": LossPane(pen, "loss"),
             "settings": self.settings,
         }
-        self._pane_layout = Layout(self.panes)
+        self._pane_layout = Layout(self.panes, self.app.size)
         self.view = view_class(HOME)(session)
         #: Those that have been on show since the file was opened.
         self.views: dict[str, View] = {HOME: self.view}
@@ -72,6 +74,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self.painting: asyncio.TimerHandle | None = None
         self._chosen_pane, self._opened = "", session.opened
         self._revision, self._resting_until = 0, 0.0
+        self._first_frame_due = time.monotonic() + _FIRST_FRAME
         self.state = State(session, Content(self.view, None, None), None, ("", ""))
         self._share_state()
 
@@ -203,6 +206,8 @@ class Dashboard(Screen[None], inherit_bindings=False):
             self.set_focus(self.pane, scroll_visible=False)
         # Work that has just begun gets a moment to finish, so that a quick fit is painted only once.
         young = [task.began + 1.25 * FIRST for task in self.session.tasks.awaited()]
+        if self.session.stepping:
+            young.append(self._first_frame_due)
         due = max([time.monotonic(), self._resting_until, *young])
         if self.painting and self.painting.when() > due:
             self.painting.cancel()

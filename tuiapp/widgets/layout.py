@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from textual.containers import Horizontal, Vertical
+from textual.geometry import Size
 
 from tuiapp.widgets.pane import Pane
 
@@ -13,12 +14,18 @@ TALL = 34
 _WIDE, _VAST = 110, 150
 
 
+def _breakpoints(size: Size) -> dict[str, bool]:
+    """Textual's own apply only after a first layout, so that everything would be drawn twice."""
+    return {"-wide": size.width >= _WIDE, "-vast": size.width >= _VAST, "-tall": size.height >= TALL}
+
+
 class Layout(Vertical):
-    def __init__(self, panes: Mapping[str, Pane]) -> None:
+    def __init__(self, panes: Mapping[str, Pane], size: Size) -> None:
         side = Vertical(panes["loss"], panes["settings"], panes["weights"], id="side")
         main = Vertical(panes["plot"], panes["log"], id="main")
         upper = Horizontal(side, main, panes["preview"], panes["aside"], id="upper")
-        super().__init__(upper, panes["text"], panes["table"])
+        classes = " ".join(name for name, holds in _breakpoints(size).items() if holds)
+        super().__init__(upper, panes["text"], panes["table"], classes=classes)
         #: Each after those that it holds.
         self._containers = side, main, upper, self
         self._panes = panes
@@ -31,10 +38,8 @@ class Layout(Vertical):
 
     def show(self, names: Sequence[str], rows: Mapping[str, int], lesson: bool) -> bool:
         """`rows` is what each pane under the plot asks for. True if the arrangement has changed."""
-        width, height = self.app.size
-        # Textual's own breakpoints apply after a first layout, so that everything would be drawn twice.
-        classes = {"-wide": width >= _WIDE, "-vast": width >= _VAST, "-tall": height >= TALL}
-        classes |= {"-lesson": lesson and height < TALL, "-alone": len(names) == 1}
+        classes = _breakpoints(self.app.size)
+        classes |= {"-lesson": lesson and not classes["-tall"], "-alone": len(names) == 1}
         if self._shown == (names, rows, classes):
             return False
         self._shown = names, rows, classes

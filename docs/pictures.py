@@ -51,6 +51,7 @@ TOURS = {
             "loss",
             "convergence",
             "summary",
+            "partial",
             "losses",
             "pins",
         ],
@@ -63,9 +64,10 @@ TOURS = {
     "lasso": (
         [DATA / "ames_train.csv", "-y", "price", "--degree", 1, "--penalty", "lasso", "--lam", 8000],
         "rn",
-        ["fit", "step", "downhill", "partial"],
+        ["fit", "step", "downhill"],
     ),
     "curve": ([DATA / "doses.csv", "--model", "4pl"], "rn", ["fit", "step", "downhill", "candidates"]),
+    "run": ([HERE / "elisa.txt", "-y", "OD450", "-x", "conc", "--model", "4pl"], "", ["fit", "readback"]),
     "plates": ([HERE / "plate.csv", "--by", "plate", "--weights", "1/x"], "", ["groups", "readback"]),
 }
 WIDTH, HEIGHT, MARGIN = 10, 20, 10
@@ -149,15 +151,29 @@ def picture(user, palette=DARK):
     return image
 
 
+def shades(palette=DARK):
+    """One palette for every frame, so that rare colours survive and frames differ only where they change."""
+    back = palette["back"]
+    mixed = [
+        (level * a + (5 - level) * b) // 5
+        for colour in palette.values()
+        for level in range(6)
+        for a, b in zip(colour, back, strict=True)
+    ]
+    image = Image.new("P", (1, 1))
+    image.putpalette(mixed)
+    return image
+
+
 async def readme():
     async with opened(DATA / "huber_train.csv", "--delta", 1, size=(120, 40)) as user:
         await user.press("r", "n", "n", "n", "!")
         picture(user).save(HERE / "screenshot.png", optimize=True)
-    async with opened(DATA / "huber_train.csv", size=(110, 36)) as user:
+    async with opened(DATA / "huber_train.csv", size=(120, 40)) as user:
         frames, durations = [], []
         for keys, duration in RECORDING:
             await user.press(*keys)
-            frames.append(picture(user).quantize(48))
+            frames.append(picture(user).quantize(palette=shades(), dither=Image.Dither.NONE))
             durations.append(duration)
         frames[0].save(
             HERE / "recording.gif", save_all=True, append_images=frames[1:], duration=durations, loop=0

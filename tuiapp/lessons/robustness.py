@@ -103,7 +103,7 @@ def efficiency() -> list[Page]:
             lambda: (
                 "Real noise often has heavy tails. With the same variance in Student's t, Huber has "
                 f"{simulation('heavy')[0]:.0%} and l1 has {simulation('heavy')[1]:.0%}: both now vary less "
-                "than least squares (A), which follows the few far points."
+                "from sample to sample than least squares (A)."
             ),
         ),
     ]

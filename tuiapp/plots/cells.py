@@ -14,8 +14,11 @@ from tuiapp.plots.chart import Chart, Contours, Dots, Trace, entry
 from tuiapp.plots.raster import UP, Raster
 
 _ROLES = list(STYLES)
+_RULE = "┆"
 #: Fewer dots than this, left over beside the strong line, would be taken for specks.
 _FEWEST_DOTS = 4
+#: The share of its dots that a line to be drawn whole may lose.
+_MOST_BLURRED = 0.2
 #: The rows that a dotted line must keep from the strong one, or their dots would read as one blur.
 _CLEARANCE = 0.8
 #: In placing a label: the strong line counts as this many more, and covering a line as this many beside it.
@@ -52,10 +55,11 @@ class Cells:
         self.strong = np.zeros((columns, rows), dtype=bool)
         self.crossed = np.zeros((columns, rows))
         self.legend: list[Line] = []
+        self._too_near: set[Trace] = set()
         whole = [self._layer(trace) for trace in chart.traces]
         self._traces = list(zip(chart.traces, whole, self._kept_apart(whole), strict=True))
         for column, _, role in self._rule_columns():
-            self._put((column, slice(rows - 1)), "┆", role)
+            self._put((column, slice(rows - 1)), _RULE, role)
         self._draw_traces()
         for dots in chart.dots:
             self._draw_points(dots)
@@ -72,9 +76,8 @@ class Cells:
 
     def _layer(self, trace: Trace) -> Layer:
         if self.pen.ascii and isinstance(trace.shape, Contours) and len(trace.shape.levels) > 2:
-            trace = replace(
-                trace, shape=replace(trace.shape, levels=trace.shape.levels[::2])
-            )  # cells are coarse
+            # Whole cells are too coarse for every ring.
+            trace = replace(trace, shape=replace(trace.shape, levels=trace.shape.levels[::2]))
         x, y = self.raster.trace(trace)
         if trace.strong and not _glyph(trace, self.pen):
             x, y = self.raster.doubled(x, y, isinstance(trace.shape, Contours))
@@ -97,25 +100,31 @@ class Cells:
         """Each layer without what lies under a later one, or too near the strong line."""
         near = np.zeros((self.columns, self.rows * UP), dtype=bool)
         reach = np.arange(-round(_CLEARANCE * UP) + 1, round(_CLEARANCE * UP))
-        kept = []
+        # A cell has one colour, so it can hold the dots of several lines only if they share that.
+        owner, kept = np.full((self.columns, self.rows), -1), []
         for trace, layer in zip(self.chart.traces[::-1], layers[::-1], strict=True):
-            column, dot = layer.x.astype(int), (layer.y * UP).astype(int)
-            blurs = np.zeros(len(dot), dtype=bool)
-            if trace.gap > 1 and not trace.label:  # a band, which runs beside the line however steep
-                blurs = np.any(
-                    [near[(column + side).clip(0, self.columns - 1), dot] for side in (-1, 0, 1)], axis=0
-                )
-            elif trace.gap > 1 and trace.if_hidden:
-                blurs = near[column, dot]
-            clear = layer.only(~blurs & (self.crossed[layer.cells] == 0))
-            if len(clear.x) < min(_FEWEST_DOTS, len(layer.x)):
-                clear = clear.only(np.zeros(len(clear.x), dtype=bool))
+            role, clear = _ROLES.index(trace.role), self._clear_of(near, trace, layer)
+            if len(layer.x) and not len(clear.x):
+                self._too_near.add(trace)
+            kept.append(clear.only(np.isin(owner[clear.cells], (-1, role))))
             self.crossed[layer.cells] += 1
+            owner[kept[-1].cells] = role
             if trace.strong:
-                near[column[:, None], (dot[:, None] + reach).clip(0, self.rows * UP - 1)] = True
+                dots = (layer.y[:, None] * UP).astype(int) + reach
+                near[layer.cells[0][:, None], dots.clip(0, self.rows * UP - 1)] = True
                 self.strong[layer.cells] = True
-            kept.append(clear)
         return kept[::-1]
+
+    def _clear_of(self, near: Bools, trace: Trace, layer: Layer) -> Layer:
+        """The dots that are not `near` the strong line. A solid line or a lettered one keeps them all."""
+        if trace.gap == 1 or (trace.label and not trace.if_hidden):
+            return layer
+        column, dot = layer.x.astype(int), (layer.y * UP).astype(int)
+        # A band has no label. It runs beside the strong line however steep, so it needs room sideways too.
+        sides = (0,) if trace.label else (-1, 0, 1)
+        clear = ~np.any([near[(column + side).clip(0, self.columns - 1), dot] for side in sides], axis=0)
+        needed = (1 - _MOST_BLURRED) * len(dot) if trace.whole else min(_FEWEST_DOTS, len(dot))
+        return layer.only(clear & (clear.sum() >= needed))
 
     def _draw_points(self, dots: Dots) -> None:
         """Through a crowd the strong line keeps every other column, so that both can be seen."""
@@ -155,7 +164,7 @@ class Cells:
         for trace, whole, drawn in self._traces[::-1]:
             symbol = _symbol(trace, self.pen)
             if trace.if_hidden and not len(drawn.x):
-                if len(whole.x):
+                if trace in self._too_near:
                     last.insert(0, [(trace.if_hidden, "dim")])
                 continue
             labelled = bool(trace.label) and self._label(trace, drawn if trace.if_hidden else whole)
@@ -187,11 +196,7 @@ class Cells:
         if blocked.all():
             return False
         best = np.lexsort((-start, covered, blocked > 0))[0]
-        first, line = int(start[best]), int(row[best])
-        if self.pen.ascii and size > 1:  # among other characters a name needs its blanks
-            before, after = min(first, 1), min(self.columns - first - size, 1)
-            text, first = text.rjust(len(text) + before).ljust(len(text) + before + after), first - before
-        self.write(text, trace.role, first, line)
+        self.write(text, trace.role, int(start[best]), int(row[best]))
         return True
 
     def is_free(self, start: int, row: int, size: int) -> bool:
@@ -201,8 +206,14 @@ class Cells:
 
     def write(self, text: str, role: str, start: int, row: int) -> None:
         """Text that has been spelt, at a row counted from the bottom."""
+        stop = start + cell_len(text)
+        if self.pen.ascii and len(text) > 1:  # among lines made of characters a word needs its blanks
+            if stop < self.columns:
+                text += " "
+            if start > 0 and self._glyphs[start - 1, row] != self.pen.spell(_RULE):
+                text, start = f" {text}", start - 1
         self.lines[-1 - row] = overwritten(self.lines[-1 - row], start, [(text, role)])
-        self.taken[start : start + cell_len(text), row] = True
+        self.taken[start:stop, row] = True
 
 
 def _shortened(pen: Pen, text: str, width: int) -> str:

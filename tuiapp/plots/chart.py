@@ -52,6 +52,8 @@ class Trace:
     name: str = ""
     #: What the legend says instead when it lies too near the strong line to be drawn.
     if_hidden: str = ""
+    #: Left out altogether if much of it lies too near, since the rest would be scattered specks.
+    whole: bool = False
     #: A name or a letter written on the line itself.
     label: str = ""
 

@@ -49,18 +49,19 @@ def _unfitted(scene: Scene) -> Chart:
 
 def _curve(scene: Scene, x: Floats) -> Chart:
     step = scene.step
-    traces = [Trace(scene.along(ghost.predict), "dim", 2) for ghost in scene.ghosts]
+    traces = []
     if scene.before is not None:
         old = scene.along(scene.before.predict)
         traces.append(Trace(old, "faint accent", name="old line", if_hidden="old line ≈ new"))
-    elif step is not None and not scene.others:
+    elif step is not None and not scene.others and (scene.bands or not scene.ghosts):
         is_plain = step.loss.family == "l2" and not step.spec.lam
-        if scene.least_squares and not (scene.ghosts or is_plain):
+        if scene.least_squares and not is_plain:
             plain, name = scene.along(scene.least_squares.predict), "least squares"
             traces.append(Trace(plain, "dim", 3, label=name, if_hidden=f"{name} ≈ fit"))
         traces += _bands(scene, step)
     if scene.truth:
         traces.append(Trace(scene.truth, "good", 2, label="truth", if_hidden="truth ≈ fit"))
+    traces += [Trace(scene.along(ghost.predict), "dim") for ghost in scene.ghosts]
     traces += _others(scene, lambda other: scene.along(other.predict))
     if step is not None:
         traces.append(fit_trace(scene.along(step.predict)))
@@ -135,7 +136,7 @@ def _bands(scene: Scene, step: Step) -> list[Trace]:
 
 
 def _delta_trace(half: Function) -> Trace:
-    return Trace(half, "faint accent", 4, name="±δ")
+    return Trace(half, "faint accent", 4, name="±δ", whole=True)
 
 
 def delta_lines(step: Step, centre: Function) -> list[Trace]:

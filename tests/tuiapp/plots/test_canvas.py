@@ -93,6 +93,12 @@ def test_other_lines_leave_the_fit_as_it_is():
     assert text(among.legend) == ["⠂⠂ crossing", "close ≈ fit", "⠶⠶ fit"]
 
 
+def test_a_line_is_said_to_be_near_the_fit_only_if_it_is():
+    far = Trace(level(0.9), "good", 2, label="far", if_hidden="far ≈ fit")
+    drawn = draw(Chart("", UNIT, UNIT, [far, Trace(level(0.9), "dim"), fit_trace(level(0.1))]), Pen(), 49, 13)
+    assert text(drawn.legend) == ["⠶⠶ fit"]
+
+
 @pytest.mark.parametrize("width", [34, 49, 79])
 @pytest.mark.parametrize("ends", [(-0.0043, 0.0043), (32768000.001, 32768000.009), (1.23e-11, 1.31e-11)])
 def test_both_axes_keep_two_labels_and_their_offsets(ends, width):

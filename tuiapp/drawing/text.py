@@ -33,7 +33,11 @@ _GLYPHS = (
     "■# ↗/ ↘\\ "
     "╭+ ╮+ ╰+ ╯+ ├+ ┤| ╌~ ┬+ └+ ─- │| ●* ◐o ○+ ◆@ ∅% ▲^ ▼v ▸> ‹< ›> ↑^ ↓v ┆: ━= ╸- █# ▁_ ▂. ▃- ▄= ▅+ ▆* ▇%"
 )
-_PLAIN = {ord(pair[0]): pair[1] for pair in _GLYPHS.split()} | {ord("Σ"): "sum ", ord("…"): "~"}
+_PLAIN = {ord(pair[0]): pair[1] for pair in _GLYPHS.split()} | {
+    ord("Σ"): "sum ",
+    ord("√"): "sqrt ",
+    ord("…"): "~",
+}
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 

@@ -125,8 +125,10 @@ def bend_chance(fit: Fit) -> float:
         shapes = np.hstack([together, together * (t - 0.5)])
     factor = 1.0 if fit.observations.factor is None else fit.observations.factor[rows, None]
     chances = [1.0]
-    # A misfit can pass for uneven noise, and then hide behind it.
-    for sigma in [noise.sigma[rows], np.ones(n)] if noise.uneven else [np.ones(n)]:
+    sigmas = [noise.sigma[rows]]
+    if noise.uneven and n - k <= _FEW:  # among few rows a misfit can pass for uneven noise, and hide there
+        sigmas.append(np.ones(n))
+    for sigma in sigmas:
         columns = np.column_stack([r, shapes * factor, together * factor]) / sigma[:, None]
         basis = np.linalg.qr(J / sigma[:, None])[0]
         left = columns - basis @ (basis.T @ columns)

@@ -15,9 +15,9 @@ from engine.results.variance import Law, Laws, candidates
 
 #: Laws are screened first where refitting under them all would take more multiplications than this.
 _WORK = 2e7
-#: Fewer degrees of freedom than this say nothing about a law. Where the signal spans decades the second
-#: number can, and the laws' priors are then multiplied by the third, so that only a plain one is taken.
-_LEAST_DOF_FOR_LAWS, _LEAST_DOF_IN_SERIES, _DOUBTFUL = 6, 4, 0.1
+#: Fewer degrees of freedom than the first say nothing about a law. Below the second, the laws' priors
+#: shrink with the square of their number, so that only a plain one is taken.
+_LEAST_DOF_FOR_LAWS, _ENOUGH_DOF_FOR_LAWS = 4, 12
 #: Noise counts as uneven once its log odds pass zero among few rows, where missing it costs most, and one
 #: among many. These are the degrees of freedom for few and many.
 _FEW, _MANY = 15, 40
@@ -129,10 +129,9 @@ def _search(sample: Residuals) -> tuple[Laws, Split, Floats]:
     for remaining in reversed(range(_MOST_PASSES)):
         fitted = sample.fitted + sample.J @ shift / sample.factor
         laws = candidates(sample.X, fitted, np.abs(sample.r), sample.weights is not None)
-        if n - k < (_LEAST_DOF_IN_SERIES if _is_series(sample.fitted) else _LEAST_DOF_FOR_LAWS):
+        laws.prior[1:] *= min(1, max(n - k, 1) / _ENOUGH_DOF_FOR_LAWS) ** 2
+        if n - k < _LEAST_DOF_FOR_LAWS:
             laws = laws.take(slice(1))
-        elif n - k < _LEAST_DOF_FOR_LAWS:
-            laws.prior[1:] *= _DOUBTFUL
         elif len(laws.prior) * n * k * k > _WORK:
             laws = _screened(replace(sample, r=sample.r - sample.J @ shift), laws, fitted)
         split = most_probable(sample.under(laws, fitted), starts)

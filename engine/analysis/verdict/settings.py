@@ -12,9 +12,7 @@ _SMALL_DELTA = 0.4
 
 
 def about_noise(review: Review) -> Verdict | None:
-    # Neighbours are lost in a sample, so a large fit's own estimate is the one to go by.
-    source = review.fit if review.sampled else review.source
-    noise, model = source.noise_estimate, source.noise_model
+    noise, model = review.noise, review.source.noise_model
     assert model is not None
     rows = worst_first(*review.outliers)
     named = f" {counted(len(rows), 'outlier')} ({{rows}})." if len(rows) else ""
@@ -26,6 +24,9 @@ def about_noise(review: Review) -> Verdict | None:
     ):
         text = f"The {model.replace(' that ', ' ', 1)}, so weights would sharpen the fit.{named}"
         return Verdict("uneven", text, rows, {"weights": "auto"}, model.data)
+    if review.sampled:  # neighbours are lost in a sample
+        noise, model = review.fit.noise_estimate, review.fit.noise_model
+        assert model is not None
     if noise.serial and noise.serial.marked:
         text = f"Neighbouring rows share their noise (correlation {noise.serial.rho:.2f})"
         if review.fit.spec.intervals == "classical":

@@ -17,6 +17,7 @@ from tuiapp.tables.blocks import FEW_ROWS, Block
 from tuiapp.tables.cells import NO_CELL, Cells
 from tuiapp.tables.footers import without_footer
 from tuiapp.tables.forms import EMPTY
+from tuiapp.tables.headers import padded
 from tuiapp.tables.parsing import Parsed
 from tuiapp.tables.phrases import listed, on_lines, quoted
 from tuiapp.tables.sheet import Sheet, ranges
@@ -34,6 +35,8 @@ class RawColumn(NamedTuple):
     separator: str
     #: It has no name in the file and comes first, as row numbers do; or it is a plate's row or column.
     may_be_index: bool = False
+    #: Its cells, if they are evenly spaced, so that its values need not be copied.
+    every: slice | None = None
 
 
 @dataclass(eq=False)
@@ -68,35 +71,30 @@ def body_of(block: Block, most: int | None = None) -> Body:
     width = max(len(head.names), head.width)
     if not sheet.separator:
         width = max(width, int(sheet.widths[rows].max(initial=0)))
-    names = ["" if _UNNAMED.fullmatch(name) else name for name in head.names] + [""] * (
-        width - len(head.names)
-    )
-    units = head.units + [""] * (width - len(head.units))
-    locate, odd = _locator(sheet, block, rows, width)
-    kept = [
-        place for place in range(width) if names[place] or (sheet.parsed.codes[locate(place)] != EMPTY).any()
-    ]
-    limits.check_shape(len(rows), len(kept))
-    columns = {
-        place: RawColumn(
-            names[place],
-            units[place],
-            Cells(sheet.texts, partial(locate, place)),
-            sheet.parsed,
-            sheet.separator,
-            may_be_index=place == kept[0] and not names[place] and any(names),
-        )
-        for place in kept
-    }
+    locate, odd = _locator(block, rows, width)
+    names = ["" if _UNNAMED.fullmatch(name) else name for name in padded(head.names, width)]
+    units, every = padded(head.units, width), _spacing(sheet, rows, width)
+    columns: dict[int, RawColumn] = {}
+    for place, name in enumerate(names):
+        if name or (sheet.parsed.codes[locate(place)] != EMPTY).any():
+            limits.check_shape(len(rows), len(columns) + 1)
+            columns[place] = RawColumn(
+                name=name,
+                unit=units[place],
+                cells=Cells(sheet.texts, partial(locate, place)),
+                parsed=sheet.parsed,
+                separator=sheet.separator,
+                may_be_index=not columns and not name and any(names),
+                every=every and slice(every.start + place, every.stop, width),
+            )
     if (at := head.timestamp) is not None and {at, at + 1} <= columns.keys():
         parsed = timestamps(sheet, locate(at), locate(at + 1))
-        columns[at] = columns[at]._replace(
-            cells=Cells(parsed.texts, partial(np.arange, len(rows))), parsed=parsed
-        )
+        cells = Cells(parsed.texts, partial(np.arange, len(rows)))
+        columns[at] = columns[at]._replace(cells=cells, parsed=parsed, every=None)
         del columns[at + 1]
     faults = {
-        line: f"the row has {counted(cells, 'cell')}, not {width}"
-        for line, cells in zip(sheet.lines[odd].tolist(), sheet.widths[odd].tolist(), strict=True)
+        line: f"the row has {counted(count, 'cell')}, not {width}"
+        for line, count in zip(sheet.lines[odd].tolist(), sheet.widths[odd].tolist(), strict=True)
     }
     if len(rows) and _is_cut_short(sheet, int(rows[-1]), head.width):
         faults[int(sheet.lines[rows[-1]])] = "the line is cut short"
@@ -140,9 +138,17 @@ def _lines_between(block: Block, rows: Ints) -> list[int]:
     return lines
 
 
-def _locator(sheet: Sheet, block: Block, rows: Ints, width: int) -> tuple[Callable[[int], Ints], Ints]:
+def _spacing(sheet: Sheet, rows: Ints, width: int) -> slice | None:
+    """All the cells of these rows, if every row is full and follows the one before."""
+    if not len(rows) or not (sheet.widths[rows] == width).all():
+        return None
+    start, stop = int(sheet.firsts[rows[0]]), int(sheet.firsts[rows[-1]]) + width
+    return slice(start, stop) if stop - start == len(rows) * width else None
+
+
+def _locator(block: Block, rows: Ints, width: int) -> tuple[Callable[[int], Ints], Ints]:
     """A function from a place to its cells, and the rows whose cells may be in the wrong places."""
-    firsts, widths = sheet.firsts[rows], sheet.widths[rows]
+    sheet, widths = block.sheet, block.sheet.widths[rows]
     short = np.flatnonzero(widths < width)
     odd, moved, cells = rows[widths > width], short[:0], np.empty((0, width), dtype=np.intp)
     if sheet.is_aligned:
@@ -156,7 +162,7 @@ def _locator(sheet: Sheet, block: Block, rows: Ints, width: int) -> tuple[Callab
     short_widths = widths[short]
 
     def locate(place: int) -> Ints:
-        index = firsts + place
+        index = sheet.firsts[rows] + place
         index[short[short_widths <= place]] = NO_CELL
         index[moved] = cells[:, place]
         return index

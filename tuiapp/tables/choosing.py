@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.caching import lazy
 from engine.errors import InputError
 from engine.spec import LINEAR
 from tuiapp.tables.options import NO_ROLES, Choice, NeedColumns
@@ -28,15 +29,15 @@ class Chosen:
     sample: Column | None
     dilution: Column | None
 
-    @property
+    @lazy
     def x_column(self) -> Column | None:
         """The one numeric column that all predictors come from."""
         columns = _columns(self.xs)
         return columns[0] if len(columns) == 1 and not any(term.factors for term in self.xs) else None
 
-    @property
-    def fitted_columns(self) -> list[Column]:
-        return _columns((*self.ys, *self.xs))
+    @lazy
+    def fitted_columns(self) -> frozenset[Column]:
+        return frozenset(_columns((*self.ys, *self.xs)))
 
 
 def resolve(table: Table, choice: Choice, model: str = LINEAR) -> Chosen:
@@ -70,7 +71,7 @@ def resolve(table: Table, choice: Choice, model: str = LINEAR) -> Chosen:
 
     named = Choice(
         y=ys[0].name,
-        x=tuple(each.name for each in (*variables, *xs)),  # type: ignore[attr-defined]
+        x=(*(each.name for each in variables), *(term.name for term in xs)),
         weights=rule or _name(weights),
         by=_name(by),
         more_y=tuple(term.name for term in ys[1:]),

@@ -49,7 +49,7 @@ def levels_in_use(name: str, labels: Sequence[str], codes: Ints) -> tuple[str, .
     present = np.flatnonzero(np.bincount(codes)).tolist()
     if len(present) > limits.MAX_LEVELS:
         message = f"{name} has {len(present):,} levels; a predictor may have {limits.MAX_LEVELS}"
-        raise InputError(message, "limit")
+        raise limits.exceeded(message)
     if len(present) == 1:
         message = f"{name} is {quoted(labels[present[0]])} in every row, so it predicts nothing"
         raise InputError(message, "column-values", column=name)

@@ -96,11 +96,11 @@ def build_columns(body: Body, options: ReadOptions) -> tuple[list[Column], list[
 
 
 def _draft(raw: RawColumn) -> _Draft:
-    parsed, index = raw.parsed, raw.cells.locate()
-    codes = parsed.codes[index]
+    parsed, index = raw.parsed, raw.every or raw.cells.locate()
+    codes = np.ascontiguousarray(parsed.codes[index])
     counts = np.bincount(codes, minlength=PUT_OFF + 1)
     if counts[PUT_OFF]:
-        put_off = index[codes == PUT_OFF]
+        put_off = raw.cells.locate()[codes == PUT_OFF]
         probes = [is_datum(parsed.texts.text(cell)) for cell in put_off[:: len(put_off) // 50 + 1].tolist()]
         if counts[PUT_OFF + 1 :].sum() + np.mean(probes) * len(put_off) > counts[WORD:].sum() / 2:
             parsed.finish(put_off)
@@ -132,13 +132,13 @@ def _draft(raw: RawColumn) -> _Draft:
     return draft
 
 
-def _weigh_conventions(draft: _Draft, index: Ints) -> None:
+def _weigh_conventions(draft: _Draft, index: Ints | slice) -> None:
     choices = _QUESTIONS[draft.kind][1]
     draft.proof = {choices[form.proves] for form in draft.forms.values() if form.proves is not None}
     if not any(form.is_two_way for form in draft.forms.values()):
         return
     draft.either = np.flatnonzero(draft.where(lambda form: form.is_two_way))
-    first, draft.second = draft.values[draft.either], draft.raw.parsed.others[index[draft.either]]
+    first, draft.second = draft.values[draft.either], draft.raw.parsed.others[index][draft.either]
     draft.proof |= {
         choice for choice, other in zip(choices, (draft.second, first), strict=True) if np.isnan(other).any()
     }

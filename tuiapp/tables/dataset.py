@@ -233,7 +233,7 @@ def select(
 
 def _matching(table: Table, choice: Choice, like: Dataset) -> Choice:
     """The columns of another dataset. A test file need not have its weights, groups or roles."""
-    for theirs in like._points.chosen.fitted_columns:
+    for theirs in filter(like._points.chosen.fitted_columns.__contains__, like.table.columns):
         ours = table.column(theirs.name)
         if theirs.name in like.levels:
             continue

@@ -15,7 +15,8 @@ from tuiapp.tables.sheet import Row, Sheet
 from tuiapp.tables.titles import is_end_mark
 
 _SYMBOL = (
-    r"(?:[kMGmµμunpcd]?(?:g|m|s|[lL]|M|V|A|W|J|N|Pa|Hz|mol|bar|Ω|S)|min|h|K|U|IU|cells)(?:\^?-?\d|[²³])?"
+    r"(?:[kMGmµμunpcd]?(?:g|m|s|[lL]|M|V|A|W|J|N|Pa|Hz|mol|bar|Ω|S)|min|h|K|U|IU|cells)"
+    r"(?:[-^]-?\d|(?<=m)[23]|[²³])?"
 )
 _UNIT = re.compile(
     rf"[(\[].*[)\]]|{_SYMBOL}(?:[/·*]\w+)*|\w+/{_SYMBOL}|[-–%‰$€£]|°[CF]?|(?i:pp[mbt]|a\.?u\.?|mau|r[fl]u|rpm|cps"
@@ -206,7 +207,7 @@ def _read_names(head: Head, row: Row, above: Row | None) -> None:
         else:
             message = f"line {row.line} names {len(names)} columns, but the rows have {head.width} cells"
             head.fault = InputError(message, "header", line=row.line)
-    head.names = _padded(names, max(head.width, len(names)))
+    head.names = padded(names, max(head.width, len(names)))
     if above and (joined := _with_groups(above, head.names)):
         head.names, head.top = joined, above.index
         head.notes.append(
@@ -222,7 +223,7 @@ def _skip_units(head: Head, sheet: Sheet, run: range) -> None:
         if not head.units and row.index < head.solid[0].index and _is_units(cells):
             if head.timestamp is not None and len(cells) < head.width:
                 cells = [*cells[: head.timestamp + 1], "", *cells[head.timestamp + 1 :]]
-            head.units = _padded([cell.strip("()[]-–") for cell in cells], len(head.names))
+            head.units = padded([cell.strip("()[]-–") for cell in cells], len(head.names))
             head.notes.append(Notice(f"Line {row.line} is read as units.", "header"))
         elif _is_condition(row, head):
             conditions.append(row.line)
@@ -267,7 +268,7 @@ def _with_groups(above: Row, names: list[str]) -> list[str] | None:
     if not fits or not any(above.kinds[1:]):
         return None
     counts, joined, group = Counter(names), [], ""
-    for own, name in zip(_padded(above.cells, len(names)), names, strict=True):
+    for own, name in zip(padded(above.cells, len(names)), names, strict=True):
         group = own or group
         if not name:
             joined.append(own)
@@ -276,5 +277,5 @@ def _with_groups(above: Row, names: list[str]) -> list[str] | None:
     return joined if joined != names else None
 
 
-def _padded(cells: list[str], width: int) -> list[str]:
+def padded(cells: list[str], width: int) -> list[str]:
     return cells[:width] + [""] * (width - len(cells))

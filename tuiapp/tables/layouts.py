@@ -63,7 +63,8 @@ def lay_out(body: Body, layout: list[Body], name: str) -> None:
         if all(map(_fits_96, body.wells)) and len(body.wells) == 96 and not all(map(_fits_96, places)):
             raise InputError(f"the layout {name} is for 384 wells, but the plate has 96", "layout")
         added += [
-            column._replace(cells=column.cells.take(rows), may_be_index=False) for column in part.columns
+            column._replace(cells=column.cells.take(rows), may_be_index=False, every=None)
+            for column in part.columns
         ]
         present = set(body.wells)
         if absent := [well for well in places if well not in present]:

@@ -8,8 +8,18 @@ from engine.arrays import Bools, Floats, Ints
 from engine.caching import lazy
 from engine.errors import Notice
 from tuiapp.tables.options import ROLES
+from tuiapp.tables.phrases import quoted
 from tuiapp.tables.points import Points
-from tuiapp.tables.roles import QC, STANDARD, UNKNOWN, Measurement, dilutions, is_position, naming_columns
+from tuiapp.tables.roles import (
+    QC,
+    STANDARD,
+    UNKNOWN,
+    Measurement,
+    dilutions,
+    is_position,
+    naming_columns,
+    odd_role,
+)
 from tuiapp.tables.table import Column
 
 _DILUTION = re.compile(r"\bdil(ution|\b)|verdünnung|^df$", re.IGNORECASE)
@@ -56,6 +66,11 @@ class Measurements:
         if (role := points.role_column) and (points.roles != STANDARD).any():
             text = f"{role.name} gives each row's role, and only the standards are fitted."
             notes.append(Notice(text, "roles", column=role.name))
+        if not role and chosen.x_column and chosen.choice.role is None:
+            for column in points.table.text_columns:
+                if column is not chosen.by and (label := odd_role(column)):
+                    text = f"{quoted(label)} in {column.name} is not a role, so the column gives no roles."
+                    notes.append(Notice(text, "odd-role", column=column.name))
         for column in points.table.columns:
             unused = not chosen.dilution and column not in chosen.fitted_columns
             if unused and _DILUTION.search(column.name):

@@ -37,7 +37,7 @@ class Points:
         self.table, self.chosen, self.width = table, chosen, len(chosen.ys)
         self.levels = dict(known_levels or {})
         self.notes: list[Notice] = []
-        self._changed = changed
+        self._changed, self._busy = changed, {chosen.by, *chosen.fitted_columns}
         self._filled: dict[Column, Column] = {}
         self._values: dict[Column, Floats] = {}
         self._partners: dict[Column, Column] = {}
@@ -58,9 +58,8 @@ class Points:
     def values(self, column: Column) -> Floats:
         """A predictor's numbers."""
         if column not in self._values:
-            busy = [self.chosen.by, *(each for term in self.chosen.ys for each in term.numeric)]
             values = self.column(column).numbers()
-            if joined := moments(self.table, column, [*busy, *self.chosen.fitted_columns]):
+            if joined := moments(self.table, column, self._busy):
                 values, self._partners[column] = joined
                 text = f"{column.name} and {joined[1].name} are read together, as one moment."
                 self.notes.append(Notice(text, "moment"))
@@ -88,8 +87,7 @@ class Points:
         chosen = self.chosen
         if chosen.role or chosen.choice.role == NO_ROLES or chosen.x_column is None:
             return chosen.role
-        used = [chosen.by, *chosen.fitted_columns]
-        return find_roles([column for column in self.table.text_columns if column not in used])
+        return find_roles([column for column in self.table.text_columns if column not in self._busy])
 
     @lazy
     def groups(self) -> Ints | None:

@@ -84,11 +84,14 @@ def _unlabelled(labels: Sequence[Column], no_x: Bools, lines: Ints) -> Bools:
 def _labelled_alike(labels: Sequence[Column], no_x: Bools) -> Bools:
     if not labels or (~no_x).sum() < 2:
         return np.zeros(len(no_x), dtype=np.bool_)
-    codes = np.array([column.levels[1] for column in labels])
-    firsts = _leading(no_x)
-    if np.unique(codes[:, ~no_x], axis=1).shape[1] < (~no_x).sum():
+    # One number for each combination of labels.
+    codes = np.zeros(len(no_x), dtype=np.intp)
+    for column in labels:
+        codes = np.unique(codes * len(no_x) + column.levels[1], return_inverse=True)[1]
+    if np.bincount(codes[~no_x]).max() > 1:
         return np.zeros(len(no_x), dtype=np.bool_)
-    alike: Bools = no_x & ~no_x[firsts] & (codes == codes[:, firsts]).all(axis=0)
+    firsts = _leading(no_x)
+    alike: Bools = no_x & ~no_x[firsts] & (codes == codes[firsts])
     # Only an unbroken run below the first row counts.
     alike &= _leading(alike) == firsts
     return alike

@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.errors import InputError
 from tuiapp.tables.forms import shape_of
-from tuiapp.tables.numerals import is_blank, typed_numbers
+from tuiapp.tables.numerals import is_blank, plain, typed_numbers
 from tuiapp.tables.options import ROLES
 from tuiapp.tables.phrases import clean, folded, quoted
 from tuiapp.tables.table import Column
@@ -35,6 +35,7 @@ _ROLE = {
     code: re.compile(rf"(?:{words})(?P<serial> ?\d[\d ]*[a-z]?| [a-z]\d*)?")
     for code, words in _SPELLINGS.items()
 }
+_LONGEST_RUN = 5000
 _PUNCTUATION = re.compile(r"[-_.:#\s]+")
 _POSITION = re.compile(r"(?:wells?|vial|position|pos|location)(?: ?(?:pos|position|no|number|name)\.?)?")
 _NOT_A_NAME = re.compile(r"comments?|notes?|remarks?|flags?|(?:data ?)?file(?: ?name)?|rep(?:licate)?|row")
@@ -64,7 +65,7 @@ class Measurement(NamedTuple):
 
 def role_of(label: str) -> tuple[int, bool] | None:
     """The role that a label means, and whether the label also has a serial number."""
-    words = _PUNCTUATION.sub(" ", folded(label)).strip()
+    words = _PUNCTUATION.sub(" ", folded(plain(label))).strip()
     for code, pattern in _ROLE.items():
         if match := pattern.fullmatch(words):
             return code, bool(match["serial"])
@@ -84,6 +85,16 @@ def find_roles(columns: Sequence[Column]) -> Column | None:
             if any(role == STANDARD for role, _ in meanings):
                 found.append((any(numbered for _, numbered in meanings), column))
     return min(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def odd_role(column: Column) -> str | None:
+    """A label that means no role, in a short column whose other labels mean several."""
+    if len(column.values) > _LONGEST_RUN:
+        return None
+    meanings = {label: role_of(label) for label in column.levels[0]}
+    odd = [label for label, meaning in meanings.items() if meaning is None]
+    roles = {meaning[0] for meaning in meanings.values() if meaning and not meaning[1]}
+    return odd[0] if 0 < len(odd) < len(roles) else None
 
 
 def role_codes(column: Column, lines: Ints) -> Ints:

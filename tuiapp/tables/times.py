@@ -1,7 +1,7 @@
 """What a time means given the rows and columns around it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from engine.arrays import Bools, Floats, Ints
 from tuiapp.tables.table import Column, Table
 
 _DURATION = re.compile(r"elaps|durat|\brun|\brel|retention|\brt\b|dauer|laufzeit", re.IGNORECASE)
+_DATE = re.compile(r"\bdat(?:e|um)\b", re.IGNORECASE)
 _DAY = re.compile(r"\b(?:day|tag|jour)|weekday", re.IGNORECASE)
 _IN_MINUTES = re.compile(r"(?<![h:])\b(?:m+:ss?|min:sec)\b|[(\[]min[)\]]", re.IGNORECASE)
 # A pause of fewer hours is taken to have passed midnight, whatever the log's usual interval.
@@ -43,22 +44,22 @@ def in_context(column: Column, unit: str, short: Bools, others: Sequence[Column]
 
 def clock_of(table: Table, date: Column) -> Column | None:
     """The column of times of day that belongs to a column of whole dates."""
-    if date.kind != "date" or (date.values % 1 > 0).any():
+    if not _holds_days(date):
         return None
     place = table.columns.index(date)
     near = [*table.columns[place + 1 : place + 2], *table.columns[max(place - 1, 0) : place]]
-    dates, times = ([c for c in table.columns if c.kind == kind] for kind in ("date", "time"))
+    dates, times = list(filter(_holds_days, table.columns)), [c for c in table.columns if c.kind == "time"]
     if len(dates) == len(times) == 1:
         near = times
     return next((column for column in near if column.kind == "time" and _is_clock(column, date)), None)
 
 
-def moments(table: Table, column: Column, busy: Sequence[Column | None]) -> tuple[Floats, Column] | None:
+def moments(table: Table, column: Column, busy: Container[Column | None]) -> tuple[Floats, Column] | None:
     """A date with its time of day, or a time counted from the first date; and that other column.
 
     Each keeps its own unit. A `busy` column, which is y or the groups, is joined to nothing.
     """
-    if column.kind == "date" and (clock := clock_of(table, column)) and clock not in busy:
+    if (clock := clock_of(table, column)) and clock not in busy:
         return column.numbers() + _time_of_day(clock) / 24, clock
     if column.kind == "time":
         for date in table.columns:
@@ -66,6 +67,13 @@ def moments(table: Table, column: Column, busy: Sequence[Column | None]) -> tupl
                 days = date.numbers() - np.nanmin(date.numbers())
                 return days * 24 + _time_of_day(column), date
     return None
+
+
+def _holds_days(column: Column) -> bool:
+    """Whether it has whole dates, if only as a spreadsheet's serial numbers."""
+    if column.kind == "number" and _DATE.search(column.name):
+        return not ((column.values % 1 > 0) | (column.values < 20_000) | (column.values > 80_000)).any()
+    return column.kind == "date" and not (column.values % 1 > 0).any()
 
 
 def _time_of_day(clock: Column) -> Floats:

@@ -67,7 +67,7 @@ def _sheet(sheet: Any, merged: dict[int, list[int]]) -> Sheet:
         values += row[:width]
         widths.append(width)
         lines.append(number + 1)
-    numbers = [at for at, value in enumerate(values) if type(value) in (int, float) and math.isfinite(value)]  # type: ignore[arg-type]
+    numbers = [at for at, value in enumerate(values) if _is_number(value)]
     parsed = Parsed(Texts.of(list(map(_text, values)), continued))
     parsed.store(np.array(numbers, dtype=np.intp), np.array([values[at] for at in numbers], dtype=np.float64))
     return Sheet(parsed, np.array(widths, dtype=np.intp), np.array(lines, dtype=np.intp), None, "")
@@ -86,6 +86,10 @@ def _load(book: Any, name: str) -> tuple[Any, dict[int, list[int]]]:
         for row in range(top + 1, min(bottom, top + _FAR_ROWS) + 1):
             merged.setdefault(row, []).append(left)
     return sheet, merged
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
 
 
 def _text(value: object) -> str:

@@ -45,7 +45,7 @@ def test_replicates_side_by_side(pick):
 
 
 SPELLINGS = {
-    "standard": "Standard;STD;std_3;St01;Cal 2;Calibrator A;calibration standard",
+    "standard": "Standard;ＳＴＤ;std_3;St01;Cal 2;Calibrator A;calibration standard",
     "blank": "Blank;BLK;double blank;NTC;BL1",
     "qc": "QC;LQC;QC-high;QC 2;Quality Control;Control;CTL1",
     "unknown": "Unknown;UNK;Unkn-04;SPL12;Smpl01;Sample",
@@ -100,6 +100,11 @@ def test_overriding_roles_and_labels(pick):
 def test_numbered_roles_are_labels_too(pick):
     data = pick("id,x,y\nSTD1,1,1\nSTD2,2,2\nSPL1,,1.1\nSPL1,,1.2\nSPL2,,1.3\n")
     assert [row.sample for row in data.unknowns] == ["SPL1", "SPL1", "SPL2"]
+
+
+def test_one_odd_label_among_roles_is_pointed_out(pick):
+    data = pick(RUN.replace("Q2,QC", "Q2,Spike"), "area", "conc")
+    assert not data.has_roles and data.notes[0].startswith('"Spike" in type is not a role')
 
 
 def test_labels_without_standards_are_no_roles(pick):

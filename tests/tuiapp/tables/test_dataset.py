@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -99,6 +102,16 @@ def test_a_row_that_gains_cells_keeps_its_fingerprint(read):
 def test_a_fingerprint_does_not_depend_on_later_rows(read):
     log = "t,y\n45:00,1\n50:00,2\n55:00,3\n"
     assert read(log + "1:00:00,4\n").find_rows(read(log).fingerprint(1)) == [1]
+
+
+RELEASED = json.loads((Path(__file__).parent / "format_1_fingerprints.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_fingerprints_that_version_0_1_made_find_their_rows(read, name):
+    table = read("\n\n" + RELEASED[name]["text"])
+    for line, fingerprint in RELEASED[name]["fingerprints"].items():
+        assert table.lines[table.find_rows(fingerprint)].tolist() == [int(line) + 2]
 
 
 def test_search(read):

@@ -2,6 +2,7 @@
 
 import io
 import math
+import os
 import random
 import shutil
 import subprocess
@@ -13,8 +14,6 @@ import pytest
 from engine.errors import InputError
 from tuiapp.tables import limits, parsing, sheet, splitting
 from tuiapp.tables.cells import Texts
-from tuiapp.tables.dataset import select
-from tuiapp.tables.options import Choice
 from tuiapp.tables.reading import read_table
 
 ODD = ["NA", "", "OVRFLW", "inf", "nan", "1e999", " 3 ", "+4", "(5)", "−6", "7%", "1e", "1_0", ".5", "１２"]
@@ -141,12 +140,11 @@ def test_lack_of_memory_is_a_refusal(read, monkeypatch):
 
 
 @pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="qemu-x86_64 is not installed")
-def test_a_large_file_is_read_without_avx2(tmp_path):
-    (tmp_path / "large.csv").write_text(text := sample(rows=20_000, odd=[]))
-    script = (
-        "import sys; from tuiapp.tables.reading import read_table;"
-        "print(read_table(sys.argv[1]).column('y').values.sum())"
-    )
-    command = ["qemu-x86_64", "-cpu", "IvyBridge", sys.executable, "-c", script, str(tmp_path / "large.csv")]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert float(done.stdout) == select(read_table("text", data=text.encode()), Choice("y")).y.sum()
+def test_a_large_file_is_read_without_avx2():
+    script = "from tuiapp.tables.reading import read_table; print(read_table('-').columns[1].values.sum())"
+    command = ["qemu-x86_64", "-cpu", "Nehalem", sys.executable, "-c", script]
+    # A kernel that is forced on OpenBLAS may be one that the emulated processor lacks.
+    environment = {name: value for name, value in os.environ.items() if name != "OPENBLAS_CORETYPE"}
+    text = "x,y\n" + "1.25,2.5\n" * 100_000
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=True, env=environment)
+    assert float(done.stdout) == 250_000

@@ -47,6 +47,7 @@ LOGGER = "Date,Time,y\n1970-01-02,18:00,1\n1970-01-03,06:00,2\n1970-01-05,06:00,
 def test_a_date_and_a_time_are_one_moment(pick):
     assert pick(LOGGER).X[:, 0].tolist() == [1.75, 2.25, 4.25]
     assert pick(LOGGER, "y", "Time").X[:, 0].tolist() == [18, 30, 78]
+    assert pick(LOGGER.replace("1970-01-0", "4500")).X[:, 0].tolist() == [45002.75, 45003.25, 45005.25]
     assert pick(LOGGER).dropped[0][:2] == (5, "Time is blank")
     assert pick(LOGGER.replace(",", "  ").replace("1970-01-05    5\n", "")).X[:, 0].tolist() == [
         1.75,

@@ -93,7 +93,9 @@ def _deliver(dashboard: Dashboard, kind: Export, every: bool) -> None:
 
     def render(progress: Progress) -> bytes:
         if every:
-            return kind.render_groups(list(fit_groups(analysis.workspace, analysis.dataset, progress)))
+            return kind.render_groups(
+                list(fit_groups(analysis.workspace, analysis.dataset, progress, readings=analysis.readings))
+            )
         return kind.render(analysis)
 
     def run(lane: str, work: Callable[[Progress], Iterator[str]], done: Callable[[str], None]) -> None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.errors import InputError
 from tuiapp.plots.scene import Scene
 from tuiapp.screens.dashboard import Dashboard
@@ -74,15 +75,26 @@ def exclude_with_reason(dashboard: Dashboard) -> None:
 
 
 def drag(dashboard: Dashboard, across: int, down: int) -> None:
-    """Steps are a share of the file's own range, so that they do not grow as the point leaves it."""
-    session, dataset, up = dashboard.session, _scene(dashboard).sample.dataset, -down
-    point = session.point()
-    x, y = session.position(point)
+    session, scene = dashboard.session, _scene(dashboard)
+    dataset, point = scene.sample.dataset, session.point()
+    (*x,), y = session.position(point)
     j = dashboard.view.predictor() % len(x)
-    step_x, step_y = (_DRAG * (float(np.ptp(values)) or 1) for values in (dataset.X[:, j], dataset.y))
-    if session.workspace.spec.make_loss().classifies and up:
-        y, up = float(dataset.y.max() if up > 0 else dataset.y.min()), 0
-    session.move(point, (*x[:j], x[j] + across * step_x, *x[j + 1 :]), y + up * step_y)
+    x[j] = _dragged(
+        x[j], dataset.x_units.values if dataset.x_units else dataset.X[:, j], across, scene.log_axes[0]
+    )
+    readings = dataset.y_units.values
+    if session.workspace.spec.make_loss().classifies and down:
+        y = float(readings.min() if down > 0 else readings.max())
+    else:
+        y = _dragged(y, readings, -down, scene.log_axes[1] or dataset.y_units.is_log)
+    session.move(point, tuple(x), y)
+
+
+def _dragged(value: float, column: Floats, by: int, log: bool) -> float:
+    """Steps are a share of the file's own range, so that they do not grow as the point leaves it."""
+    if log and value > 0 and len(positive := column[column > 0]):
+        return float(value * np.exp(by * _DRAG * (np.ptp(np.log(positive)) or 1)))
+    return value + by * _DRAG * (float(np.ptp(column)) or 1)
 
 
 def place(dashboard: Dashboard) -> None:

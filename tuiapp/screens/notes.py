@@ -127,7 +127,7 @@ def _point(run: Run, scene: Scene, i: int, fits: Callable[[Line], bool]) -> Note
         who.append((f", line {sample.line(i)}", ""))
     facts = [
         _place(scene, i),
-        f"y {brief(sample.y[i], 4)}",
+        f"{'y' if sample.dataset.y_units.is_plain else sample.dataset.y_name} {brief(sample.y[i], 4)}",
         f"residual {number(scene.points.residuals[i], 3)}",
     ]
     if state in ("excluded", "moved"):
@@ -151,9 +151,9 @@ def _point(run: Run, scene: Scene, i: int, fits: Callable[[Line], bool]) -> Note
 def _place(scene: Scene, i: int) -> str:
     """The point's x, or of several predictors the one in which it stands out most."""
     X, dataset = scene.sample.X, scene.sample.dataset
-    if X.shape[1] == 1:
-        column = dataset.x_column
-        return f"x {column.show(X[i, 0]) if column and column.kind != 'number' else brief(X[i, 0], 4)}"
+    if scene.sample.x is not None or X.shape[1] == 1:
+        (x,), column = scene.sample.position(i)[0], dataset.x_column
+        return f"x {column.show(x) if column and column.kind != 'number' else brief(x, 4)}"
     some = X[:: len(X) // 2000 + 1]
     with np.errstate(all="ignore"):
         j = int(np.argmax(np.nan_to_num(np.abs(X[i] - some.mean(axis=0)) / some.std(axis=0))))

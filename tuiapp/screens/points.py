@@ -54,7 +54,8 @@ def reason_prompt(session: Session, pen: Pen, point: Point) -> Prompt:
 
 def place_prompt(session: Session, pen: Pen, sample: Sample, point: Point | None) -> Prompt:
     """Asks where to move the point, or with none where to add one."""
-    names = [*sample.dataset.names, sample.dataset.y_name]
+    dataset = sample.dataset
+    names = [*([dataset.x_units.name] if dataset.x_units else dataset.names), dataset.y_units.name]
     put: Callable[[tuple[float, ...], float], None] = partial(session.move, point) if point else session.add
 
     def accept(text: str) -> None:

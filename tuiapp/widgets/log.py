@@ -21,8 +21,11 @@ class LogPane(LinePane):
     _top = 0
 
     def has_content(self) -> bool:
-        """Least squares on a linear model is one solve, unless a lasso makes it iterate."""
-        spec = self.state.session.workspace.spec
+        """A refused fit has no steps. Least squares on a linear model is one solve, unless a lasso makes it iterate."""
+        session = self.state.session
+        if session.refusal and not session.steps:
+            return False
+        spec = session.workspace.spec
         return not (spec.make_loss().family == "l2" and spec.linear and not (spec.lam and spec.alpha))
 
     def draw(self, width: int, height: int) -> list[Line]:

@@ -77,12 +77,12 @@ def _columns(scene: Scene, shown: list[int], width: int) -> list[Column]:
         room = max(_SHORT_LABEL, width - _ROOMY + _SHORT_LABEL)
         cut = [label if len(label) <= room else label[: room - 1] + "…" for label in labels]
         columns.append(Column("label", cut, 1, True))
-    if sample.X.shape[1] > 1:
+    if sample.x is None and sample.X.shape[1] > 1:
         columns.append(Column("fitted", _lined_up(points.fitted[shown].tolist()), 4, least=6))
         for j, name in enumerate(dataset.names[:_MOST_PREDICTORS]):
             columns.append(Column(name, _lined_up(sample.X[shown, j].tolist()), 6 + j))
     else:
-        xs, own = sample.X[shown, 0].tolist(), dataset.x_column
+        xs, own = [sample.position(i)[0][0] for i in shown], dataset.x_column
         cells = [own.show(x) for x in xs] if own and own.kind != "number" else _lined_up(xs)
         columns.append(Column("x", cells, 4, least=6))
     columns.append(Column("y", _lined_up(sample.y[shown].tolist()), 5, least=6))

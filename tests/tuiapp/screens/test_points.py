@@ -113,3 +113,18 @@ async def test_a_rows_role_is_changed_from_its_point_or_from_the_runs_table(hube
         await user.press("b", "t", "t")
         await user.choose("enter", "standard")
         assert user.fit.n == 7
+
+
+@awaited
+async def test_under_an_expression_a_point_is_shown_typed_and_dragged_in_its_columns_units(huber):
+    copies = np.geomspace(10, 1e6, 6)
+    huber.write_text(
+        "copies,ct\n" + "".join(f"{x},{38 - 3.3 * np.log10(x) + i % 2 / 9}\n" for i, x in enumerate(copies))
+    )
+    async with opened(huber, "-y", "ct", "-x", "log10(copies)") as user:
+        assert "x 1000 " in await user.choose("/", "3")
+        await user.press("shift+right")
+        assert user.session.run.sample.x[2] == pytest.approx(1000 * 10**0.2)
+        assert "copies ct" in await user.press("A")
+        await user.choose("ctrl+u", "500 29")
+        assert user.session.run.sample.X[-1, 0] == pytest.approx(np.log10(500))

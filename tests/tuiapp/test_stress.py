@@ -90,7 +90,9 @@ async def check_the_answer(user):
     session.refit()  # in case a key cancelled it
     await user.settle()
     while session.refusal is not None:
-        await user.press(*["escape"] * (len(user.app.screen_stack) - 1), "9")  # any key clears a remark
+        while user.dialog:
+            await user.press("escape")
+        await user.press("9")  # any key clears a remark
         assert user.app.pen.spell(" ".join(str(session.refusal).split()))[:40] in user.words
         if not session.history.past:
             return False

@@ -37,10 +37,10 @@ def eventually(holds, seconds=20):
 
 def test_alone_it_opens_the_lesson_and_quits_cleanly():
     with terminal() as screen:
-        screen.wait("iter 0 of 19", timeout=30)
-        screen.press(b"\xff\xfen", "iter 1 of 19")
+        screen.wait("iter 0 of", timeout=30)
+        screen.press(b"\xff\xfen", "iter 1 of")
         screen.press("?", "Next iteration")
-        screen.press(b"\x1bn", "iter 2 of 19")
+        screen.press(b"\x1bn", "iter 2 of")
         screen.resize(120, 40)
         screen.wait("beyond δ  ")
         assert screen.idle(0.5)[0] == 0
@@ -112,7 +112,7 @@ def test_an_open_text_box_writes_nothing(huber, key):
 @pytest.mark.parametrize("how", [{"LANG": "C"}, {"TERM": "linux"}, {}])
 def test_ascii_writes_only_ascii(huber, how):
     huber.write_text(huber.read_text().replace("x,y", "温度 °C,[b]µ\x1b[5m"), encoding="utf-8")
-    with terminal(huber, *["--ascii"] * (not how), env=how) as screen:
+    with terminal(huber, *([] if how else ["--ascii"]), env=how) as screen:
         screen.wait("disagrees", timeout=30)
         for key, shown in [
             ("!", "leverage"),

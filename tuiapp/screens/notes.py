@@ -116,6 +116,8 @@ def _about_step(step: Step) -> str:
     text = _STEPS.get(step.kind, f"{step.kind.capitalize()}.").format(before=step.iteration - 1)
     if step.status in ("converged", "exact_fit"):
         text = "Converged: another step would change nothing."
+    if step.loss.family == "l2":
+        text = f"Every weight is 1. {text}" if step.status else "Every weight is 1: only the fit moves."
     return f"{text} Beyond δ: {step.beyond:,} of {step.n:,}." if step.beyond else text
 
 

@@ -21,7 +21,7 @@ class LogPane(LinePane):
     _top = 0
 
     def has_content(self) -> bool:
-        """A refused fit has no steps. Least squares on a linear model is one solve, unless a lasso makes it iterate."""
+        """Least squares on a linear model is one solve, unless a lasso makes it iterate."""
         session = self.state.session
         if session.refusal and not session.steps:
             return False

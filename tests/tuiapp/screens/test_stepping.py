@@ -14,7 +14,7 @@ from tuiapp.commands.table import BY_KEY, COMMANDS
 @pytest.mark.parametrize("lesson", [None, "huber"])
 @awaited
 async def test_every_pane_is_on_screen(huber, size, lesson):
-    async with opened(*[huber] * (not lesson), size=size, lesson=lesson) as user:
+    async with opened(*([] if lesson else [huber]), size=size, lesson=lesson) as user:
         wanted = [
             "huber",
             "δ",

@@ -9,7 +9,7 @@ from engine.results.summary import figures, status_line
 from tuiapp import __version__
 from tuiapp.reports import group_tables, run_page, text, wording
 from tuiapp.reports.analysis import Analysis
-from tuiapp.reports.command import command_for
+from tuiapp.reports.command import changes_in, command_for
 from tuiapp.reports.grid import Grid
 from tuiapp.reports.groups import GroupResult
 
@@ -59,14 +59,25 @@ def of_fit(analysis: Analysis) -> list[Part]:
 
 
 def of_groups(results: Sequence[GroupResult], first: Analysis) -> list[Part]:
-    """The table of groups, then each group that has a fit. `first` is any one of those."""
+    """The table of groups, then a section for each. `first` is any that has a fit."""
     by, fitted = first.dataset.choice.by, [each.analysis for each in results if each.analysis]
+    grids = group_tables.grids(results)
     parts: list[Part] = [Heading(f"Fits of {first.dataset.table.name} by {by}", 1)]
-    parts += map(Banner, group_tables.failed_runs(results))
-    parts += [*group_tables.grids(results), Picture(fitted)]
-    for analysis in fitted:
+    parts += [*map(Banner, group_tables.failed_runs(results)), *grids, Picture(fitted)]
+    # A section's verdict costs many times its fit, so thousands of unremarkable groups go without.
+    worst = set(grids[0].keys[: group_tables.MOST_DETAILED])
+    detailed = [each for each in fitted if each.sample.group in worst or _has_more_than_a_fit(each)]
+    if len(detailed) < len(fitted):
+        parts.append(
+            f"Sections follow for the first {len(worst)} groups, and for any with samples or changes."
+        )
+    for analysis in detailed:
         parts += [Heading(f"{by} {analysis.sample.group}", 2), *_fit(analysis, 3)]
     return [*parts, *_provenance(first, None)]
+
+
+def _has_more_than_a_fit(analysis: Analysis) -> bool:
+    return analysis.reads_back or bool(changes_in(analysis.sample))
 
 
 def _fit(analysis: Analysis, level: int) -> list[Part]:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -161,3 +163,10 @@ def test_pooled_intervals_cover_and_the_detection_limit_holds(name):
     found = assay.simulate(assay.DESIGNS[name], "huber", runs=150)
     assert all(0.92 <= share <= 0.98 for share in found.covered)
     assert 0.92 <= found.detected <= (0.98 if name == "line, even noise" else 1)
+
+
+def test_the_manuals_example_runs():
+    page = (Path(__file__).resolve().parents[3] / "docs" / "calibration.md").read_text("utf-8")
+    names = {}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert names["river"].low < 85.75 < names["river"].high and not names["run"].passed

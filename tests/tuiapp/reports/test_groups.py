@@ -97,3 +97,12 @@ def test_groups_may_choose_different_degrees(opened):
     assert [record["degree"] for record in json.loads(BY_NAME["json"].render_groups(results))] == [2, 1]
     (table,) = group_tables.grids(results)
     assert table.rows[table.keys.index("b")][table.headings.index("dose^2")] is None
+
+
+def test_a_report_of_many_groups_details_the_worst_and_any_with_changes(opened, monkeypatch):
+    monkeypatch.setattr(group_tables, "MOST_DETAILED", 1)
+    columns = {"x": [*X] * 3, "y": np.r_[Y, 2 * Y, 3 * Y], "g": np.repeat(["changed", "plain", "worst"], 21)}
+    results = list(fit_groups(*opened(columns, "--by", "g", "--exclude", "2:spilt")))
+    report = BY_NAME["report"].render_groups(results).decode()
+    assert [f"## g {name}" in report for name in ("changed", "plain", "worst")] == [True, False, True]
+    assert "spilt" in report and "| plain |" in report

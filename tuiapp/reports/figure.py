@@ -273,6 +273,8 @@ def _titles(page: Figure, top: Axes, analyses: Sequence[Analysis]) -> None:
         if len(heading) > 2 * _HEADING_WIDTH:
             heading = f"{shortened(fit.y_name)} on {len(fit.terms)} terms"
         small = [f"{first.origin}: {settings(fit)}; n = {fit.n:,}"]
+        if names := fit.undetermined.names:
+            small.append(f"The data do not determine {', '.join(names)}.")
     else:
         heading = f"{first.dataset.table.name} by {first.dataset.choice.by}"
         failed = [each.sample.group or "" for each in analyses if each.run_failed]

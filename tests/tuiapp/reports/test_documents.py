@@ -194,3 +194,9 @@ def test_chinese_names_get_a_font_that_has_them(analysed, drawn):
         for name in label.get_fontfamily()
     ]
     assert all(any(font.get_char_index(ord(letter)) for font in fonts) for letter in "吸光度")
+
+
+def test_a_figure_says_what_the_data_do_not_determine(analysed):
+    analysis = analysed({"x": X, "y": X + 0.1 * np.sin(9 * X)}, "--model", "michaelis")
+    words = "".join(ElementTree.fromstring(BY_NAME["svg"].render(analysis)).itertext())
+    assert "The data do not determine" in words

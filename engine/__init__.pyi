@@ -1,6 +1,16 @@
 from . import estimator as estimator
+from .analysis.assay_checks import Acceptance as Acceptance
+from .analysis.assay_checks import LackOfFit as LackOfFit
+from .analysis.assay_checks import accept as accept
+from .analysis.assay_checks import lack_of_fit as lack_of_fit
+from .analysis.assay_limits import Limits as Limits
+from .analysis.assay_limits import limits as limits
+from .analysis.assay_samples import SampleResult as SampleResult
+from .analysis.assay_samples import read_samples as read_samples
+from .analysis.calibration import Calibration as Calibration
 from .analysis.calibration import Reading as Reading
 from .analysis.calibration import invert as invert
+from .analysis.comparison import compare_losses as compare_losses
 from .analysis.verdict import Verdict as Verdict
 from .analysis.verdict import verdict as verdict
 from .errors import InputError as InputError
@@ -10,6 +20,8 @@ from .fitting import steps as steps
 from .results.fit import Fit as Fit
 from .results.fit import Parameter as Parameter
 from .results.step import Step as Step
+from .selection.contrasts import Contrast as Contrast
+from .selection.contrasts import contrasts as contrasts
 from .selection.folds import folds as folds
 from .selection.groups import fit_groups as fit_groups
 from .selection.sweep import Sweep as Sweep

@@ -79,7 +79,7 @@ def test_the_estimator_fits():
 async def test_the_dashboard_steps_and_opens_its_dialogs(run, tmp_path):
     async with opened(tmp_path / "data.csv") as user:
         assert f"{SLOPE:.3f}" in await user.press("r", "n", "e")
-        for key in ("?", "ctrl+p", "ctrl+o", "c"):
+        for key in ("?", "ctrl+p", "ctrl+o", "v"):
             await user.press(key)
             assert user.dialog is not None
             await user.press("escape")

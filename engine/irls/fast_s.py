@@ -68,7 +68,7 @@ def _sample(problem: Problem, count: int) -> Ints | slice:
     return np.union1d(rows, rare[np.argsort(-leverage[rare])[: max(count // 8, 3 * k)]])
 
 
-def _elemental(problem: Problem, count: int, rng: np.random.Generator) -> Floats:
+def _elemental(problem: Problem, count: int, rng: "np.random.Generator") -> Floats:
     """Exact fits to `count` random sets of k rows. A row that adds nothing is swapped for one that does."""
     n, k = problem.A.shape
     size = np.sqrt((problem.A**2).mean(axis=0)) + 1e-300

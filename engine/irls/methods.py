@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from engine.arrays import Floats
-from engine.irls import curve_starts, fast_s
-from engine.irls.curve_update import GaussNewton
+from engine.irls import fast_s
 from engine.irls.loop import Update
 from engine.irls.problem import Problem
 from engine.irls.updates import Accelerated, Textbook
@@ -29,14 +28,21 @@ def _linear_least_squares(problem: Problem) -> Floats:
 
 
 _LINEAR = Method(_linear_least_squares, _linear_least_squares, fast_s.search, Textbook, Accelerated)
-_CURVE = Method(
-    curve_starts.guessed,
-    curve_starts.least_squares,
-    curve_starts.robust_candidates,
-    partial(GaussNewton, rival=curve_starts.rival, is_answer=True),
-    partial(GaussNewton, 0, curve_starts.rival, is_answer=True),
-)
+
+
+def _curve_method() -> Method:
+    """Its modules are loaded here, so that a line does not wait for them."""
+    from engine.irls import curve_starts
+    from engine.irls.curve_update import GaussNewton
+
+    return Method(
+        curve_starts.guessed,
+        curve_starts.least_squares,
+        curve_starts.robust_candidates,
+        partial(GaussNewton, rival=curve_starts.rival, is_answer=True),
+        partial(GaussNewton, 0, curve_starts.rival, is_answer=True),
+    )
 
 
 def method_of(problem: Problem) -> Method:
-    return _LINEAR if problem.model.linear else _CURVE
+    return _LINEAR if problem.model.linear else _curve_method()

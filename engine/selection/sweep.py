@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Data, Floats, matched
 from engine.caching import lazy
-from engine.errors import NOT_CONVERGED, InputError
+from engine.errors import NOT_CONVERGED, InputError, Notice
 from engine.losses import LOSSES, Loss
 from engine.progress import Progress, each_watched
 from engine.results.fit import Fit
@@ -81,7 +81,7 @@ class Sweep(Sequence[Trial]):
     spec: Spec
     trials: tuple[Trial, ...]
     #: Values that could not be fitted or cross-validated, each with the reason.
-    skipped: tuple[tuple[float, str], ...]
+    skipped: tuple[tuple[float, Notice], ...]
     #: The share of the values tried so far.
     done: float
     #: Over δ: the fits `auto`, at the automatic δ; `l1` and `l2`, the two ends; and `mm`.
@@ -207,21 +207,22 @@ def _sweeping(
     scores = Scores(fitter, spec, over, [getattr(each, over) for each in specs]) if cv else None
     references = _references(fitter, spec) if over == "delta" else {}
     trials: dict[int, Trial] = {}
-    skipped: list[tuple[float, str]] = []
+    skipped: list[tuple[float, Notice]] = []
     for i, each in enumerate(specs):
         value = getattr(each, over)
         try:
             state = fitter(each)
             if state.status == "not_converged":
-                raise InputError(NOT_CONVERGED)
+                raise InputError(NOT_CONVERGED, "not_converged")
             trials[i] = _trial(value, Fit(each, state, each, weighting), test, truth)
             if scores:
                 scores.add(i)
         except InputError as error:
-            skipped.append((value, str(error)))
+            skipped.append((value, Notice(str(error), error.kind, **error.data)))
         finished = i + 1 == len(specs) or (over == "degree" and values is None and bool(skipped))
         if finished and not trials:
-            raise InputError(skipped[0][1])
+            reason = skipped[0][1]
+            raise InputError(str(reason), reason.kind, **reason.data)
         if scores:
             trials |= {j: _scored(trials[j], score, scores.s0) for j, score in scores.fresh(finished).items()}
         done = 1.0 if finished else (i + 1) / len(specs)

@@ -4,6 +4,7 @@ from datetime import date, datetime, timedelta
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import engine
@@ -67,7 +68,6 @@ def test_python_dates_and_durations_are_seconds():
 
 
 def test_polars_dates_are_seconds():
-    pl = pytest.importorskip("polars")
     frame = pl.DataFrame({"t": MOMENTS.as_unit("ms").to_numpy(), "u": np.sin(HOURS)})
     expected = engine.fit(np.c_[HOURS * 3600, np.sin(HOURS)], Y).coef
     assert engine.fit(frame, Y).coef == pytest.approx(expected)

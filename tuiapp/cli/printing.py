@@ -99,7 +99,7 @@ def sweep(options: Namespace, console: Console) -> int:
         if test:
             settings += f", and {len(test.y):,} to test"
         console.say(_table_text(sample, settings, sweep_grid(found, sample.dataset), console))
-    return FAILED if any(reason == NOT_CONVERGED for _, reason in found.skipped) else 0
+    return FAILED if any(reason.kind == "not_converged" for _, reason in found.skipped) else 0
 
 
 def _table_text(sample: Sample, settings: str, grid: Grid, console: Console) -> str:

@@ -77,7 +77,7 @@ def build_columns(body: Body, options: ReadOptions) -> tuple[list[Column], list[
         unit = _UNITS.get(draft.kind) or draft.unit or raw.unit
         is_index = raw.may_be_index and (bool(body.wells) or _numbers_rows(draft))
         columns.append(Column(raw.name, unit, draft.kind, draft.values, raw.cells, ambiguity, is_index))
-        for remark in _remarks(draft, answer):
+        for remark in _remarks(draft, answer, proofs[raw.separator]):
             remarks[remark].append(raw.name)
     for place, draft in enumerate(drafts):
         if draft.kind == "time":
@@ -189,14 +189,14 @@ def _question(draft: _Draft, row: int, line: int) -> Ambiguous:
     return Ambiguous(message, *_QUESTIONS[draft.kind])
 
 
-def _remarks(draft: _Draft, answer: str | None) -> Iterator[str]:
+def _remarks(draft: _Draft, answer: str | None, file_proof: set[str]) -> Iterator[str]:
     shapes = [form.shape for form in draft.forms.values()]
     if draft.kind in _UNITS:
         yield _REMARKS[draft.kind]
     if len(draft.proof) > 1:
         yield "Decimal points and commas are mixed" if draft.kind == "number" else "Date orders are mixed"
     elif answer == "point":
-        assumed = draft.raw.separator != "," and not draft.proof and draft.two_way
+        assumed = draft.raw.separator != "," and "point" not in file_proof and draft.two_way
         if assumed or any("," in shape for shape in shapes):
             yield _REMARKS[answer]
     elif answer and (draft.proof or draft.two_way):

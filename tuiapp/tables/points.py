@@ -231,7 +231,9 @@ class Points:
             return f"it is {_ROLE_NAMES[role]}"
         y = chosen.ys[k]
         faulty = [c for c in y.numeric or y.factors if self._unread[row, k] and np.isnan(c.values[row])]
-        if faulty or role in (STANDARD, QC) or np.isfinite(self.y[row, k]):
+        # An unknown whose reading failed is not also faulted for having no x.
+        has_reading = not any(column.blank[row] for column in faulty)
+        if role in (STANDARD, QC) or np.isfinite(self.y[row, k]) or not has_reading:
             faulty += [column for column, gap in self._gaps if gap[row]]
         reasons = []
         for column in faulty[:3]:

@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 
 from engine.arrays import Bools, Floats, Ints
 from engine.errors import Notice
-from tuiapp.tables.bodies import Body, RawColumn
-from tuiapp.tables.cells import Kind
-from tuiapp.tables.dates import may_be_minutes
-from tuiapp.tables.forms import DATE, NUMBER, QUANTITY, TIME, WORD, Form
+from tuiapp.tables.cells.dates import may_be_minutes
+from tuiapp.tables.cells.forms import DATE, NUMBER, QUANTITY, TIME, WORD, Form
+from tuiapp.tables.cells.parsing import PUT_OFF, is_datum
+from tuiapp.tables.cells.texts import Kind
+from tuiapp.tables.cells.threads import in_threads
 from tuiapp.tables.numerals import plain
 from tuiapp.tables.options import DATE_ORDERS, DECIMALS, Ambiguous, ReadOptions
-from tuiapp.tables.parsing import PUT_OFF, is_datum
 from tuiapp.tables.phrases import listed, quoted
+from tuiapp.tables.structure.bodies import Body, RawColumn
 from tuiapp.tables.table import Column
-from tuiapp.tables.threads import in_threads
 from tuiapp.tables.times import in_context
 
 _KINDS: dict[int, Kind] = {WORD: "text", NUMBER: "number", QUANTITY: "number", DATE: "date", TIME: "time"}

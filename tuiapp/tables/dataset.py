@@ -10,15 +10,22 @@ from engine.arrays import Floats, Ints
 from engine.caching import lazy
 from engine.errors import InputError
 from engine.spec import LINEAR
-from tuiapp.tables.choosing import Chosen, resolve
-from tuiapp.tables.coding import Levels, coding_notes, design, levels_in_use, recoded, term_with_all_levels
 from tuiapp.tables.dropped import Dropped, DroppedRows
-from tuiapp.tables.measurements import Measurements
 from tuiapp.tables.options import NO_ROLES, BadWeights, Choice
 from tuiapp.tables.phrases import on_lines
-from tuiapp.tables.points import Points, Roles
-from tuiapp.tables.replicates import common_name
 from tuiapp.tables.roles import BLANK, QC, UNKNOWN, Measurement
+from tuiapp.tables.selection.choosing import Chosen, resolve
+from tuiapp.tables.selection.coding import (
+    Levels,
+    coding_notes,
+    design,
+    levels_in_use,
+    recoded,
+    term_with_all_levels,
+)
+from tuiapp.tables.selection.measurements import Measurements
+from tuiapp.tables.selection.points import Points, Roles
+from tuiapp.tables.selection.replicates import common_name
 from tuiapp.tables.table import Column, Table
 from tuiapp.tables.units import Units
 from tuiapp.tables.weights import RULES, weight_rule

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from tuiapp.tables.forms import NUMBER, QUANTITY, Digits, Form, digits_in, shape_of
+from tuiapp.tables.cells.forms import NUMBER, QUANTITY, Digits, Form, digits_in, shape_of
 from tuiapp.tables.phrases import clean, folded, quoted
 
 _BLANKS = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none"} | set("-–—.?")

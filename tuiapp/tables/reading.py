@@ -9,15 +9,15 @@ import numpy as np
 
 from engine.errors import InputError, Notice
 from tuiapp.tables import limits
-from tuiapp.tables.bodies import Body
 from tuiapp.tables.columns import build_columns
-from tuiapp.tables.finding import Found, find_tables, listings, notes_on, pick, with_columns
-from tuiapp.tables.footers import ends_in_sums
+from tuiapp.tables.formats.splitting import split
 from tuiapp.tables.options import Ambiguous, Choice, ReadOptions
 from tuiapp.tables.phrases import clean, listed, quoted
-from tuiapp.tables.sheet import Sheet
 from tuiapp.tables.sources import ARRAY_MAGIC, WORKBOOK_MAGIC, as_utf8, decompress, load_bytes
-from tuiapp.tables.splitting import split
+from tuiapp.tables.structure.bodies import Body
+from tuiapp.tables.structure.finding import Found, find_tables, listings, notes_on, pick, with_columns
+from tuiapp.tables.structure.footers import ends_in_sums
+from tuiapp.tables.structure.sheet import Sheet
 from tuiapp.tables.table import Table
 
 _DEFAULTS, _ANY_COLUMNS = ReadOptions(), Choice()
@@ -66,7 +66,7 @@ def _read(
 ) -> Table:
     data = decompress(content)
     if data.startswith(ARRAY_MAGIC):
-        from tuiapp.tables.arrays import read_array
+        from tuiapp.tables.formats.arrays import read_array
 
         columns, notes = read_array(data, options)
         return Table(name, tuple(columns), np.arange(len(columns[0].values)) + 1, tuple(notes), {}, content)
@@ -94,7 +94,7 @@ def _read(
 
 def _open(name: str, data: bytes, options: ReadOptions) -> _Document:
     if data.startswith(WORKBOOK_MAGIC):
-        from tuiapp.tables.workbooks import read_sheets
+        from tuiapp.tables.formats.workbooks import read_sheets
 
         return _Document(*read_sheets(data, options.sheet))
     text, assumed = as_utf8(data, options.encoding)
@@ -130,7 +130,7 @@ def _table_in_use(name: str, tables: list[Found], options: ReadOptions, choice: 
     if options.layout is None:
         found = pick(tables, options.table, choice, name)
     else:
-        from tuiapp.tables.layouts import has_wells
+        from tuiapp.tables.structure.layouts import has_wells
 
         with_wells = [table for table in tables if has_wells(table)]
         only = str(tables.index(with_wells[0]) + 1) if len(with_wells) == 1 else None
@@ -152,7 +152,7 @@ def _table_in_use(name: str, tables: list[Found], options: ReadOptions, choice: 
 
 
 def _add_layout(body: Body, path: str) -> None:
-    from tuiapp.tables.layouts import lay_out, read_layout
+    from tuiapp.tables.structure.layouts import lay_out, read_layout
 
     if path == "-":
         raise InputError("a layout cannot be read from standard input", "layout")

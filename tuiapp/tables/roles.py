@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.errors import InputError
-from tuiapp.tables.forms import shape_of
+from tuiapp.tables.cells.forms import shape_of
 from tuiapp.tables.numerals import is_blank, plain, typed_numbers
 from tuiapp.tables.options import ROLES
 from tuiapp.tables.phrases import clean, folded, quoted

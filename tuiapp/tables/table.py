@@ -8,8 +8,8 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.caching import lazy
 from engine.errors import InputError
-from tuiapp.tables.cells import Cells, Kind, Quoted
-from tuiapp.tables.dates import show_date, show_time
+from tuiapp.tables.cells.dates import show_date, show_time
+from tuiapp.tables.cells.texts import Cells, Kind, Quoted
 from tuiapp.tables.fingerprints import Fingerprints
 from tuiapp.tables.numerals import is_blank
 from tuiapp.tables.options import Ambiguous, Listing

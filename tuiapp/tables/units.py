@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Floats
 from engine.caching import lazy
+from tuiapp.tables.selection.terms import Term
 from tuiapp.tables.table import Column
-from tuiapp.tables.terms import Term
 
 # Steps out from the data, as powers of two, that reach the ends of the floating-point range.
 _POWERS = np.r_[np.arange(-40, 64) / 4, np.arange(16, 1000)]

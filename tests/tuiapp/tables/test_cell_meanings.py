@@ -4,10 +4,10 @@ import pytest
 from numpy.testing import assert_equal
 
 from engine.errors import InputError
-from tuiapp.tables.dates import show_date, show_time
-from tuiapp.tables.forms import Digits
+from tuiapp.tables.cells.dates import show_date, show_time
+from tuiapp.tables.cells.forms import Digits
+from tuiapp.tables.cells.parsing import form_of
 from tuiapp.tables.numerals import plain, typed_numbers
-from tuiapp.tables.parsing import form_of
 
 
 def meanings(text):

@@ -12,9 +12,12 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError
-from tuiapp.tables import limits, parsing, sheet, splitting
-from tuiapp.tables.cells import Texts
+from tuiapp.tables import limits
+from tuiapp.tables.cells import parsing
+from tuiapp.tables.cells.texts import Texts
+from tuiapp.tables.formats import splitting
 from tuiapp.tables.reading import read_table
+from tuiapp.tables.structure import sheet
 
 ODD = ["NA", "", "OVRFLW", "inf", "nan", "1e999", " 3 ", "+4", "(5)", "−6", "7%", "1e", "1_0", ".5", "１２"]
 

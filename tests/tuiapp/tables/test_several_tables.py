@@ -67,6 +67,10 @@ ONE = {
     "results right below": f"id,x,y\n{LABELLED}Slope,2.001,0.1\nIntercept,0.01,0.2\n",
     "a table of results": f"x,y\n{A}\nParameter,Value,Std Err\nA,1,0.1\nB,2,0.1\nC,3,0.2\nD,4,.1\n",
     "results first": f"Fit,Value,Error\nBottom,1,0.1\nTop,2,0.1\nHill,3,0.2\nEC50,4,.1\n\nx,y\n{A}",
+    "labels, no header, and results": "".join(
+        map("{},{}".format, ("tap", "sea", "bog", "ice", "dew"), A.splitlines(True))
+    )
+    + "\nParameter,Value,SE\nslope,2,0.1\nintercept,0,0.2\n",
     "a summary": f"x,y\n{A}\nn,slope,intercept\n5,2.0,0.1\n",
     "a list of unknowns": f"Standards\nx,y\n{A}\nSamples\nname,od\nriver,3.3\nlake,5.1\nsea,7.2\n",
     "settings with a header": f"Setting,Value\nGain,3\nFlashes,25\nWavelength,450\nBandwidth,9\n\nx,y\n{A}",

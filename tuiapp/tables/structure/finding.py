@@ -9,16 +9,18 @@ import numpy as np
 
 from engine.caching import lazy
 from engine.errors import InputError, Notice
-from tuiapp.tables.blocks import FEW_ROWS, Block, find_blocks
-from tuiapp.tables.bodies import Body, body_of
-from tuiapp.tables.forms import NUMBER
-from tuiapp.tables.headers import Head, read_head
+from tuiapp.tables.cells.forms import NUMBER
 from tuiapp.tables.options import NO_ROLES, Ambiguous, Choice, Listing
 from tuiapp.tables.phrases import clean, folded, listed, on_lines, quoted
-from tuiapp.tables.plates import Plate, find_plates, plate_body
-from tuiapp.tables.sheet import Sheet
-from tuiapp.tables.terms import names_in
-from tuiapp.tables.titles import title_of
+from tuiapp.tables.selection.terms import names_in
+from tuiapp.tables.structure.blocks import FEW_ROWS, Block
+from tuiapp.tables.structure.bodies import Body, body_of
+from tuiapp.tables.structure.headers import Head, read_head
+from tuiapp.tables.structure.plates import Plate, find_plates, plate_body
+from tuiapp.tables.structure.segmenting import find_blocks
+from tuiapp.tables.structure.settings import holds_results
+from tuiapp.tables.structure.sheet import Sheet
+from tuiapp.tables.structure.titles import title_of
 from tuiapp.tables.weights import RULES
 
 _PREVIEWED_ROWS, _PREVIEWED_COLUMNS, _SAMPLED_ROWS = 6, 40, 200
@@ -91,22 +93,21 @@ def find_tables(sheet: Sheet, header_line: int | None = None) -> list[Found]:
         return [_under(sheet, header_line)]
     plates = find_plates(sheet)
     taken = sorted((rows.start, rows.stop) for plate in plates for rows in plate.rows)
-    tables, settings = [], []
+    tables, settings = list[Block](), list[Block]()
     for (_, start), (stop, _) in pairwise([(0, 0), *taken, (len(sheet), 0)]):
         if start < stop:
-            found = find_blocks(sheet, range(start, stop))
-            tables += found[0]
-            settings += found[1]
-    largest = max(settings, key=lambda block: block.count * len(block.head.usual), default=None)
-    if not tables and not plates:
-        tables = [largest] if largest else _without_data(sheet)
+            more_tables, more_settings = find_blocks(sheet, range(start, stop))
+            tables += more_tables
+            settings += more_settings
     if header_line == 0:
-        tables = [_without_header(block) for block in tables]
-    found_tables = [
-        *(_of_block(block) for block in tables),
-        *(_of_plate(sheet, plate) for plate in plates),
-    ]
-    return sorted(found_tables, key=lambda table: table.first_line)
+        tables, settings = (list(map(_without_header, blocks)) for blocks in (tables, settings))
+    found = [*map(_of_block, tables), *(_of_plate(sheet, plate) for plate in plates)]
+    if settings and not any(table.could_be_the_data for table in found):
+        # Labelled rows without a header look like settings, but here nothing else is data.
+        largest = _of_block(max(settings, key=lambda block: block.count * len(block.head.usual)))
+        if not found or largest.could_be_the_data:
+            found.append(largest)
+    return sorted(found or map(_of_block, _without_data(sheet)), key=lambda table: table.first_line)
 
 
 def with_columns(tables: Sequence[Found], choice: Choice) -> list[Found]:
@@ -191,7 +192,7 @@ def _of_block(block: Block) -> Found:
         first_line=int(sheet.lines[block.head.top]),
         last_line=int(sheet.last_lines[block.stop - 1]),
         most_rows=block.count,
-        holds_results=block.holds_results,
+        holds_results=holds_results(block),
         read=partial(body_of, block),
         fault=block.head.fault,
     )

@@ -9,7 +9,6 @@ from engine.caching import lazy
 from engine.errors import Notice
 from tuiapp.tables.options import ROLES
 from tuiapp.tables.phrases import quoted
-from tuiapp.tables.points import Points
 from tuiapp.tables.roles import (
     QC,
     STANDARD,
@@ -20,6 +19,7 @@ from tuiapp.tables.roles import (
     naming_columns,
     odd_role,
 )
+from tuiapp.tables.selection.points import Points
 from tuiapp.tables.table import Column
 
 _DILUTION = re.compile(r"\bdil(ution|\b)|verdünnung|^df$", re.IGNORECASE)

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from engine.errors import InputError, Notice
-from tuiapp.tables.bodies import Body, RawColumn
-from tuiapp.tables.finding import Found, find_tables
 from tuiapp.tables.phrases import listed
-from tuiapp.tables.plates import POSITION, find_plates, plate_body
-from tuiapp.tables.sheet import Sheet
+from tuiapp.tables.structure.bodies import Body, RawColumn
+from tuiapp.tables.structure.finding import Found, find_tables
+from tuiapp.tables.structure.plates import POSITION, find_plates, plate_body
+from tuiapp.tables.structure.sheet import Sheet
 from tuiapp.tables.wells import well_name
 
 

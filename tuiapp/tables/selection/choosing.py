@@ -10,8 +10,8 @@ from engine.errors import InputError
 from engine.spec import LINEAR
 from tuiapp.tables.options import NO_ROLES, Choice, NeedColumns
 from tuiapp.tables.phrases import folded, listed
+from tuiapp.tables.selection.terms import Term, plain_term, term_of
 from tuiapp.tables.table import Column, Table
-from tuiapp.tables.terms import Term, plain_term, term_of
 from tuiapp.tables.times import clock_of
 from tuiapp.tables.weights import RULES
 

@@ -12,15 +12,15 @@ from engine.arrays import Ints
 from engine.digits import counted
 from engine.errors import Notice
 from tuiapp.tables import limits
-from tuiapp.tables.aligned import placed, timestamps
-from tuiapp.tables.blocks import FEW_ROWS, Block
-from tuiapp.tables.cells import NO_CELL, Cells
-from tuiapp.tables.footers import without_footer
-from tuiapp.tables.forms import EMPTY
-from tuiapp.tables.headers import padded
-from tuiapp.tables.parsing import Parsed
+from tuiapp.tables.cells.forms import EMPTY
+from tuiapp.tables.cells.parsing import Parsed
+from tuiapp.tables.cells.texts import NO_CELL, Cells
 from tuiapp.tables.phrases import listed, on_lines, quoted
-from tuiapp.tables.sheet import Sheet, ranges
+from tuiapp.tables.structure.aligned import placed, timestamps
+from tuiapp.tables.structure.blocks import FEW_ROWS, Block
+from tuiapp.tables.structure.footers import without_footer
+from tuiapp.tables.structure.headers import padded
+from tuiapp.tables.structure.sheet import Sheet, ranges
 
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 

@@ -13,11 +13,11 @@ from engine.arrays import Ints
 from engine.digits import counted
 from engine.errors import InputError, Notice
 from tuiapp.tables import limits
-from tuiapp.tables.cells import Texts, in_quotes
-from tuiapp.tables.parsing import Parsed
+from tuiapp.tables.cells.parsing import Parsed
+from tuiapp.tables.cells.texts import Texts, in_quotes
 from tuiapp.tables.phrases import clean, folded, listed, quoted
-from tuiapp.tables.sheet import Sheet
 from tuiapp.tables.sources import ZIP_MAGIC
+from tuiapp.tables.structure.sheet import Sheet
 
 # A few cells beyond so many empty rows or columns are strays. A sheet of fewer cells can keep them.
 _FAR_ROWS, _FAR_COLUMNS, _MOST_STRAYS, _SMALL_SHEET = 1000, 100, 100, 2_000_000

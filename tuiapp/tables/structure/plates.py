@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Ints
-from tuiapp.tables.bodies import Body, RawColumn
-from tuiapp.tables.cells import NO_CELL, Cells, Texts
-from tuiapp.tables.forms import FAULT, NUMBER, WORD
-from tuiapp.tables.grids import Grid, find_headers
-from tuiapp.tables.parsing import Parsed
-from tuiapp.tables.sheet import Sheet
+from tuiapp.tables.cells.forms import FAULT, NUMBER, WORD
+from tuiapp.tables.cells.parsing import Parsed
+from tuiapp.tables.cells.texts import NO_CELL, Cells, Texts
+from tuiapp.tables.structure.bodies import Body, RawColumn
+from tuiapp.tables.structure.grids import Grid, find_headers
+from tuiapp.tables.structure.sheet import Sheet
 from tuiapp.tables.wells import LETTERS
 
 #: The columns that every plate begins with.

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
-from tuiapp.tables.cells import Texts, unquoted
-from tuiapp.tables.dates import date_form, time_form
-from tuiapp.tables.forms import EMPTY, FAULT, MISSING, NUMBER, RULE, WORD, Digits, Form, shape_of
+from tuiapp.tables.cells.dates import date_form, time_form
+from tuiapp.tables.cells.forms import EMPTY, FAULT, MISSING, NUMBER, RULE, WORD, Digits, Form, shape_of
+from tuiapp.tables.cells.texts import Texts, unquoted
+from tuiapp.tables.cells.threads import in_threads
 from tuiapp.tables.numerals import is_blank, is_fault, number_form, plain
-from tuiapp.tables.threads import in_threads
 
 # The first codes are those of the kinds that have no value. Two more follow.
 _PLAIN_FORMS = (*map(Form, (EMPTY, RULE, MISSING, FAULT, WORD)), Form(WORD), Form(NUMBER))

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.arrays import Ints
-from tuiapp.tables.aligned import spans
-from tuiapp.tables.cells import NO_CELL
-from tuiapp.tables.forms import EMPTY, NUMBER
-from tuiapp.tables.sheet import Row, Sheet, ranges
-from tuiapp.tables.titles import title_of
+from tuiapp.tables.cells.forms import EMPTY, NUMBER
+from tuiapp.tables.cells.texts import NO_CELL
+from tuiapp.tables.structure.aligned import spans
+from tuiapp.tables.structure.sheet import Row, Sheet, ranges
+from tuiapp.tables.structure.titles import title_of
 from tuiapp.tables.wells import LETTERS
 
 #: The number of rows of a plate with so many columns.

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from engine.arrays import Bools, Floats, Ints
 from engine.caching import lazy
-from tuiapp.tables.cells import NO_CELL
-from tuiapp.tables.forms import EMPTY, FAULT, MISSING, NUMBER, RULE, WORD
-from tuiapp.tables.parsing import Parsed
+from tuiapp.tables.cells.forms import EMPTY, FAULT, MISSING, NUMBER, RULE, WORD
+from tuiapp.tables.cells.parsing import Parsed
+from tuiapp.tables.cells.texts import NO_CELL
+from tuiapp.tables.cells.threads import in_threads
 from tuiapp.tables.phrases import clean
-from tuiapp.tables.threads import in_threads
 
 # Counts of data, words, gaps (NA and the like) and rules, packed into one integer. No row has 2**15 cells.
 _BITS = 15

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from engine.arrays import Bools, Ints
 from engine.errors import InputError, Notice
 from tuiapp.tables import limits
-from tuiapp.tables.bodies import Body, RawColumn
-from tuiapp.tables.cells import Cells, Texts, first_appearances
+from tuiapp.tables.cells.parsing import Parsed
+from tuiapp.tables.cells.texts import Cells, Texts, first_appearances
 from tuiapp.tables.columns import build_columns
 from tuiapp.tables.options import ReadOptions
-from tuiapp.tables.parsing import Parsed
 from tuiapp.tables.phrases import clean
+from tuiapp.tables.structure.bodies import Body, RawColumn
 from tuiapp.tables.table import Column
 
 

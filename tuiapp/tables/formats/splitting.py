@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from engine.arrays import Bools, Ints
 from engine.errors import InputError
 from tuiapp.tables import limits
-from tuiapp.tables.cells import Texts
-from tuiapp.tables.parsing import Parsed
-from tuiapp.tables.separators import PHRASES, find_separator
-from tuiapp.tables.sheet import Sheet
-from tuiapp.tables.threads import as_done
+from tuiapp.tables.cells.parsing import Parsed
+from tuiapp.tables.cells.texts import Texts
+from tuiapp.tables.cells.threads import as_done
+from tuiapp.tables.formats.separators import PHRASES, find_separator
+from tuiapp.tables.structure.sheet import Sheet
 
 Bytes = NDArray[np.uint8]
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats
-from tuiapp.tables.forms import DATE, TIME, Digits, Form, digits_in
+from tuiapp.tables.cells.forms import DATE, TIME, Digits, Form, digits_in
 
 _EPOCH = dt.datetime(1970, 1, 1)
 _MONTH_NAMES = "january february march april may june july august september october november december"

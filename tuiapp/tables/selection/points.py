@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from engine.arrays import Bools, Floats, Ints
 from engine.caching import lazy
 from engine.errors import InputError, Notice
-from tuiapp.tables.choosing import Chosen
-from tuiapp.tables.coding import Levels, factor_labels, recoded, response_levels
 from tuiapp.tables.dropped import KINDS, DroppedRows
 from tuiapp.tables.options import NO_ROLES, ROLES
 from tuiapp.tables.phrases import folded, on_lines, quoted
-from tuiapp.tables.replicates import filled, first_rows
 from tuiapp.tables.roles import BLANK, NO_ROLE, QC, STANDARD, UNKNOWN, find_roles, role_codes
+from tuiapp.tables.selection.choosing import Chosen
+from tuiapp.tables.selection.coding import Levels, factor_labels, recoded, response_levels
+from tuiapp.tables.selection.replicates import filled, first_rows
+from tuiapp.tables.selection.terms import Term
 from tuiapp.tables.table import Column, Table
-from tuiapp.tables.terms import Term
 from tuiapp.tables.times import moments
 from tuiapp.tables.units import Units
 from tuiapp.tables.weights import RULES

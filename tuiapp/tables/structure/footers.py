@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Ints
 from engine.errors import Notice
 from tuiapp.tables.phrases import folded, quoted
-from tuiapp.tables.sheet import Row, Sheet
+from tuiapp.tables.structure.sheet import Row, Sheet
 from tuiapp.tables.table import Column
 
 _FOOT_ROWS = 20

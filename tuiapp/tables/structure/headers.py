@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.errors import InputError, Notice
-from tuiapp.tables.forms import DATE, NUMBER, QUANTITY, TIME, WORD
-from tuiapp.tables.parsing import form_of
+from tuiapp.tables.cells.forms import DATE, NUMBER, QUANTITY, TIME, WORD
+from tuiapp.tables.cells.parsing import form_of
 from tuiapp.tables.phrases import clean, on_lines
-from tuiapp.tables.sheet import Row, Sheet
-from tuiapp.tables.titles import is_end_mark
+from tuiapp.tables.structure.sheet import Row, Sheet
+from tuiapp.tables.structure.titles import is_end_mark
 
 _SYMBOL = (
     r"(?:[kMGmµμunpcd]?(?:g|m|s|[lL]|M|V|A|W|J|N|Pa|Hz|mol|bar|Ω|S)|min|h|K|U|IU|cells)"
@@ -22,6 +22,7 @@ _UNIT = re.compile(
     rf"[(\[].*[)\]]|{_SYMBOL}(?:[/·*]\w+)*|\w+/{_SYMBOL}|[-–%‰$€£]|°[CF]?|(?i:pp[mbt]|a\.?u\.?|mau|r[fl]u|rpm|cps"
     r"|counts|units?|deg ?[cf]?|sec(?:ond)?s?|minutes|hours|days|years|usd|eur|gbp|psi|lbs?|(?:sq ?)?ft|mph)"
 )
+_NEVER_A_NAME = re.compile(r"°|deg|.{1,4}/.{1,2}$", re.IGNORECASE)
 _CONDITION = re.compile(
     r"(?:time|temp|cycle|wavelength)\w*\.? ?(?:[(\[].*[)\]]|nr\.?|no\.?)?:?", re.IGNORECASE
 )
@@ -50,6 +51,10 @@ class Head:
     fault: InputError | None = None
     #: In aligned text, the place of a date that has one name with the time after it.
     timestamp: int | None = None
+
+    @property
+    def stems(self) -> set[str]:
+        return {row.stem for row in self.solid}
 
 
 def read_head(sheet: Sheet, lead: int, run: range, header: int | None = None) -> Head:
@@ -152,11 +157,8 @@ def _rank(row: Row, head: Head, is_nearest: bool) -> tuple[bool, ...] | None:
     over = [at for place in usual if 0 <= (at := place - 1 if is_shifted else place) < len(kinds)]
     words = [cells[at] for at in over if kinds[at] == WORD]
     is_title = width > 1 and sum(map(bool, cells)) == 1 and bool(cells[0])
-    is_prose = (
-        len(cells) != width
-        and not is_shifted
-        and (cells[0].startswith("#") or (aligned and not _is_above(row, head)))
-    )
+    is_misfit = len(cells) != width and not is_shifted
+    is_prose = is_misfit and (cells[0].startswith("#") or (aligned and not _is_above(row, head)))
     is_pure = all(kinds[at] < NUMBER for at in over)
     if not words or is_title or is_prose:
         return None
@@ -180,11 +182,10 @@ def _is_setting(row: Row, previous: Row | None) -> bool:
         return False
     if row.label.endswith((":", "=")) and not row.cell(row.filled[1]).endswith(":"):
         return True
-    in_a_list = (
-        previous is not None and not row.after_blank and len(previous.filled) == 2 and bool(previous.label)
-    )
+    if previous is None or row.after_blank or len(previous.filled) != 2 or not previous.label:
+        return False
     is_last = row.index + 1 < len(row.sheet) and bool(row.sheet.after_blank[row.index + 1])
-    return in_a_list and is_last and not _is_units(row.cells)
+    return is_last and not _is_units(row.cells)
 
 
 def _read_names(head: Head, row: Row, above: Row | None) -> None:
@@ -256,9 +257,7 @@ def _is_units(cells: Sequence[str]) -> bool:
     filled = list(filter(None, cells))
     units = list(filter(_UNIT.fullmatch, filled))
     # "min" and "A" can be names, but "mg/L" and "Deg C" cannot.
-    is_plain = 2 * len(units) >= len(filled) > 0 or any(
-        re.match(r"(?i)°|deg|.{1,4}/.{1,2}$", unit) for unit in units
-    )
+    is_plain = 2 * len(units) >= len(filled) > 0 or any(map(_NEVER_A_NAME.match, units))
     return is_plain and all(form_of(cell).kind < NUMBER for cell in filled)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tuiapp.tables.sheet import Row
+from tuiapp.tables.structure.sheet import Row
 
 _END_MARK = re.compile(r"\W*end(?:\b|_).*|[\W_]*|sep=.?", re.IGNORECASE)
 _PAGE_MARK = re.compile(

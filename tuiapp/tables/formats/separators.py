@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from tuiapp.tables.forms import shape_of
-from tuiapp.tables.parsing import is_datum
+from tuiapp.tables.cells.forms import shape_of
+from tuiapp.tables.cells.parsing import is_datum
 
 #: Cells set apart by any white space; and by two spaces or more, so that a label may hold single ones.
 WORDS, PHRASES = " ", "  "

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.arrays import Bools
-from tuiapp.tables.forms import EMPTY
-from tuiapp.tables.sheet import Sheet
+from tuiapp.tables.cells.forms import EMPTY
+from tuiapp.tables.structure.sheet import Sheet
 
 
 def runs_of(sheet: Sheet, free: range) -> Iterator[range]:

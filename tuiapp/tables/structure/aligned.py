@@ -3,10 +3,10 @@
 import numpy as np
 
 from engine.arrays import Bools, Ints
-from tuiapp.tables.cells import NO_CELL, Texts
-from tuiapp.tables.headers import Head
-from tuiapp.tables.parsing import Parsed
-from tuiapp.tables.sheet import Sheet, ranges
+from tuiapp.tables.cells.parsing import Parsed
+from tuiapp.tables.cells.texts import NO_CELL, Texts
+from tuiapp.tables.structure.headers import Head
+from tuiapp.tables.structure.sheet import Sheet, ranges
 
 _SAMPLED_ROWS = 400
 

@@ -10,8 +10,8 @@ from engine.arrays import Bools, Floats, Ints
 from engine.errors import InputError, Notice
 from tuiapp.tables import limits
 from tuiapp.tables.phrases import listed, quoted
+from tuiapp.tables.selection.terms import Term
 from tuiapp.tables.table import Column
-from tuiapp.tables.terms import Term
 
 Levels = Mapping[str, tuple[str, ...]]
 

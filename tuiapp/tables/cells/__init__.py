@@ -1,0 +1,1 @@
+"""What a cell is: where it lies in the file, how it is written, and its value."""

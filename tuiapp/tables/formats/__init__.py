@@ -1,0 +1,1 @@
+"""Text, workbooks and arrays as rows of cells."""

@@ -19,7 +19,7 @@ from tuiapp.tables.options import DATE_ORDERS, DECIMALS, Ambiguous, ReadOptions
 from tuiapp.tables.phrases import listed, quoted
 from tuiapp.tables.structure.bodies import Body, RawColumn
 from tuiapp.tables.table import Column
-from tuiapp.tables.times import in_context
+from tuiapp.tables.times import dated_once, in_context
 
 _KINDS: dict[int, Kind] = {WORD: "text", NUMBER: "number", QUANTITY: "number", DATE: "date", TIME: "time"}
 _QUESTIONS = {"number": ("decimal", DECIMALS), "date": ("date_order", DATE_ORDERS)}
@@ -80,6 +80,10 @@ def build_columns(body: Body, options: ReadOptions) -> tuple[list[Column], list[
         for remark in _remarks(draft, answer, proofs[raw.separator]):
             remarks[remark].append(raw.name)
     for place, draft in enumerate(drafts):
+        neighbours = columns[max(place - 1, 0) : place + 2]
+        if draft.kind == "date" and (dated := dated_once(columns[place], neighbours)):
+            columns[place] = dated
+            remarks["A date that is written once applies to the times below it"].append(dated.name)
         if draft.kind == "time":
             others = [*columns[:place], *columns[place + 1 :]]
             columns[place], found = in_context(

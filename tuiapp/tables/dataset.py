@@ -119,9 +119,6 @@ class Dataset:
     def label(self, i: int) -> str:
         return self._points.label(int(self.rows[i]))
 
-    def sample_of(self, i: int) -> str:
-        return self._measurements.sample(int(self.rows[i]))
-
     def part(self, i: int) -> str:
         """What tells a point from the others on its line: its well, its y column, or "well/column"."""
         return self._points.part(int(self._fitted[i]))

@@ -35,7 +35,8 @@ _ROLE = {
     code: re.compile(rf"(?:{words})(?P<serial> ?\d[\d ]*[a-z]?| [a-z]\d*)?")
     for code, words in _SPELLINGS.items()
 }
-_LONGEST_RUN = 5000
+#: No calibration run has more rows, and looking through all the labels of a longer table takes time.
+LONGEST_RUN = 10_000
 _PUNCTUATION = re.compile(r"[-_.:#\s]+")
 _POSITION = re.compile(r"(?:wells?|vial|position|pos|location)(?: ?(?:pos|position|no|number|name)\.?)?")
 _NOT_A_NAME = re.compile(r"comments?|notes?|remarks?|flags?|(?:data ?)?file(?: ?name)?|rep(?:licate)?|row")
@@ -89,7 +90,7 @@ def find_roles(columns: Sequence[Column]) -> Column | None:
 
 def odd_role(column: Column) -> str | None:
     """A label that means no role, in a short column whose other labels mean several."""
-    if len(column.values) > _LONGEST_RUN:
+    if len(column.values) > LONGEST_RUN:
         return None
     meanings = {label: role_of(label) for label in column.levels[0]}
     odd = [label for label, meaning in meanings.items() if meaning is None]

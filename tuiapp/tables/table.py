@@ -141,10 +141,6 @@ class Table:
             message, "no-column", name=name, columns=names, encoding=self.assumed_encoding, tables=others
         )
 
-    def preview(self, n: int) -> list[list[str]]:
-        """The cells of the first n rows, without the header."""
-        return [[column.cell(row) for column in self.columns] for row in range(min(n, len(self.lines)))]
-
     def label(self, row: int) -> str:
         """The row's text cells."""
         return " ".join(filter(None, (column.cell(row) for column in self.text_columns)))

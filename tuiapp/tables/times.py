@@ -42,6 +42,17 @@ def in_context(column: Column, unit: str, short: Bools, others: Sequence[Column]
     return replace(column, values=hours, as_written=column.values), remarks
 
 
+def dated_once(date: Column, neighbours: Sequence[Column]) -> Column | None:
+    """Dates that are written only where they change, beside a column of times, given to every row."""
+    if not any(column.kind == "time" for column in neighbours) or date.blank[0] or not date.empty.any():
+        return None
+    above = np.maximum.accumulate(np.where(date.empty, 0, np.arange(len(date.values))))
+    written = date.values[~date.empty]
+    if not (np.diff(written) > 0).all():
+        return None
+    return replace(date, values=date.values[above], as_written=date.values)
+
+
 def clock_of(table: Table, date: Column) -> Column | None:
     """The column of times of day that belongs to a column of whole dates."""
     if not _holds_days(date):
@@ -99,7 +110,7 @@ def _counted_on(hours: Floats, others: Sequence[Column]) -> Floats | None:
     """The hours of a log, oldest or newest first, whose clock starts again; None for any other times."""
     rows = np.flatnonzero(~np.isnan(hours))
     known = hours[rows]
-    if len(known) < 3 or known.max() >= 24:
+    if len(known) < 3 or known.max() > 24:
         return None
     # Times from 1:00 to 12:59 may be those of a clock without AM and PM.
     period = 12 if known.min() >= 1 and known.max() < 13 else 24
@@ -111,13 +122,22 @@ def _counted_on(hours: Floats, others: Sequence[Column]) -> Floats | None:
         across = steps[back] + period
         regular = across <= 1.5 * np.median(steps[~back & (steps != 0)]) + _JITTER
         if period == 24:
-            regular |= across < _PAUSE
+            regular |= (across < _PAUSE) | _are_nights(known, steps, back)
         if regular.all() and not any(_changes_only_at(column, rows, back) for column in others):
             turns = direction * np.r_[0, np.cumsum(back)]
             counted = hours.copy()
             counted[rows] += period * (turns - turns.min())
             return counted
     return None
+
+
+def _are_nights(hours: Floats, steps: Floats, back: Bools) -> Bools:
+    """Which steps back, in a log that is otherwise in order, go from an evening to another morning."""
+    places = np.flatnonzero(back)
+    # After a mistyped time, the next is later than the one before it.
+    goes_on = np.append(steps, 0)[places + 1] < -steps[places]
+    nights: Bools = (steps[places] < -_PAUSE) & goes_on & (hours[places + 1] != 0)
+    return nights & (4 * len(places) <= len(steps))
 
 
 def _changes_only_at(column: Column, rows: Ints, back: Bools) -> bool:

@@ -36,6 +36,14 @@ def test_replicates_share_their_first_rows_group_and_label(pick):
     assert (data.groups.tolist(), data.label(3), data.search("B").tolist()) == ([0, 0, 1, 1], "B S1", [2, 3])
 
 
+def test_a_label_written_once_beside_a_repeated_x(pick):
+    data = pick(
+        "id,x,y\nBLK,,0\n,,.01\nSTD1,1,.1\n,1,.11\nSTD2,2,.2\n,2,.21\nQC1,1.5,.1\n,1.5,.16\nSPL1,,.3\n,,.3\n"
+    )
+    assert (len(data.y), len(data.blanks), len(data.qcs)) == (4, 2, 2)
+    assert [row.sample for row in data.unknowns] == ["SPL1", "SPL1"]
+
+
 def test_replicates_side_by_side(pick):
     data = pick("conc,OD 1,OD 2,OD 3\n1,.1,.2,.3\n2,.4,OVRFLW,\n,.7,.8,\n", "OD 1", more_y=("od 2", "OD 3"))
     assert (data.y_name, data.X[:, 0].tolist(), data.y.tolist()) == ("OD", [1, 1, 1, 2], [0.1, 0.2, 0.3, 0.4])
@@ -73,7 +81,7 @@ river,Sample,V8,,50x,1.3
 
 def test_roles(pick):
     data = pick(RUN, dilution="dilution")
-    assert (data.has_roles, data.lines.tolist(), data.sample_of(0)) == (True, [3, 4], "S1")
+    assert (data.has_roles, data.lines.tolist()) == (True, [3, 4])
     assert [(row.line, row.x) for row in (*data.blanks, *data.qcs, *data.unread)] == [
         (2, 0),
         (6, 1.5),

@@ -112,7 +112,7 @@ def test_aligned_columns_with_gaps(read):
         "name     x      y\nA one    1    2.5\nB             3.5\nC        3\n"
         "D two    4    5.5\nE        5    6.5\n"
     )
-    assert table.preview(3) == [["A one", "1", "2.5"], ["B", "", "3.5"], ["C", "3", ""]]
+    assert table.listings[0].preview[:3] == (("A one", "1", "2.5"), ("B", "", "3.5"), ("C", "3", ""))
 
 
 @pytest.mark.parametrize("header", ["", "when y\n"])

@@ -71,6 +71,8 @@ ONE = {
         map("{},{}".format, ("tap", "sea", "bog", "ice", "dew"), A.splitlines(True))
     )
     + "\nParameter,Value,SE\nslope,2,0.1\nintercept,0,0.2\n",
+    "prose with numbers": "Read 1 of 2 at 450 nm on plate 1234 in run 5678\n" * 9 + f"x,y\n{A}",
+    "tabs, and prose below": f"x,y\n{A}\nFormat,3 decimal places,12345 67890\n~End\n".replace(",", "\t"),
     "a summary": f"x,y\n{A}\nn,slope,intercept\n5,2.0,0.1\n",
     "a list of unknowns": f"Standards\nx,y\n{A}\nSamples\nname,od\nriver,3.3\nlake,5.1\nsea,7.2\n",
     "settings with a header": f"Setting,Value\nGain,3\nFlashes,25\nWavelength,450\nBandwidth,9\n\nx,y\n{A}",

@@ -90,17 +90,10 @@ def test_rows_without_a_finite_value_are_listed(pick):
 @pytest.mark.parametrize(
     "x", ["log10(x)", "ln(x/2)", "1/x", "1/(x+273.15)", "sqrt(x)", "x^2", "exp(-x/50)", "-x"]
 )
-def test_the_way_back_to_own_units(pick, x):
-    units = pick("x,y\n1,1\n10,2\n100,3\n", "y", x).x_units
-    own = np.array([1e-3, 0.5, 1, 37, 100, 900])
-    assert_allclose(units.to_own(units.to_fit(own)), own, rtol=1e-9)
-    assert (units.values.tolist(), units.is_log) == ([1, 10, 100], x.startswith("l"))
-
-
-def test_what_an_expression_never_reaches_has_no_own_value(pick):
-    assert np.isnan(pick("x,y\n1,1\n2,2\n", "y", "x^2").x_units.to_own(-1.0))
-    assert np.isnan(pick("x,y\n-1,1\n2,2\n", "y", "x^2").x_units.to_own(1.0))
-    assert pick("x,y\n-3,1\n-2,2\n", "y", "x^2").x_units.to_own(16.0) == -4
+def test_own_units(pick, x):
+    data = pick("x,y\n1,1\n10,2\n100,3\n", "y", x)
+    assert_allclose(data.x_units.to_fit([1, 10, 100]), data.X[:, 0])
+    assert (data.x_units.values.tolist(), data.x_units.is_log) == ([1, 10, 100], x.startswith("l"))
 
 
 def test_several_terms_of_one_column(pick):

@@ -18,6 +18,9 @@ def log(times, name="Time", before=""):
         ("01:00;00:00;23:00;22:00", [25, 24, 23, 22]),
         ("11:30;12:15;1:00;1:45", [11.5, 12.25, 13, 13.75]),
         ("23:00;23:00;NA;00:30;00:30;02:00", [23, 23, 24.5, 24.5, 26]),
+        ("22:00;23:00;24:00;01:00", [22, 23, 24, 25]),
+        ("14:00;16:00;18:00;08:00;10:00", [14, 16, 18, 32, 34]),
+        ("14:00;15:00;16:00;07:00;18:00;19:00", [14, 15, 16, 7, 18, 19]),
         ("20:00;30:00;40:00", [20, 30, 40]),
         # In no order, or two runs of a stopwatch.
         ("22:00;08:00;14:00;09:00;21:00", [22, 8, 14, 9, 21]),
@@ -56,6 +59,11 @@ def test_a_date_and_a_time_are_one_moment(pick):
     ]
 
 
+def test_a_date_that_is_written_once_a_day(pick):
+    data = pick("Date,Time,y\n1970-01-02,06:00,1\n,18:00,2\n1970-01-04,06:00,4\n,12:00,5\n")
+    assert (data.X[:, 0].tolist(), data.unknowns) == ([1.25, 1.75, 3.25, 3.5], ())
+
+
 def test_a_time_with_another_part_to_play_is_left_alone(pick):
     race = pick(LOGGER.replace("18:00", "05:00"), "Time", "Date")
     assert (race.X[:, 0].tolist(), race.y.tolist()) == ([1, 2, 4], [5, 6, 6])
@@ -69,4 +77,4 @@ def test_a_time_with_another_part_to_play_is_left_alone(pick):
 def test_a_curve_counts_from_the_first_reading(pick):
     data = pick(LOGGER, model="decay")
     assert (data.X[:, 0].tolist(), data.x_units.origin) == ([0, 0.5, 2.5], 1.75)
-    np.testing.assert_array_equal(data.x_units.to_own(data.X[:, 0]), data.x_units.values)
+    np.testing.assert_array_equal(data.x_units.to_fit(data.x_units.values), data.X[:, 0])

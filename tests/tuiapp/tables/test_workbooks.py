@@ -27,7 +27,7 @@ def test_several_sheets(read, pick, workbook):
     with pytest.raises(Ambiguous) as caught:
         read(both)
     assert (caught.value.field, caught.value.choices) == ("sheet", ("One", "Two"))
-    assert read(both, sheet="two").preview(9) == [["1", "2"], ["3", "4"]]
+    assert read(both, sheet="two").listings[0].preview == (("1", "2"), ("3", "4"))
     assert pick(both, "b").y.tolist() == [2, 4]
     with pytest.raises(InputError, match="One, Two"):
         read(both, sheet="Three")

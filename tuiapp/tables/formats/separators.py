@@ -32,9 +32,14 @@ def find_separator(data: bytes) -> str:
         mark: sum(score(_cells(line, mark), 1) for line in sample if mark in line) for mark in _DELIMITERS
     }
     best = max(scores, key=scores.__getitem__)
-    # Spaces also occur inside labels, so they must show two numbers a line to beat a real delimiter.
-    spaced = sum(score(line.split(), 2 if scores[best] else 1) for line in sample)
-    if spaced > scores[best] and not (best == "\t" and all("\t" in line for line in sample[-3:])):
+    lines = [line.split() for line in sample]
+    if scores[best]:
+        # Spaces also occur in labels and prose, so against a delimiter only lines of mostly numbers count.
+        spaced = sum(score(words, max(2, len(words) // 2)) for words in lines)
+    else:
+        spaced = sum(score(words, 1) for words in lines)
+    has_tabs = best == "\t" and (3 * scores[best] > 2 * spaced or all("\t" in line for line in sample[-3:]))
+    if spaced > scores[best] and not has_tabs:
         return _spacing(sample, is_value)
     if scores[best]:
         return best

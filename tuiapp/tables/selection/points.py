@@ -176,7 +176,7 @@ class Points:
         xs = list(dict.fromkeys(column for term in self.chosen.xs for column in term.numeric))
         firsts = first_rows(self.table, xs, self.y[:, 0])
         if firsts is not None:
-            given = np.flatnonzero((firsts != np.arange(len(firsts))) & ~xs[0].empty[firsts])
+            given = np.flatnonzero(xs[0].empty & ~xs[0].empty[firsts])
             if len(given):
                 lines = on_lines(self.table.lines[given].tolist())
                 text = f"{xs[0].name} is written once for its replicates, and is used for {lines} too."

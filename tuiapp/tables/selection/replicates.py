@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
+from tuiapp.tables.roles import LONGEST_RUN
 from tuiapp.tables.table import Column, Table
 from tuiapp.tables.wells import are_wells
 
@@ -26,24 +27,27 @@ def first_rows(table: Table, xs: Sequence[Column], y: Floats) -> Ints | None:
     """For each row, the row above whose x and labels it shares, or itself. None if no row shares any.
 
     A row without an x continues the one above if the x cell is merged, if its label is blank too, or if it
-    repeats a label that no other x has.
+    repeats a label that no other x has. So does a row that repeats the x above and has no label.
     """
-    if table.wells or not xs or not xs[0].empty.any():
+    if table.wells or not xs:
+        return None
+    is_run = len(table.lines) <= LONGEST_RUN and any(column.empty.any() for column in table.text_columns)
+    if not (is_run or xs[0].empty.any()):
         return None
     no_x = np.logical_and.reduce([column.empty for column in xs])
+    no_new_x = no_x | np.logical_and.reduce([np.diff(column.values, prepend=np.nan) == 0 for column in xs])
     continues = no_x & xs[0].cells.merged
-    if not continues.any():
-        # A number left of x, such as the level's, can be a label too.
-        numbers = [
-            c for c in table.columns[: table.columns.index(xs[0])] if c.kind == "number" and c.empty.any()
-        ]
-        labels = [column for column in (*table.text_columns, *numbers) if _is_label(column, no_x)]
-        continues = _unlabelled(labels, no_x, table.lines) | _labelled_alike(labels, no_x)
-        if not labels and _evenly_repeated(no_x, y):
-            continues = no_x
-    else:
+    if continues.any():
         for column in table.text_columns:
             continues |= no_x & column.cells.merged
+        return _leading(continues)
+    # A number left of x, such as the level's, can be a label too.
+    before = table.columns[: table.columns.index(xs[0])]
+    numbers = [column for column in before if column.kind == "number" and column.empty.any()]
+    labels = [column for column in (*table.text_columns, *numbers) if _is_label(column, no_new_x)]
+    continues = _unlabelled(labels, no_new_x, table.lines) | _labelled_alike(labels, no_x)
+    if not labels and no_x.any() and _evenly_repeated(no_x, y):
+        continues = no_x
     return _leading(continues) if continues.any() else None
 
 

@@ -28,7 +28,8 @@ def title_of(lead: Sequence[Row]) -> str:
             continue
         stands_alone = place == len(near) - 1 and (row.after_blank or place == 0 or is_end_mark(near[-2]))
         is_result = len(row.filled) == 2 and bool((row.values % 1 > 0).any())
-        if row.is_lone or (stands_alone and not is_result):
+        is_keyed = place == len(near) - 1 and len(row.filled) > 2 and row.label.endswith(":")
+        if row.is_lone or is_keyed or (stands_alone and not is_result):
             words = row.text if len(row.filled) <= 3 else " ".join(map(row.cell, row.filled[:2]))
             words = words.strip("#/*=-_: ")
             return words[1:-1] if words.startswith("[") and words.endswith("]") else words

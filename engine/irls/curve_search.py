@@ -26,6 +26,9 @@ _DRAWS, _MOST_DRAWS = 600, 2400
 _ROUNDS = 6
 #: A score must fall by this share to count as another minimum rather than the same one, further refined.
 _GAIN = 1e-4
+#: Refining ends when no score changes by this share, or damping is this heavy. A trial that is behind the
+#: best by more than the last number times its own gain will not catch up.
+_SETTLED, _MOST_DAMPING, _CATCH_UP = 1e-7, 1e6, 8
 #: Every choice of sign is tried for up to this many parameters.
 _SIGNS = 6
 #: Added to a unit diagonal, so that a singular system has a solution.
@@ -126,7 +129,14 @@ class Sample:
             better = gain > 0
             thetas, r = np.where(better, trials, thetas), np.where(better, after, r)
             damping = np.where(better, damping / 8, damping * 10)
-            if not ((np.abs(gain) > 1e-7 * before) & (damping < 1e6)).any():
+            moving = (np.abs(gain) > _SETTLED * before) & (damping < _MOST_DAMPING)
+            if count == 1 and not self.robust:
+                # Only the winner matters, and the loop will refine it.
+                behind = np.where(better, before - gain, before) - np.fmin.reduce(
+                    before, axis=-2, keepdims=True
+                )
+                moving &= (np.abs(gain) > _GAIN * before) & (behind < _CATCH_UP * np.abs(gain))
+            if not moving.any():
                 break
         order = np.argsort(self.scores(r))[..., :count]
         return np.take_along_axis(thetas, order[..., None], axis=-2)

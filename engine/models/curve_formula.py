@@ -22,6 +22,8 @@ from engine.spec import Spec
 MAX_PARAMETERS = 30
 #: The limit on a logarithm in θ, which keeps the parameter and its square within floating point.
 _LARGEST_LOG = 300.0
+#: The same for a pure number, such as an exponent, which beyond a million only magnifies rounding.
+_LARGEST_PURE_LOG = log(1e6)
 #: The limit on an additive constant, as a multiple of y. It leaves the curve ten digits.
 _LARGEST_OFFSET = 1e6
 
@@ -98,7 +100,9 @@ class Formula:
             raise InputError(
                 f"{name} is above zero, so it cannot end at {high:g}", "option", option="bounds", value=high
             )
-        return log(low) if low else -_LARGEST_LOG, min(log(high), _LARGEST_LOG)
+        assert self.named is not None
+        largest = _LARGEST_LOG if isinstance(self.named.hints.get(name, ""), str) else _LARGEST_PURE_LOG
+        return log(low) if low else -largest, log(high) if high < inf else largest
 
     def limits(self, name: str) -> tuple[float, float]:
         """The least and the greatest value that a parameter may take."""
@@ -146,8 +150,8 @@ class Formula:
 
     @property
     def has_rivals(self) -> bool:
-        """Whether even good data may leave several minima."""
-        return self.named.rivals > 1 if self.named else len(self.nonlinear) > 1
+        """Whether a robust loss may have a better minimum than the one nearest to least squares."""
+        return self.named.rivals > 1 or self.named.spikes if self.named else len(self.nonlinear) > 1
 
     def holds(self, theta: Floats) -> bool:
         """Whether θ is within its bounds."""

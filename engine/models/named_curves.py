@@ -52,6 +52,8 @@ class NamedCurve:
     on_log_x: str | None = None
     #: How many of the best starts are followed downhill: more than one where there are rival minima.
     rivals: int = 1
+    #: Least squares can spend the whole curve on one outlier, so a robust fit looks further than that start.
+    spikes: bool = False
 
     @lazy
     def expression(self) -> Expression:
@@ -86,7 +88,7 @@ _ROWS = (
         logarithmic=("c", "ec50"),
         doses=True,
         on_log_x="sigmoid",
-        rivals=12,
+        rivals=6,
     ),
     NamedCurve(
         "sigmoid",
@@ -111,7 +113,7 @@ _ROWS = (
         mirror=Mirror("rate1 - rate2", {"a1": "a2", "rate1": "rate2", "a2": "a1", "rate2": "rate1"}),
         derived={"half_life1": "log(2)/rate1", "half_life2": "log(2)/rate2"},
         logarithmic=("half_life1", "half_life2"),
-        rivals=8,
+        rivals=3,
     ),
     NamedCurve(
         "michaelis",
@@ -136,6 +138,7 @@ _ROWS = (
         hints={"centre": "position", "width": "width"},
         derived={"fwhm": "2*sqrt(2*log(2))*width", "area": "sqrt(2*pi)*height*width"},
         positive=("width",),
+        spikes=True,
     ),
 )
 

@@ -192,6 +192,15 @@ def test_a_poor_guess_is_iteration_0_and_the_way_from_it_is_labelled(rate, kind)
     assert steps[-1].coef == pytest.approx(engine.fit(x, y, model="decay", loss="l2").coef)
 
 
+@pytest.mark.parametrize("loss", ["huber", "l1"])
+def test_a_spike_that_least_squares_takes_for_the_peak_does_not_hold_a_robust_fit(loss):
+    x = np.repeat(TIMES, 3)
+    y = np.exp(-((x - 6) ** 2) / 4) + 0.02 * np.random.default_rng(0).normal(size=len(x))
+    y[25] += 20
+    assert engine.fit(x, y, model="peak", loss="l2").coef[2] < 3
+    assert engine.fit(x, y, model="peak", loss=loss).coef[2] == pytest.approx(6, abs=0.05)
+
+
 def test_mm_withstands_a_third_of_the_rows():
     x, y, curve = simulated("4pl")
     y[::3] = 3

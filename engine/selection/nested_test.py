@@ -47,7 +47,8 @@ def nested_test(smaller: Fit, larger: Fit) -> tuple[float | None, float | None, 
         shares = _expected_falls(small, large, larger, adapts)
         expected = float(shares.sum())
         # Satterthwaite's degrees of freedom: a sum of unequal χ² varies as one of fewer equal ones does.
-        dof = min(float(extra), expected**2 / float(shares @ shares + 1e-300)), larger.noise_estimate.dof
+        equal = expected**2 / float(shares @ shares + 1e-300) if adapts else extra
+        dof = float(min(extra, equal)), larger.noise_estimate.dof
     if not expected > 0:
         return None, None, (float(extra), float(spare))
     return fall / expected, f_tail(fall / expected, *dof), dof

@@ -92,6 +92,14 @@ def test_a_new_curve_is_one_row(monkeypatch):
     assert fastest.low < 2 / np.e < fastest.high < 1.05 * fastest.low
 
 
+def test_the_manual_gives_every_curves_formula_and_its_example_runs():
+    page = (Path(__file__).resolve().parents[3] / "docs" / "curves.md").read_text("utf-8")
+    assert [row.name for row in CURVES.values() if f"| `{row.name}` | `{row.formula}` |" not in page] == []
+    names = {}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert names["ec50"].low < 3 < names["ec50"].high
+
+
 def test_derived_quantities_are_what_their_names_say():
     fit = engine.fit(*simulated("5pl")[:2], model="5pl")
     assert fit.predict(fit.params["ec50"].value) == pytest.approx(fit.coef[:2].mean())

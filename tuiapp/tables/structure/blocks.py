@@ -38,6 +38,11 @@ class Block:
         return sum(map(len, self.spans))
 
     @property
+    def is_short(self) -> bool:
+        """Whether it is no longer than a short list. Unlike `count`, this is quick after many page breaks."""
+        return sum(map(len, self.spans[:SHORT_LIST])) < SHORT_LIST
+
+    @property
     def lead_rows(self) -> list[Row]:
         return self.sheet.rows(self.lead[-LEAD_ROWS:])
 

@@ -34,7 +34,7 @@ def join(table: Block, block: Block) -> bool:
             head.names, head.units, head.timestamp = table.head.names, table.head.units, table.head.timestamp
             block.is_continued = True
         return False
-    is_new = table.count < SHORT_LIST
+    is_new = table.is_short
     for row in between:
         if row in texts and (row.is_lone or row.is_filler or row.width != table.head.width):
             table.remarks.append(row.index)

@@ -33,7 +33,7 @@ def find_blocks(sheet: Sheet, free: range, header: int | None = None) -> tuple[l
         gap = _text_between(sheet, table.stop, run.start) if table else None
         # A page break or a remark like the last needs no closer look.
         is_repeat = gap is not None and gap == repeated and are_alike(sheet, lead - 1, run.start)
-        if table and table.count >= SHORT_LIST and (is_repeat or is_paused(table, run)):
+        if table and not table.is_short and (is_repeat or is_paused(table, run)):
             table.add(run)
             lead = run.stop
             continue

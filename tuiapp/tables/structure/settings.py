@@ -16,7 +16,7 @@ _RESULT = re.compile(
 def holds_results(block: Block) -> bool:
     """Whether a block is short, and its names or most of its labels are those of statistics."""
     head, labels = block.head, [row.label for row in block.head.solid]
-    if block.count >= SHORT_LIST:
+    if not block.is_short:
         return False
     if block.count < FEW_ROWS and any(map(_RESULT.fullmatch, head.names)):
         return True

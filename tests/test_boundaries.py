@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import engine
+
 ROOT = Path(__file__).resolve().parents[1]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
@@ -69,6 +71,18 @@ def test_data_goes_one_way(package, layers):
 
     pairs = [(name, used) for name in GRAPH for used in GRAPH[name] if None not in (layer(name), layer(used))]
     assert not [(name, used) for name, used in pairs if layer(used) > layer(name)]
+
+
+def test_the_application_uses_only_the_engines_public_names():
+    inner = {"problem", "basis", "observations", "noise_estimate"}
+    for name, path in MODULES.items():
+        if name.startswith("tuiapp"):
+            assert not [used for used in GRAPH[name] if used.startswith("engine.")], name
+            for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+                if isinstance(node, ast.Attribute):
+                    assert node.attr not in inner, name
+                    assert node.attr != "design" or ast.unparse(node.value) == "job", name
+    assert all(hasattr(engine, name) for name in engine.__all__)
 
 
 def test_there_are_no_cycles():

@@ -14,7 +14,7 @@ from textual.binding import BindingType
 from textual.filter import LineFilter
 from textual.reactive import Reactive
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.commands import files, table
 from tuiapp.drawing.text import Pen
 from tuiapp.lessons.guide import Guide

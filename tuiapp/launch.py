@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.workspace.state import Workspace
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from engine.selection.groups import fit_each
 from engine.spec import Spec
 
 #: The true curves on −1.5 ≤ x ≤ 1.5: the intercept, then the coefficients of x, x², …
-CURVES = {"line": (1.0, 2.0), "parabola": (0.0, 0.0, 1.0), "cubic": (1.0, -2.0, 0.5, 1.5)}
+TRUE_CURVES = {"line": (1.0, 2.0), "parabola": (0.0, 0.0, 1.0), "cubic": (1.0, -2.0, 0.5, 1.5)}
 TAILS = ("normal", "heavy")
 REACH = 1.5
 MAX_ROWS = 1_000_000
@@ -40,7 +40,7 @@ class Scenario:
     def __post_init__(self) -> None:
         checks = (
             (5 <= self.n <= MAX_ROWS, f"the sample size must be from 5 to {MAX_ROWS:,}"),
-            (self.curve in CURVES, f"the curve must be one of {', '.join(CURVES)}"),
+            (self.curve in TRUE_CURVES, f"the curve must be one of {', '.join(TRUE_CURVES)}"),
             (0 <= self.noise <= 1e6, "the noise must be from 0 to 1e6"),
             (self.tails in TAILS, f"the tails must be one of {', '.join(TAILS)}"),
             (0 <= self.outliers <= self.n, "the outliers must be from 0 to the sample size"),
@@ -54,12 +54,12 @@ class Scenario:
 
     @property
     def coefficients(self) -> tuple[float, ...]:
-        return CURVES[self.curve]
+        return TRUE_CURVES[self.curve]
 
     def truth(self, x: Floats) -> Floats:
         return np.polyval(self.coefficients[::-1], x)
 
-    def errors(self, rng: np.random.Generator, count: int) -> Floats:
+    def errors(self, rng: "np.random.Generator", count: int) -> Floats:
         return self.noise * (
             rng.normal(size=count) if self.tails == "normal" else rng.standard_t(3, count) / 3**0.5
         )

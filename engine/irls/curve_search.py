@@ -212,7 +212,7 @@ def _positive(sample: Sample, theta: Floats) -> Floats:
     return fewest
 
 
-def _drawn(sample: Sample, rng: np.random.Generator) -> Floats:
+def _drawn(sample: Sample, rng: "np.random.Generator") -> Floats:
     formula = sample.formula
     draws = Draws(formula, sample.x, sample.y, sample.guess)
     unknown = [j for j in formula.nonlinear if formula.free[j] not in sample.guess]
@@ -234,7 +234,7 @@ def _drawn(sample: Sample, rng: np.random.Generator) -> Floats:
     return best
 
 
-def _from_subsets(sample: Sample, thetas: Floats, rng: np.random.Generator) -> Floats:
+def _from_subsets(sample: Sample, thetas: Floats, rng: "np.random.Generator") -> Floats:
     """Least squares on random small sets of rows, of which some hold no outlier, then robust steps."""
     n, k, count = len(sample.y), thetas.shape[1], 60
     rows = np.argsort(rng.random((count, n)))[:, : k + 1 + min(k, n // 10)]

@@ -159,7 +159,7 @@ class Draws:
         self.positions[parameter.name] = values if node.op == "-" else -values
         return self._constant(values - values.mean())
 
-    def __call__(self, count: int, rng: np.random.Generator) -> Floats:
+    def __call__(self, count: int, rng: "np.random.Generator") -> Floats:
         formula = self.formula
         thetas = np.zeros((count, len(formula.free)))
         for j in formula.nonlinear:
@@ -174,7 +174,7 @@ class Draws:
                     thetas[outside, j] = 2 * end - thetas[outside, j]
         return formula.clipped(thetas)
 
-    def _drawn(self, name: str, count: int, rng: np.random.Generator) -> Floats:
+    def _drawn(self, name: str, count: int, rng: "np.random.Generator") -> Floats:
         factors = np.exp(_SPREAD * rng.normal(size=count)) * np.where(rng.random(count) < _NEGATIVE, -1, 1)
         log_sizes = np.where(
             rng.random(count) < _UNINFORMED, rng.choice(self._uninformed, count), self.log_sizes[name]

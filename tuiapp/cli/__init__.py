@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.cli import parsers
 from tuiapp.cli.console import Console
 
@@ -50,7 +50,7 @@ def _run(words: list[str], console: Console) -> int:
         return _dashboard(options, is_lesson=command == "lesson")
     console.progress.start()
     try:
-        from engine.progress import watched
+        from engine import watched
         from tuiapp.cli import printing
 
         work = {"fit": printing.fit, "steps": printing.steps, "sweep": printing.sweep}[command]
@@ -60,7 +60,7 @@ def _run(words: list[str], console: Console) -> int:
 
 
 def _lessons() -> str:
-    from engine.digits import aligned
+    from engine import aligned
     from tuiapp.lessons.catalogue import TITLES
 
     return "\n".join([*aligned(list(TITLES.items()), left=2), "", "Open one with: reweigh lesson NAME"])

@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from engine.digits import aligned
-from engine.errors import InputError, Notice
-from engine.models.named_curves import CURVES
+from engine import CURVES, InputError, Notice, aligned
 from tuiapp.tables import phrases
 from tuiapp.tables.options import flag
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.tables.options import Choice
 from tuiapp.workspace.settings import option_names, with_options
 from tuiapp.workspace.state import Change, Changes, Edit, Source, Workspace

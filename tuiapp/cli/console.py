@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TextIO
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.cli.progress import ProgressLine
 from tuiapp.reports.plain import to_ascii
 from tuiapp.tables.phrases import clean

@@ -3,7 +3,7 @@
 import os
 from argparse import Namespace
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.cli import writing
 from tuiapp.cli.arguments import workspace_of
 from tuiapp.cli.console import Console

@@ -6,11 +6,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, NoReturn
 
-from engine.digits import aligned
-from engine.errors import InputError
-from engine.losses import LOSSES
-from engine.models.named_curves import CURVES
-from engine.spec import OPTIONS, TUNABLE
+from engine import CURVES, LOSSES, OPTIONS, TUNABLE, InputError, aligned
 from tuiapp import __version__
 from tuiapp.cli import values
 from tuiapp.reports.exports import BY_NAME

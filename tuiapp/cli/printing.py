@@ -6,9 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from engine.digits import counted
-from engine.errors import NOT_CONVERGED, InputError
-from engine.selection.sweep import sweeping
+from engine import NOT_CONVERGED, InputError, counted, sweeping
 from tuiapp.cli import advice, opening, writing
 from tuiapp.cli.console import Console
 from tuiapp.reports import assay, json_output, text

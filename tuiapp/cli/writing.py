@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.cli.console import Console
 from tuiapp.reports.exports import BY_NAME, EXPORTS, Export
 from tuiapp.tables.phrases import clean

@@ -4,8 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from engine.errors import InputError
-from engine.progress import Progress
+from engine import InputError, Progress
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.exports import EXPORTS, Export
 from tuiapp.reports.groups import fit_groups

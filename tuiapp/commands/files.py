@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.drawing.text import Line
 from tuiapp.screens.advice import is_question, sentence
 from tuiapp.screens.columns import ColumnChooser

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.commands import files
 from tuiapp.plots.fits import letter
 from tuiapp.screens.dashboard import Dashboard

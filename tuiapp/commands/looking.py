@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.lessons.guide import Guide
 from tuiapp.screens.dashboard import Dashboard
 from tuiapp.screens.dialogs import Item, Menu

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.errors import InputError
+from engine import Floats, InputError
 from tuiapp.plots.scene import Scene
 from tuiapp.screens.dashboard import Dashboard
 from tuiapp.screens.dialogs import Prompt

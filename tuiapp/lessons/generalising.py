@@ -1,7 +1,6 @@
 """The lessons about what a model learns: overfit, houses and classify."""
 
-from engine.digits import brief
-from engine.spec import Spec
+from engine import Spec, brief
 from tuiapp.lessons.pages import Page, built_in, simulated
 
 

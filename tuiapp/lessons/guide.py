@@ -5,8 +5,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from engine.errors import InputError
-from engine.spec import Spec
+from engine import InputError, Spec
 from tuiapp.lessons.catalogue import LESSONS
 from tuiapp.session.session import Session
 from tuiapp.session.workers import TEACHING

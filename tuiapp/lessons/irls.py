@@ -1,13 +1,9 @@
 """The lessons about IRLS itself: huber and scale."""
 
-from engine.analysis.simulation import CURVES, Scenario
-from engine.digits import brief, number
-from engine.losses import Huber
-from engine.selection.sweep import efficiency
-from engine.spec import Spec
+from engine import TRUE_CURVES, Huber, Scenario, Spec, brief, efficiency, number
 from tuiapp.lessons.pages import Page, built_in, simulated
 
-TRUTH = CURVES["line"]
+TRUTH = TRUE_CURVES["line"]
 NOISE, DELTA = Scenario.noise, 0.3
 DELTAS = (0.1, DELTA, 1, 3, 10)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from engine.digits import brief, number
+from engine import brief, number
 from tuiapp.lessons.pages import Page, Setup, built_in
 
 

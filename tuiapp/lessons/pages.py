@@ -5,12 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from engine.analysis.simulation import Scenario
-from engine.caching import lazy
-from engine.fitting import Job
-from engine.results.fit import Fit
-from engine.results.step import Step
-from engine.spec import Spec
+from engine import Fit, Job, Scenario, Spec, Step, lazy
 from tuiapp.tables.dataset import Dataset, select
 from tuiapp.tables.options import Choice
 from tuiapp.workspace.loading import load_table, test_data

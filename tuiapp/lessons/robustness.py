@@ -2,9 +2,7 @@
 
 from functools import cache
 
-from engine.analysis.simulation import Scenario, efficiencies
-from engine.digits import brief
-from engine.spec import Spec
+from engine import Scenario, Spec, brief, efficiencies
 from tuiapp.lessons.irls import DELTA, TRUTH
 from tuiapp.lessons.pages import Page, Setup, simulated
 

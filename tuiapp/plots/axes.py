@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.digits import brief
+from engine import Floats, brief
 
 Tick = tuple[float, str]
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine import Floats
 from tuiapp.plots.raster import ACROSS, UP
 
 #: plotext carries each line's number through as a colour.

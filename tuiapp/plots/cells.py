@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from rich.cells import cell_len
 
-from engine.arrays import Bools, Floats, Ints
+from engine import Bools, Floats, Ints
 from tuiapp.drawing.text import STYLES, Line, Pen
 from tuiapp.plots.braille import braille
 from tuiapp.plots.chart import Chart, Contours, Dots, Trace, entry

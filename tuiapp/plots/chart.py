@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats
+from engine import Floats
 from tuiapp.drawing.text import Line, Span
 from tuiapp.plots.axes import Axis
 

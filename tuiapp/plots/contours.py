@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.results.surface import Surface
+from engine import Floats, Surface
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import Chart, Contours, Dots, Segments, Trace, entry, fit_trace, level
 

@@ -6,9 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.arrays import Floats, thinned
-from engine.losses import LOSSES, Loss
-from engine.results.step import Step
+from engine import LOSSES, Floats, Loss, Step, thinned
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import SERIES_ROLES, Chart, Dots, Segments, Trace, entry, fit_trace
 from tuiapp.plots.residuals import residual_name

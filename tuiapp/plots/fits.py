@@ -6,8 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.results.step import Step
+from engine import Floats, Step
 from tuiapp.drawing.text import Line
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import SERIES_ROLES, Chart, Contours, Dots, Function, Trace, entry, fit_trace, level

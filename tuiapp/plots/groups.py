@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.results.fit import Fit
+from engine import Fit
 from tuiapp.plots.chart import SERIES_ROLES, Chart, Dots, Trace, entry
 from tuiapp.plots.scene import Scene
 from tuiapp.workspace.sample import Sample

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine import Floats
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import Chart, Segments, Trace
 from tuiapp.plots.residuals import ZERO_LINE

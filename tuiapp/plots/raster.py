@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine import Bools, Floats, Ints
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import Contours, Dots, Function, Segments, Trace
 

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.digits import brief
-from engine.results.step import Step
+from engine import Floats, Step, brief
 from tuiapp.drawing.text import Line
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import Chart, Function, Trace, entry, level

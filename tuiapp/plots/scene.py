@@ -7,12 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats
-from engine.caching import lazy
-from engine.models.model import FittedFunction
-from engine.results.fit import Fit
-from engine.results.step import Points, Step
-from engine.spec import Spec
+from engine import Fit, FittedFunction, Floats, Points, Spec, Step, lazy
 from tuiapp.drawing.text import Line
 from tuiapp.plots.axes import Axis, both_axes
 from tuiapp.plots.chart import Dots, Function, entry

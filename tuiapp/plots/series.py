@@ -6,10 +6,7 @@ from itertools import cycle
 
 import numpy as np
 
-from engine.analysis.simulation import Breakdown, Decomposition
-from engine.arrays import Floats
-from engine.digits import brief, counted
-from engine.selection.sweep import Sweep, Trial
+from engine import Breakdown, Decomposition, Floats, Sweep, Trial, brief, counted
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import SERIES_ROLES, Chart, Segments, Trace
 from tuiapp.reports.sweeps import SYMBOLS

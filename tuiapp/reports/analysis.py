@@ -3,16 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from engine.analysis.assay_checks import Acceptance
-from engine.analysis.calibration import Calibration
-from engine.analysis.comparison import compare_losses
-from engine.analysis.verdict import Verdict, verdict
-from engine.arrays import Bools, Floats
-from engine.caching import lazy
-from engine.errors import NOT_CONVERGED, InputError
-from engine.progress import Progress
-from engine.results.fit import Fit
-from engine.results.step import Points
+from engine import (
+    NOT_CONVERGED,
+    Acceptance,
+    Bools,
+    Calibration,
+    Fit,
+    Floats,
+    InputError,
+    Points,
+    Progress,
+    Verdict,
+    compare_losses,
+    lazy,
+    verdict,
+)
 from tuiapp.reports import assay
 from tuiapp.reports.fitting import fit_sample
 from tuiapp.tables.dataset import Dataset

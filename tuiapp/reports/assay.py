@@ -7,14 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.analysis.assay_checks import USUAL_TOLERANCE, Acceptance, accept
-from engine.analysis.assay_samples import SampleResult, read_samples
-from engine.analysis.calibration import Calibration
-from engine.arrays import Bools, Floats
-from engine.digits import brief, counted
-from engine.errors import InputError
-from engine.results.fit import Fit
-from engine.spec import Spec
+from engine import (
+    USUAL_TOLERANCE,
+    Acceptance,
+    Bools,
+    Calibration,
+    Fit,
+    Floats,
+    InputError,
+    SampleResult,
+    Spec,
+    accept,
+    brief,
+    counted,
+    read_samples,
+)
 from tuiapp.tables.dataset import Dataset
 from tuiapp.tables.roles import Measurement
 from tuiapp.tables.weights import RULES, weight_rule

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from engine.errors import InputError
-from engine.options import as_text
+from engine import InputError, as_text
 from tuiapp.reports.analysis import Analysis
 from tuiapp.tables.options import flag
 from tuiapp.workspace.sample import Sample

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine.errors import NOT_CONVERGED, InputError
-from engine.results.fit import Fit
-from engine.results.step import Step
+from engine import NOT_CONVERGED, Fit, InputError, Step
 from tuiapp.reports import wording
 from tuiapp.reports.grid import Grid, Headed
 from tuiapp.tables.dataset import Dataset

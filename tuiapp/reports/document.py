@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from engine.errors import InputError
-from engine.results.summary import figures, status_line
+from engine import InputError, figures, status_line
 from tuiapp import __version__
 from tuiapp.reports import group_tables, run_page, text, wording
 from tuiapp.reports.analysis import Analysis

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import InputError
+from engine import InputError
 
 if TYPE_CHECKING:
     from tuiapp.reports.analysis import Analysis

@@ -11,11 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.analysis.comparison import under_loss
-from engine.arrays import Floats, thinned
-from engine.errors import InputError
-from engine.results.fit import Fit
-from engine.results.summary import settings
+from engine import Fit, Floats, InputError, settings, thinned, under_loss
 from tuiapp.reports import figure_style, run_page, text, wording
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.figure_style import AMBER, BLUE, GREEN, GREY, INK, PURPLE, RED, SKY

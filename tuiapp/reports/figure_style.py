@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
 
-from engine.arrays import Floats
-from engine.digits import brief
+from engine import Floats, brief
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,12 +4,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from engine.arrays import Data
-from engine.errors import InputError
-from engine.fitting import Job
-from engine.progress import Progress
-from engine.results.fit import Fit
-from engine.selection.groups import fit_each
+from engine import Data, Fit, InputError, Job, Progress, fit_each
 from tuiapp.tables.dataset import Dataset
 from tuiapp.workspace.sample import Sample
 from tuiapp.workspace.state import Workspace

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from engine.digits import aligned, brief, number
+from engine import aligned, brief, number
 
 Cell = str | int | float | None
 Headed = tuple[str, Sequence[Cell]]

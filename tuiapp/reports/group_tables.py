@@ -5,11 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from engine.digits import counted, number
-from engine.models.named_curves import CURVES
-from engine.results.fit import Fit
-from engine.selection.contrasts import contrasts
-from engine.selection.sharing import SharedFit, Sharing
+from engine import CURVES, Fit, SharedFit, Sharing, contrasts, counted, number
 from tuiapp.reports import run_page, wording
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.comparison import MOST_TERMS, coefficient_columns

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from engine.errors import NOT_CONVERGED, InputError
-from engine.progress import Progress
+from engine import NOT_CONVERGED, InputError, Progress
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.fitting import group_fits
 from tuiapp.tables.dataset import Dataset

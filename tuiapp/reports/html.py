@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from html import escape
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.reports import document, figure
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.document import Banner, Code, Heading, Items, Part, Picture

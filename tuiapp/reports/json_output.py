@@ -8,15 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from engine.analysis.assay_checks import Acceptance, lack_of_fit
-from engine.analysis.assay_limits import Limits, limits
-from engine.arrays import Ints
-from engine.errors import Notice
-from engine.results.equations import centred_equation, equation
-from engine.results.fit import Fit
-from engine.results.step import Step
-from engine.selection.contrasts import contrasts
-from engine.selection.sweep import Sweep
+from engine import (
+    Acceptance,
+    Fit,
+    Ints,
+    Limits,
+    Notice,
+    Step,
+    Sweep,
+    centred_equation,
+    contrasts,
+    equation,
+    lack_of_fit,
+    limits,
+)
 from tuiapp import __version__
 from tuiapp.reports import assay
 from tuiapp.reports.analysis import Analysis, dropped_from

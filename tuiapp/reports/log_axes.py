@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats, thinned
-from engine.spec import Spec
+from engine import Floats, Spec, thinned
 from tuiapp.workspace.sample import Sample
 
 #: Seven two-fold dilutions span a little more than this.

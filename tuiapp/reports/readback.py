@@ -5,12 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.analysis.assay_samples import SampleResult
-from engine.analysis.calibration import Calibration
-from engine.digits import counted
-from engine.errors import Notice
-from engine.progress import Progress
-from engine.results.fit import Fit
+from engine import Calibration, Fit, Notice, Progress, SampleResult, counted
 from tuiapp.reports import assay
 from tuiapp.reports.analysis import Analysis
 from tuiapp.tables.dataset import Dataset

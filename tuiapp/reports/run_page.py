@@ -7,12 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.analysis.assay_checks import Recoveries, lack_of_fit, recover
-from engine.analysis.assay_limits import limits
-from engine.analysis.assay_samples import SampleResult
-from engine.arrays import Floats
-from engine.digits import brief, number
-from engine.progress import Progress
+from engine import Floats, Progress, Recoveries, SampleResult, brief, lack_of_fit, limits, number, recover
 from tuiapp.reports import assay, wording
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.grid import Cell, Grid, Headed, Shown, as_written

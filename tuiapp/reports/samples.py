@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine.analysis.assay_samples import SampleResult
-from engine.errors import InputError
+from engine import InputError, SampleResult
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.csv_output import Column, to_csv
 from tuiapp.reports.groups import GroupResult

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine.digits import brief, number
-from engine.results.step import Step
-from engine.selection.sweep import Sweep, Trial
+from engine import Step, Sweep, Trial, brief, number
 from tuiapp.reports.comparison import coefficient_columns
 from tuiapp.reports.grid import Grid, Headed, Shown
 from tuiapp.tables.dataset import Dataset

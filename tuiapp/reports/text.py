@@ -5,10 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from engine.digits import brief, counted
-from engine.results.fit import Fit
-from engine.results.summary import figures, status_line
-from engine.spec import OPTIONS, Spec
+from engine import OPTIONS, Fit, Spec, brief, counted, figures, status_line
 from tuiapp.reports import group_tables, run_page, wording
 from tuiapp.reports.analysis import Analysis, unusable
 from tuiapp.reports.command import changes_in, flags_of

@@ -8,11 +8,8 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from engine.digits import brief, number
-from engine.results import equations as forms
-from engine.results import summary
-from engine.results.fit import Fit, Parameter
-from engine.results.step import Step
+import engine
+from engine import Fit, Parameter, Step, brief, number
 from tuiapp.reports.grid import Cell, Grid, Shown
 from tuiapp.tables.dataset import Dataset
 
@@ -81,11 +78,11 @@ def equation(step: Step, dataset: Dataset) -> str:
     if timed is None:
         units = dataset.x_units
         if units and units.column and units.origin is not None:
-            return f"{forms.equation(step)}, in days from {units.column.show(units.origin)}"
-        return forms.equation(step)
+            return f"{engine.equation(step)}, in days from {units.column.show(units.origin)}"
+        return engine.equation(step)
     if not timed.rate or step.loss.classifies:
-        return f"{forms.equation(timed.step)}, counting from {timed.start}"
-    digits = min(forms.digits_needed(timed.step), _MOST_DIGITS)
+        return f"{engine.equation(timed.step)}, counting from {timed.start}"
+    digits = min(engine.digits_needed(timed.step), _MOST_DIGITS)
     start, slope = number(timed.step.intercept, digits), float(timed.step.coef[0])
     change = f"{'-' if slope < 0 else '+'} {number(abs(slope))} {timed.rate}"
     return f"{step.y_name} = {start} {change} from {timed.start}"
@@ -93,7 +90,7 @@ def equation(step: Step, dataset: Dataset) -> str:
 
 def equations(fit: Fit, dataset: Dataset) -> list[str]:
     """Every form that a report shows; none where the table of coefficients says it better."""
-    shown = summary.equations(fit)
+    shown = engine.equations(fit)
     if shown and (not fit.spec.linear or in_time(fit, dataset)):
         return [equation(fit, dataset)]
     return shown
@@ -107,7 +104,7 @@ def f_test(f: float, dof: tuple[float, float], p: float) -> str:
 def coefficient_grid(fit: Fit, dataset: Dataset) -> Grid:
     """A row for each coefficient, with its standard error and interval."""
     timed = in_time(fit, dataset)
-    heading, *rows = summary.coefficient_rows(timed.step if timed else fit)
+    heading, *rows = engine.coefficient_rows(timed.step if timed else fit)
     if timed:
         rows[0][0] = f"at {timed.start}"
         rows[1][0] = timed.rate or rows[1][0]

@@ -1,6 +1,6 @@
 """The dashboard's advice for each kind of refusal and notice: a key, where the command line has a flag."""
 
-from engine.errors import InputError, Notice
+from engine import InputError, Notice
 from tuiapp.tables.options import Ambiguous, NeedColumns
 
 #: For each kind, a key and what it does.

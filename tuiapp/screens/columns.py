@@ -9,8 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import OptionList, Static
 
-from engine.errors import InputError
-from engine.models.expression import parse, quoted
+from engine import InputError, parse, quoted
 from tuiapp.drawing.columns import Column, table
 from tuiapp.drawing.text import Line, Pen, hints
 from tuiapp.screens.dialogs import CLOSE, Dialog, Prompt, inside

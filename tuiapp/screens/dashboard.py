@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from textual.events import Key
 from textual.screen import Screen
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.drawing.text import Line, Pen, Span
 from tuiapp.lessons.guide import Guide
 from tuiapp.screens import notes

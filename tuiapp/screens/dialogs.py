@@ -11,7 +11,7 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.drawing.text import Line, Pen, hints
 from tuiapp.screens.advice import sentence
 from tuiapp.widgets.styling import content

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 
-from engine.digits import counted
-from engine.errors import InputError
+from engine import InputError, counted
 from tuiapp.drawing.columns import Column, table
 from tuiapp.drawing.text import Line, Pen
 from tuiapp.screens.dialogs import Item, Menu

@@ -4,9 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.digits import brief, counted, number
-from engine.losses import LOSSES
-from engine.results.step import Step
+from engine import LOSSES, Step, brief, counted, number
 from tuiapp.drawing.text import Line, hints
 from tuiapp.plots.scene import Scene
 from tuiapp.screens.advice import advice, is_question, sentence

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from engine.digits import brief
-from engine.errors import InputError
+from engine import InputError, brief
 from tuiapp.drawing.text import Pen
 from tuiapp.screens.dialogs import Item, Menu, Prompt
 from tuiapp.session.editing import Point

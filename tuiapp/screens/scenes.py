@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import replace
 
-from engine.models.model import FittedFunction
+from engine import FittedFunction
 from tuiapp.plots.scene import Scene
 from tuiapp.session.session import Session
 

@@ -4,9 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from engine.digits import brief
-from engine.errors import InputError
-from engine.models.named_curves import CURVES
+from engine import CURVES, InputError, brief
 from tuiapp.drawing.text import Line, Pen
 from tuiapp.screens.advice import sentence
 from tuiapp.screens.dialogs import Dialog, Item, Menu, Prompt

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from engine.digits import brief, counted
-from engine.results.step import Step
+from engine import Step, brief, counted
 from tuiapp.drawing.text import Line, Pen
 from tuiapp.reports.wording import coefficients, equation
 from tuiapp.session.session import Session

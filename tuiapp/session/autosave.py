@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.workspace.autosave import AutosaveFolder
 from tuiapp.workspace.descriptions import change_words, summary
 from tuiapp.workspace.formats import Saved

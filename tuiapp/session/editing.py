@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from engine.caching import lazy
-from engine.errors import InputError
+from engine import InputError, lazy
 from tuiapp.workspace.row_identity import locate, mark_of, place
 from tuiapp.workspace.sample import Sample, covers, points_of
 from tuiapp.workspace.state import Change, Changes, Edit, Exclusion, Mark, RoleChange

@@ -4,13 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from engine.digits import brief
-from engine.errors import InputError
-from engine.losses import LOSSES
-from engine.models.expression import parse
-from engine.models.named_curves import CURVES
-from engine.options import as_text
-from engine.spec import LINEAR
+from engine import CURVES, LINEAR, LOSSES, InputError, as_text, brief, parse
 from tuiapp.session.session import Session
 from tuiapp.workspace.settings import value_of
 from tuiapp.workspace.state import Changes

@@ -5,11 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-from engine.analysis import simulation
-from engine.losses import LOSS_OPTIONS, LOSSES
-from engine.models.named_curves import CURVES
-from engine.options import Option
-from engine.spec import LINEAR, OPTIONS
+from engine import CURVES, LINEAR, LOSS_OPTIONS, LOSSES, OPTIONS, TAILS, TRUE_CURVES, Option
 from tuiapp.session.field import MAX_SIMULATED, Field, ReadingField, ScenarioField, Stepper, resample
 from tuiapp.session.session import Session
 from tuiapp.tables.options import NO_ROLES, ReadOptions
@@ -199,9 +195,9 @@ SIMULATED = (
     _of_scenario(
         "n", "rows", "the sample size", lambda _, n, by: max(5, int(next_round(n, by, (1, 2, 4, 7))))
     ),
-    _of_scenario("curve", "curve", "the true curve", tuple(simulation.CURVES)),
+    _of_scenario("curve", "curve", "the true curve", tuple(TRUE_CURVES)),
     _of_scenario("noise", "noise", "the standard deviation of the noise", _from_zero(0.01)),
-    _of_scenario("tails", "tails", "the distribution of the noise", simulation.TAILS),
+    _of_scenario("tails", "tails", "the distribution of the noise", TAILS),
     _of_scenario("outliers", "outliers", "how many rows are bad", _by(1, 0, MAX_SIMULATED)),
     _of_scenario(
         "lift", "lift", "how far up the bad rows are", lambda _, y, by: y + by * max(1, abs(y) // 5)

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from engine.errors import InputError
-from engine.progress import Progress
-from engine.results.step import Step
+from engine import InputError, Progress, Step
 from tuiapp.reports.analysis import Analysis
 from tuiapp.session.playhead import Playhead
 from tuiapp.session.solving import Reading, Request, Run, Solver

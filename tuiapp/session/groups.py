@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from engine.progress import Progress
+from engine import Progress
 from tuiapp.reports.groups import GroupResult, fit_groups
 from tuiapp.tables.dataset import Dataset
 from tuiapp.workspace.state import Changes, Edit, Workspace

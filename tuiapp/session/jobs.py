@@ -2,11 +2,7 @@
 
 from collections.abc import Iterator
 
-from engine.fitting import Job
-from engine.models.design import Design
-from engine.progress import Progress
-from engine.results.step import Step
-from engine.selection.sharing import SharedFit
+from engine import Design, Job, Progress, SharedFit, Step
 from tuiapp.reports.analysis import analyse
 from tuiapp.workspace.sample import Sample
 from tuiapp.workspace.state import Workspace

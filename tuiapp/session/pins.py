@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from engine.errors import InputError
-from engine.results.fit import Fit
+from engine import Fit, InputError
 from tuiapp.reports.analysis import Analysis
 from tuiapp.tables.dataset import Dataset
 from tuiapp.workspace.descriptions import pin_name

@@ -10,8 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from engine.digits import counted
-from engine.errors import InputError, Notice
+from engine import InputError, Notice, counted
 from tuiapp.session.autosave import Autosave, Offer
 from tuiapp.session.fitting import Fitting
 from tuiapp.session.solving import Request, Run, Solver

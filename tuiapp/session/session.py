@@ -5,10 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from engine.analysis.simulation import Scenario
-from engine.caching import lazy
-from engine.errors import InputError
-from engine.spec import Spec
+from engine import InputError, Scenario, Spec, lazy
 from tuiapp.session import editing, pins
 from tuiapp.session.editing import Point
 from tuiapp.session.groups import GroupFits

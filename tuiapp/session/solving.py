@@ -4,12 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from engine.errors import NOT_CONVERGED, InputError
-from engine.fitting import Job
-from engine.models.design import Design
-from engine.models.model import FittedFunction
-from engine.progress import Progress
-from engine.results.step import Step
+from engine import NOT_CONVERGED, Design, FittedFunction, InputError, Job, Progress, Step
 from tuiapp.reports.analysis import Analysis, analyse
 from tuiapp.session.jobs import job_of
 from tuiapp.session.pins import Pinned, PinnedFits

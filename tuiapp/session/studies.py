@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from engine.errors import InputError
-from engine.progress import Progress
+from engine import InputError, Progress
 from tuiapp.reports.analysis import Analysis
 from tuiapp.session.solving import Run
 from tuiapp.session.workers import STUDYING, Tasks

@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from engine.errors import InputError
-from engine.progress import Progress, watched
+from engine import InputError, Progress, watched
 
 #: Quick work reports once, when it ends. Slower work reports after FIRST seconds, then ever less often,
 #: down to once in EVERY.

@@ -7,13 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Bools, Floats, Ints
-from engine.errors import Notice
+from engine import Bools, Floats, Ints, Notice, in_parallel
 from tuiapp.tables.cells.dates import may_be_minutes
 from tuiapp.tables.cells.forms import DATE, NUMBER, QUANTITY, TIME, WORD, Form
 from tuiapp.tables.cells.parsing import PUT_OFF, is_datum
 from tuiapp.tables.cells.texts import Kind
-from tuiapp.tables.cells.threads import in_threads
 from tuiapp.tables.numerals import plain
 from tuiapp.tables.options import DATE_ORDERS, DECIMALS, Ambiguous, ReadOptions
 from tuiapp.tables.phrases import listed, quoted
@@ -61,7 +59,7 @@ class _Draft:
 def build_columns(body: Body, options: ReadOptions) -> tuple[list[Column], list[Notice]]:
     """The typed columns, and notes on how they were read."""
     is_long = len(body.lines) > _LONG_COLUMN
-    drafts = in_threads(_draft, body.columns) if is_long else list(map(_draft, body.columns))
+    drafts = in_parallel(_draft, body.columns) if is_long else list(map(_draft, body.columns))
     proofs: dict[str, set[str]] = defaultdict(set)
     for draft in drafts:
         proofs[draft.raw.separator] |= draft.proof

@@ -6,10 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats, Ints
-from engine.caching import lazy
-from engine.errors import InputError
-from engine.spec import LINEAR
+from engine import LINEAR, Floats, InputError, Ints, lazy
 from tuiapp.tables.dropped import Dropped, DroppedRows
 from tuiapp.tables.options import NO_ROLES, BadWeights, Choice
 from tuiapp.tables.phrases import on_lines

@@ -6,7 +6,7 @@ from typing import NamedTuple, overload
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine import Ints
 
 #: Why a point is not fitted: a bad cell or line, an expression without a value, or its role.
 KINDS = ("unusable", "not-finite", "blank", "qc", "unknown")

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats
+from engine import Floats
 from tuiapp.tables.numerals import is_blank
 from tuiapp.tables.phrases import folded
 

@@ -1,6 +1,6 @@
 """How large a table may be."""
 
-from engine.errors import InputError
+from engine import InputError
 
 MAX_BYTES = 4 * 2**30 - 2**20
 MAX_LINE_BYTES = 4 * 2**20

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.errors import InputError
+from engine import Floats, InputError
 from tuiapp.tables.cells.forms import NUMBER, QUANTITY, Digits, Form, digits_in, shape_of
 from tuiapp.tables.phrases import clean, folded, quoted
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
-from engine.errors import InputError
+from engine import InputError
 
 DECIMALS = ("point", "comma")
 DATE_ORDERS = ("dmy", "mdy")

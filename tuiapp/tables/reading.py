@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.errors import InputError, Notice
+from engine import InputError, Notice
 from tuiapp.tables import limits
 from tuiapp.tables.columns import build_columns
 from tuiapp.tables.formats.splitting import split

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
-from engine.errors import InputError
+from engine import Bools, Floats, InputError, Ints
 from tuiapp.tables.cells.forms import shape_of
 from tuiapp.tables.numerals import is_blank, plain, typed_numbers
 from tuiapp.tables.options import ROLES

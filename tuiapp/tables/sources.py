@@ -7,7 +7,7 @@ import sys
 import zlib
 from typing import IO
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.tables import limits
 from tuiapp.tables.phrases import clean, quoted
 

@@ -5,9 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
-from engine.caching import lazy
-from engine.errors import InputError
+from engine import Bools, Floats, InputError, Ints, lazy
 from tuiapp.tables.cells.dates import show_date, show_time
 from tuiapp.tables.cells.texts import Cells, Kind, Quoted
 from tuiapp.tables.fingerprints import Fingerprints

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine import Bools, Floats, Ints
 from tuiapp.tables.table import Column, Table
 
 _DURATION = re.compile(r"elaps|durat|\brun|\brel|retention|\brt\b|dauer|laufzeit", re.IGNORECASE)

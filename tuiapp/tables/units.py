@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats
-from engine.caching import lazy
+from engine import Floats, lazy
 from tuiapp.tables.selection.terms import Term
 from tuiapp.tables.table import Column
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.errors import InputError
+from engine import Floats, InputError
 
 # Each accepted spelling, and the rule's name.
 RULES = {"1/x": "1/x", "1/x2": "1/x2", "1/x^2": "1/x2", "1/x²": "1/x2"}

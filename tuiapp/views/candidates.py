@@ -5,10 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.analysis.candidates import LOGARITHM, Candidate, compare_shapes
-from engine.arrays import Floats
-from engine.errors import InputError, Notice
-from engine.progress import Progress
+from engine import LOGARITHM, Candidate, Floats, InputError, Notice, Progress, compare_shapes
 from tuiapp.plots.chart import Chart, Trace, fit_trace
 from tuiapp.plots.fits import fit_chart
 from tuiapp.plots.scene import Scene

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from engine.arrays import Floats
-from engine.progress import Progress
+from engine import Floats, Progress
 from tuiapp.plots import diagnostics, residuals
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.chart import Chart

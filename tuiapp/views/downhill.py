@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from engine.arrays import Floats
-from engine.progress import Progress
-from engine.results.surface import Pair, Surface, coefficients, surface
+from engine import Floats, Pair, Progress, Surface, coefficients, surface
 from tuiapp.drawing.text import Line
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.contours import contour_chart

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from engine.progress import Progress
+from engine import Progress
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.fits import Marks, with_roles
 from tuiapp.plots.residuals import close_up

@@ -1,6 +1,6 @@
 """Steps and names for views that show a fit's own arithmetic, where time counts from the first reading."""
 
-from engine.results.step import Step
+from engine import Step
 from tuiapp.reports import wording
 from tuiapp.tables.dataset import Dataset
 

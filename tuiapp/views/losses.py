@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from engine.analysis.comparison import held_out_miss
-from engine.errors import InputError
-from engine.progress import Progress
-from engine.results.fit import Fit
+from engine import Fit, InputError, Progress, held_out_miss
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.fits import fit_chart, lettered
 from tuiapp.plots.scene import Scene

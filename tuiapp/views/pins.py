@@ -1,6 +1,6 @@
 """The pinned fits beside the one in use."""
 
-from engine.results.summary import settings
+from engine import settings
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.fits import fit_chart, lettered
 from tuiapp.plots.scene import Scene

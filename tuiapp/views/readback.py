@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from engine.progress import Progress
+from engine import Progress
 from tuiapp.drawing.text import Line
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.fits import with_roles

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.analysis import simulation
-from engine.errors import InputError
-from engine.progress import Progress
+from engine import Breakdown, Decomposition, InputError, Progress, Scenario, bias_variance, breakdown
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.scene import Scene
 from tuiapp.plots.series import breakdown_chart, decomposition_chart
@@ -19,7 +17,7 @@ from tuiapp.views.view import View
 _OVER = ("degree", "lam")
 
 
-def _scenario(run: Run) -> simulation.Scenario:
+def _scenario(run: Run) -> Scenario:
     if run.workspace.source.scenario is None:
         raise InputError("this view needs simulated data, where the truth is known: M opens the simulator")
     return run.workspace.source.scenario
@@ -45,11 +43,11 @@ class Variance(Repeated):
     def study(self, run: Run) -> Study | None:
         over = _OVER[self.page]
 
-        def work(analysis: Analysis, progress: Progress) -> Iterator[simulation.Decomposition]:
+        def work(analysis: Analysis, progress: Progress) -> Iterator[Decomposition]:
             scenario = _scenario(run)
             degrees = list(range(1, min(10, scenario.n - 1)))
             values = degrees if over == "degree" else np.geomspace(1e-6, 10, 8).tolist()
-            for found in simulation.bias_variance(scenario, analysis.fit.spec, over, values):
+            for found in bias_variance(scenario, analysis.fit.spec, over, values):
                 progress(found.done)
                 yield found
 
@@ -59,13 +57,13 @@ class Variance(Repeated):
         return decomposition_chart(self.result) if self.result else None
 
 
-class Breakdown(Repeated):
+class BreakdownView(Repeated):
     name, title, place = "breakdown", "Error against outliers (simulated data)", 61
     words = "breakdown point"
 
     def study(self, run: Run) -> Study | None:
-        def work(analysis: Analysis, progress: Progress) -> Iterator[simulation.Breakdown]:
-            for found in simulation.breakdown(_scenario(run), analysis.fit.spec.replace(start=None)):
+        def work(analysis: Analysis, progress: Progress) -> Iterator[Breakdown]:
+            for found in breakdown(_scenario(run), analysis.fit.spec.replace(start=None)):
                 progress(found.done)
                 yield found
 

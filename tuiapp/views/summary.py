@@ -1,6 +1,6 @@
 """The summary: intervals, notes, and the rows left out."""
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.plots.scene import Scene
 from tuiapp.reports.text import data_notes, fit_blocks
 from tuiapp.views.view import Text, View

@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from engine.caching import lazy
-from engine.digits import brief
-from engine.progress import Progress, without_shares
-from engine.selection.sweep import Sweep, Trial, sweeping
+from engine import Progress, Sweep, Trial, brief, lazy, sweeping, without_shares
 from tuiapp.drawing.text import Line
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.fits import fit_chart

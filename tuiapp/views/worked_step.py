@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.results.step import Step
-from engine.results.worked_step import WorkedStep
+from engine import Step, WorkedStep
 from tuiapp.drawing.text import Line
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.fits import fit_chart

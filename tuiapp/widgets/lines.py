@@ -5,7 +5,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.drawing.text import Line, Pen
 from tuiapp.widgets.styling import style_of
 

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine.digits import number
-from engine.results.equations import digits_needed
-from engine.results.step import Step
+from engine import Step, digits_needed, number
 from tuiapp.drawing.columns import Column, table
 from tuiapp.drawing.text import Line, hints, scrolled
 from tuiapp.reports.wording import coefficients

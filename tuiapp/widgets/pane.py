@@ -8,7 +8,7 @@ from textual.events import Hide
 from textual.message import Message
 from textual.widget import Widget
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.drawing.text import Line, Pen
 from tuiapp.widgets.lines import Lines
 from tuiapp.widgets.state import State

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
-from engine.errors import InputError
+from engine import Bools, Floats, InputError
 from tuiapp.drawing.text import Line
 from tuiapp.plots.axes import Axis
 from tuiapp.plots.canvas import Drawn, draw, draw_stacked

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine import Floats, Ints
 from tuiapp.plots.scene import Scene
 
 ORDERS = ("lowest first", "by row", "by residual", "by x", "by y")

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from textual.message import Message
 from textual.widgets import OptionList
 
-from engine.digits import brief
-from engine.losses import LOSSES
+from engine import LOSSES, brief
 from tuiapp.drawing.text import Line, Pen, hints
 from tuiapp.session.fields import DEGREE, DELTA, LAM, LOSS, Field, fields_of
 from tuiapp.widgets.pane import Pane

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from engine.caching import lazy
+from engine import lazy
 from tuiapp.drawing.text import Span
 from tuiapp.plots.chart import Chart
 from tuiapp.plots.scene import Scene

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine.digits import brief
+from engine import brief
 from tuiapp.drawing.columns import Column, table
 from tuiapp.drawing.text import Line, scrolled
 from tuiapp.plots.scene import MARKS, Scene

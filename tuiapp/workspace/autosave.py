@@ -14,7 +14,7 @@ from pathlib import Path
 
 import platformdirs
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.workspace import storage
 from tuiapp.workspace.formats import Saved
 from tuiapp.workspace.state import Source, Workspace

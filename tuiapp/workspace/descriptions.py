@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from engine.digits import brief, counted
-from engine.options import as_text
-from engine.spec import OPTIONS, Spec
+from engine import OPTIONS, Spec, as_text, brief, counted
 from tuiapp.tables.options import Choice
 from tuiapp.tables.phrases import listed, shortened
 from tuiapp.workspace.state import Change, Edit, Exclusion, Pin, Workspace

@@ -9,8 +9,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from engine.errors import InputError
-from engine.spec import OPTIONS, Spec
+from engine import OPTIONS, InputError, Spec
 from tuiapp.tables.phrases import clean, shortened
 from tuiapp.workspace.state import Changes, Exclusion, Source, Workspace
 
@@ -169,7 +168,7 @@ class _Reader:
         if kind is Spec:
             return Spec(**_object(value, OPTIONS, where))
         if kind is _Scenario:
-            from engine.analysis.simulation import Scenario
+            from engine import Scenario
 
             kind = Scenario
         if is_dataclass(kind):

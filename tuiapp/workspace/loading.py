@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from engine.arrays import Data
-from engine.errors import InputError
+from engine import Data, InputError
 from tuiapp.tables.dataset import Dataset, select
 from tuiapp.tables.options import Choice
 from tuiapp.tables.phrases import listed, quoted

@@ -3,10 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from engine.digits import brief
-from engine.models.expression import parse, quoted
-from engine.options import as_text
-from engine.spec import OPTIONS
+from engine import OPTIONS, as_text, brief, parse, quoted
 from tuiapp.tables.dataset import Dataset
 from tuiapp.workspace.settings import with_options
 from tuiapp.workspace.state import Workspace

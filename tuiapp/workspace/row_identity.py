@@ -6,8 +6,7 @@ A mark is never dropped. One whose row is not in the file is absent, and applies
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from engine.digits import counted
-from engine.errors import InputError, Notice
+from engine import InputError, Notice, counted
 from tuiapp.tables.phrases import listed, quoted
 from tuiapp.tables.table import Table
 from tuiapp.workspace.state import Change, Changes, Edit, Exclusion, Mark, RoleChange

@@ -6,11 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Bools, Data, Floats, Ints, frozen
-from engine.caching import lazy
-from engine.digits import brief
-from engine.errors import InputError
-from engine.results.step import Points, Step
+from engine import Bools, Data, Floats, InputError, Ints, Points, Step, brief, frozen, lazy
 from tuiapp.tables.dataset import Dataset
 from tuiapp.tables.roles import Measurement
 from tuiapp.workspace.state import Change, Changes, Edit, Exclusion, Mark, Workspace

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-from engine.errors import InputError
-from engine.spec import OPTIONS
+from engine import OPTIONS, InputError
 from tuiapp.tables.options import Choice, ReadOptions
 from tuiapp.tables.phrases import folded
 from tuiapp.tables.weights import RULES

@@ -5,13 +5,11 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from engine.caching import lazy
-from engine.errors import InputError
-from engine.spec import Spec
+from engine import InputError, Spec, lazy
 from tuiapp.tables.options import ROLES, Choice, ReadOptions
 
 if TYPE_CHECKING:
-    from engine.analysis.simulation import Scenario
+    from engine import Scenario
 
 #: The log axes by name: whether x is logarithmic, and whether y is.
 LOG_AXES = {"none": (False, False), "x": (True, False), "y": (False, True), "xy": (True, True)}

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.tables.phrases import clean
 from tuiapp.workspace.formats import MAX_BYTES, Saved, decode, encode
 from tuiapp.workspace.state import Workspace

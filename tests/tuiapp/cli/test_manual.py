@@ -13,10 +13,10 @@ from tuiapp.workspace.formats import decode
 DOCS = Path(__file__).resolve().parents[3] / "docs"
 
 
-@pytest.mark.parametrize("page", ["command-line", "calibration", "exports", "workspaces"])
+@pytest.mark.parametrize("page", ["command-line", "calibration", "curves", "exports", "workspaces"])
 def test_examples(run, data, tmp_path, page):
     shutil.copytree(data, tmp_path, dirs_exist_ok=True)
-    for name in "plate.csv", "elisa.txt":
+    for name in "plate.csv", "elisa.txt", "doses.csv":
         shutil.copy(DOCS / name, tmp_path)
     blocks = re.findall(r"```console\n(.*?)```", (DOCS / f"{page}.md").read_text("utf-8"), re.DOTALL)
     assert blocks

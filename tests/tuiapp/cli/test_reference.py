@@ -38,7 +38,7 @@ def test_case(run, case):
         assert (np.abs(np.subtract(result.json[key], want)) <= case["atol"][key]).all(), key
 
 
-@pytest.mark.parametrize("case", cases(OWN / "lab"))
+@pytest.mark.parametrize("case", cases(OWN / "lab") + cases(SHARED / "curves"))
 def test_lab_case(run, case):
     result = run("fit", case["data"], *case["args"], "--json")
     if "refusal" in case:

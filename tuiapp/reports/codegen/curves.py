@@ -5,10 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.caching import lazy
-from engine.errors import InputError
-from engine.models.expression import Expression, parse
-from engine.models.named_curves import CURVES
+from engine import CURVES, Expression, InputError, lazy, parse
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.codegen import python, r
 from tuiapp.reports.codegen.exported import CORNERS, Exported, literals

@@ -6,12 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.caching import lazy
-from engine.errors import InputError
-from engine.results.equations import centred_equation
-from engine.results.fit import Fit
-from engine.results.summary import settings
+from engine import Fit, Floats, InputError, centred_equation, lazy, settings
 from tuiapp import __version__
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.plain import to_ascii

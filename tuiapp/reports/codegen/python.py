@@ -1,6 +1,6 @@
 """Python that repeats a fit. A linear model's script leaves `intercept` and `coef` in the user's units."""
 
-from engine.models.named_curves import CURVES
+from engine import CURVES
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.codegen.exported import CORNERS, POINTS_FILE, Exported, literals, paragraphs
 from tuiapp.reports.points import USED
@@ -21,7 +21,7 @@ def with_engine(analysis: Analysis) -> str:
         imports = "import engine"
         call = [f"fit = engine.fit({', '.join(['X, y, weights=w' if weighted else 'X, y', *arguments])})"]
     else:
-        imports = "from engine import Spec\nfrom engine.arrays import Data\nfrom engine.fitting import Job"
+        imports = "from engine import Spec\nfrom engine import Data\nfrom engine import Job"
         call = [
             f"data = Data(X, y, {'w' if weighted else None}, {analysis.fit.predictors!a})",
             f"fit = Job(data, Spec({', '.join(arguments)})).fit()",

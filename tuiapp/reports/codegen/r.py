@@ -1,6 +1,6 @@
 """R that repeats a linear fit. The script leaves `intercept` and `coef` in the user's units."""
 
-from engine.irls.scale import QUARTILE
+from engine import QUARTILE
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.codegen.exported import CORNERS, POINTS_FILE, Exported, literals, paragraphs
 from tuiapp.reports.points import USED

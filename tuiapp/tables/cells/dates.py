@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats
+from engine import Floats
 from tuiapp.tables.cells.forms import DATE, TIME, Digits, Form, digits_in
 
 _EPOCH = dt.datetime(1970, 1, 1)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats
+from engine import Floats
 
 #: What a cell holds. A QUANTITY is a number with a unit. The kinds from NUMBER on are data.
 EMPTY, RULE, MISSING, FAULT, WORD, NUMBER, QUANTITY, DATE, TIME = range(9)

@@ -7,11 +7,10 @@ from threading import Lock
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats, Ints
+from engine import Floats, Ints, in_parallel
 from tuiapp.tables.cells.dates import date_form, time_form
 from tuiapp.tables.cells.forms import EMPTY, FAULT, MISSING, NUMBER, RULE, WORD, Digits, Form, shape_of
 from tuiapp.tables.cells.texts import Texts, unquoted
-from tuiapp.tables.cells.threads import in_threads
 from tuiapp.tables.numerals import is_blank, is_fault, number_form, plain
 
 # The first codes are those of the kinds that have no value. Two more follow.
@@ -65,7 +64,7 @@ class Parsed:
         self._lock = Lock()
         chunks = [slice(start, start + _CHUNK) for start in range(0, count, _CHUNK)]
         most = max(_SHAPES // len(chunks), 100)
-        in_threads(lambda chunk: self._parse(texts, chunk, chunk, _WIDEST, most), chunks)
+        in_parallel(lambda chunk: self._parse(texts, chunk, chunk, _WIDEST, most), chunks)
         # Enough for any file's titles and headers. A column asks for the rest of its cells if it needs them.
         self.finish(np.flatnonzero(self.codes == PUT_OFF)[:_BATCH])
 

@@ -8,8 +8,7 @@ from typing import Any, Literal, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Bools, Ints
-from engine.caching import lazy
+from engine import Bools, Ints, lazy
 from tuiapp.tables.phrases import folded
 
 Kind = Literal["number", "date", "time", "text"]

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Bools, Ints
-from engine.errors import InputError, Notice
+from engine import Bools, InputError, Ints, Notice
 from tuiapp.tables import limits
 from tuiapp.tables.cells.parsing import Parsed
 from tuiapp.tables.cells.texts import Cells, Texts, first_appearances

@@ -1,24 +1,24 @@
 """Text to rows of cells, a block of lines at a time."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Bools, Ints
-from engine.errors import InputError
+from engine import Bools, InputError, Ints, in_parallel
 from tuiapp.tables import limits
 from tuiapp.tables.cells.parsing import Parsed
 from tuiapp.tables.cells.texts import Texts
-from tuiapp.tables.cells.threads import as_done
 from tuiapp.tables.formats.separators import PHRASES, find_separator
 from tuiapp.tables.structure.sheet import Sheet
 
 Bytes = NDArray[np.uint8]
 
 _BLOCK = 2**19
+_BLOCKS_AT_ONCE = 16
 _NEWLINE, _SPACE, _TAB, _FORM_FEED, _QUOTE = b'\n \t\f"'
 # How far a block runs on for a quoted cell to end.
 _QUOTED_LINES = 200
@@ -49,7 +49,7 @@ def split(data: bytes) -> Sheet:
     _check_size(data, separator)
     blocks, count = _blocks(data), 0
     bounds, widths, heights = np.empty((2, 0), dtype=np.uint32), [], []
-    for block, found in zip(blocks, as_done(partial(_split_block, data, separator), blocks), strict=True):
+    for block, found in zip(blocks, _split_blocks(data, separator, blocks), strict=True):
         stop = count + len(found.starts)
         limits.check_cells(stop)
         if stop >= bounds.shape[1]:
@@ -69,6 +69,17 @@ def split(data: bytes) -> Sheet:
         last_lines = np.cumsum(np.concatenate(parts))
         lines = np.r_[1, last_lines[:-1] + 1]
     return Sheet(Parsed(texts), np.concatenate(widths), lines, last_lines, separator)
+
+
+def _split_blocks(data: bytes, separator: str, blocks: list[slice]) -> Iterator[_Split]:
+    """A few at a time, so that a file past a limit is refused before it is all split."""
+    if len(blocks) > 1:
+        # After freeing one large block, glibc keeps smaller ones for reuse instead of mapping each afresh.
+        np.empty(2**24, dtype=np.uint8)
+    for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
+        yield from in_parallel(
+            partial(_split_block, data, separator), blocks[start : start + _BLOCKS_AT_ONCE]
+        )
 
 
 def _check_size(data: bytes, separator: str) -> None:

@@ -9,9 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Ints
-from engine.digits import counted
-from engine.errors import InputError, Notice
+from engine import InputError, Ints, Notice, counted
 from tuiapp.tables import limits
 from tuiapp.tables.cells.parsing import Parsed
 from tuiapp.tables.cells.texts import Texts, in_quotes

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.caching import lazy
-from engine.errors import InputError
-from engine.spec import LINEAR
+from engine import LINEAR, InputError, lazy
 from tuiapp.tables.options import NO_ROLES, Choice, NeedColumns
 from tuiapp.tables.phrases import folded, listed
 from tuiapp.tables.selection.terms import Term, plain_term, term_of
@@ -102,8 +100,7 @@ def _variables(table: Table, model: str, ys: Sequence[Term]) -> tuple[list[Colum
     """The columns that a typed formula names exactly, and whether it also has x for the one predictor."""
     if model == LINEAR:
         return [], False
-    from engine.models.expression import parse
-    from engine.models.named_curves import CURVES
+    from engine import CURVES, parse
 
     if model in CURVES:
         return [], True

@@ -6,8 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
-from engine.errors import InputError, Notice
+from engine import Bools, Floats, InputError, Ints, Notice
 from tuiapp.tables import limits
 from tuiapp.tables.phrases import listed, quoted
 from tuiapp.tables.selection.terms import Term

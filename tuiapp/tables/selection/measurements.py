@@ -4,9 +4,7 @@ import re
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
-from engine.caching import lazy
-from engine.errors import Notice
+from engine import Bools, Floats, Ints, Notice, lazy
 from tuiapp.tables.options import ROLES
 from tuiapp.tables.phrases import quoted
 from tuiapp.tables.roles import (

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Bools, Floats, Ints
-from engine.caching import lazy
-from engine.errors import InputError, Notice
+from engine import Bools, Floats, InputError, Ints, Notice, lazy
 from tuiapp.tables.dropped import KINDS, DroppedRows
 from tuiapp.tables.options import NO_ROLES, ROLES
 from tuiapp.tables.phrases import folded, on_lines, quoted

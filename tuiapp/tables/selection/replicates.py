@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine import Bools, Floats, Ints
 from tuiapp.tables.roles import LONGEST_RUN
 from tuiapp.tables.table import Column, Table
 from tuiapp.tables.wells import are_wells

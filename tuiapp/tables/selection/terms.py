@@ -5,13 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine.errors import InputError
+from engine import InputError
 from tuiapp.tables.phrases import clean
 from tuiapp.tables.table import Column, Table
 
 if TYPE_CHECKING:
-    from engine.arrays import Floats
-    from engine.models.expression import Expression
+    from engine import Expression, Floats
 
 # Unlike "Conc (mg/L)", these are found in no ordinary name of a column.
 _ONLY_IN_EXPRESSIONS = re.compile(r"`|\*|\^|\b(?:exp|ln|log(?:2|10)?|sqrt|factor)\(|^1 ?/")
@@ -70,7 +69,7 @@ def term_of(table: Table, text: str, *, factors: bool) -> Term:
     """A column's name wins over reading it as an expression. Only a predictor may have `factors`."""
     if column := table.find(text):
         return plain_term(column)
-    from engine.models.expression import parse
+    from engine import parse
 
     meant_as_expression = _ONLY_IN_EXPRESSIONS.search(text) is not None
     try:
@@ -89,7 +88,7 @@ def term_of(table: Table, text: str, *, factors: bool) -> Term:
 
 def names_in(text: str) -> tuple[str, ...]:
     """The names that the text holds if it is read as an expression."""
-    from engine.models.expression import parse
+    from engine import parse
 
     try:
         return parse(text, factors=True).names

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Bools, Ints
+from engine import Bools, Ints
 from tuiapp.tables.cells.parsing import Parsed
 from tuiapp.tables.cells.texts import NO_CELL, Texts
 from tuiapp.tables.structure.headers import Head

@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Ints
-from engine.digits import counted
-from engine.errors import Notice
+from engine import Ints, Notice, counted
 from tuiapp.tables import limits
 from tuiapp.tables.cells.forms import EMPTY
 from tuiapp.tables.cells.parsing import Parsed

@@ -7,8 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.caching import lazy
-from engine.errors import InputError, Notice
+from engine import InputError, Notice, lazy
 from tuiapp.tables.cells.forms import NUMBER
 from tuiapp.tables.options import NO_ROLES, Ambiguous, Choice, Listing
 from tuiapp.tables.phrases import clean, folded, listed, on_lines, quoted

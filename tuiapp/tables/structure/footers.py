@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Ints
-from engine.errors import Notice
+from engine import Ints, Notice
 from tuiapp.tables.phrases import folded, quoted
 from tuiapp.tables.structure.sheet import Row, Sheet
 from tuiapp.tables.table import Column

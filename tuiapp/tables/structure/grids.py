@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine import Ints
 from tuiapp.tables.cells.forms import EMPTY, NUMBER
 from tuiapp.tables.cells.texts import NO_CELL
 from tuiapp.tables.structure.aligned import spans

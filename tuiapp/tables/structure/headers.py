@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.errors import InputError, Notice
+from engine import InputError, Notice
 from tuiapp.tables.cells.forms import DATE, NUMBER, QUANTITY, TIME, WORD
 from tuiapp.tables.cells.parsing import form_of
 from tuiapp.tables.phrases import clean, on_lines

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.errors import InputError, Notice
+from engine import InputError, Notice
 from tuiapp.tables.phrases import listed
 from tuiapp.tables.structure.bodies import Body, RawColumn
 from tuiapp.tables.structure.finding import Found, find_tables

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine import Ints
 from tuiapp.tables.cells.forms import FAULT, NUMBER, WORD
 from tuiapp.tables.cells.parsing import Parsed
 from tuiapp.tables.cells.texts import NO_CELL, Cells, Texts

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Bools
+from engine import Bools
 from tuiapp.tables.cells.forms import EMPTY
 from tuiapp.tables.structure.sheet import Sheet
 

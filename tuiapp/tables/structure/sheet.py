@@ -6,12 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Bools, Floats, Ints
-from engine.caching import lazy
+from engine import Bools, Floats, Ints, in_parallel, lazy
 from tuiapp.tables.cells.forms import EMPTY, FAULT, MISSING, NUMBER, RULE, WORD
 from tuiapp.tables.cells.parsing import Parsed
 from tuiapp.tables.cells.texts import NO_CELL
-from tuiapp.tables.cells.threads import in_threads
 from tuiapp.tables.phrases import clean
 
 # Counts of data, words, gaps (NA and the like) and rules, packed into one integer. No row has 2**15 cells.
@@ -172,5 +170,5 @@ def _counts(parsed: Parsed, firsts: Ints, widths: Ints) -> Ints:
         counts[rows] = np.where(widths[rows] > 0, np.add.reduceat(packed, firsts[rows] - start), 0)
 
     step = max(_CHUNK * len(firsts) // len(parsed.codes), 1)
-    in_threads(count, [slice(start, start + step) for start in range(0, len(firsts), step)])
+    in_parallel(count, [slice(start, start + step) for start in range(0, len(firsts), step)])
     return counts

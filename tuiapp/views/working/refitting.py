@@ -1,7 +1,6 @@
 """The second half of a step: from the weighted sums to the next coefficients, and the pulls' balance."""
 
-from engine.digits import number
-from engine.results.worked_step import Balance, LineSums
+from engine import Balance, LineSums, number
 from tuiapp.drawing.columns import Column
 from tuiapp.drawing.text import Line
 from tuiapp.views.in_time import line_names

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
-from engine.digits import brief, number
+from engine import Floats, Ints, brief, number
 from tuiapp.drawing.columns import Column
 from tuiapp.drawing.text import Line
 from tuiapp.plots.scene import MARKS, Scene

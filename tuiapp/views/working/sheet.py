@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.caching import lazy
-from engine.results.equations import digits_needed
-from engine.results.step import Step
-from engine.results.worked_step import WorkedStep
+from engine import Step, WorkedStep, digits_needed, lazy
 from tuiapp.drawing.columns import Column, table
 from tuiapp.drawing.text import Line, Pen
 from tuiapp.plots.scene import Scene

@@ -49,9 +49,8 @@ class LinearPart:
 
     def serial_covariance(self) -> Floats:
         assert self.noise.serial is not None
-        pulls = self.noise.serial.filtered(self.J * (self.weights * self.noise.sigma)[:, None], 0.5)
-        covariance: Floats = self.bread @ (pulls.T @ pulls) @ self.bread
-        return covariance
+        pulls = self.J * (self.weights * self.noise.sigma)[:, None]
+        return self.bread @ self.noise.serial.covariance_of(pulls) @ self.bread
 
 
 def _mean_slopes(state: State, sigma: Floats) -> Floats:

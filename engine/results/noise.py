@@ -13,8 +13,9 @@ from engine.results.residuals import SAMPLE_ROWS, Residuals
 from engine.results.serial import Serial, serial_correlation
 from engine.results.variance import Law, Laws, candidates
 
-#: Laws are screened first where refitting under them all would take more multiplications than this.
-_WORK = 2e7
+#: Laws are screened first where refitting under them all would take more multiplications than this,
+#: and among three times the rows that they are screened on. So many of them are then kept, at most.
+_WORK, _SCREENED_ROWS, _KEPT_LAWS = 2e7, 400, 8
 #: Fewer degrees of freedom than the first say nothing about a law. Below the second, the laws' priors
 #: shrink with the square of their number, so that only a plain one is taken.
 _LEAST_DOF_FOR_LAWS, _ENOUGH_DOF_FOR_LAWS = 4, 12
@@ -89,6 +90,8 @@ def estimate_noise(given: Residuals) -> Noise:
         scores = split.scores if uneven else split.scores[:1]
         belief = np.exp((scores - scores.max()) * temper)
         kept = np.argsort(-belief)[: np.count_nonzero(belief >= _UNLIKELY)]
+        if len(sample.r) < len(given.r):  # so many rows leave little between the likely laws
+            kept = kept[:1]
         scales = np.maximum(split.bare_squares[kept] / split.dof, split.least_scales[kept])
         moved = basis @ shift if uneven and given.whole else None
         law = Law(laws.take(kept), belief[kept] / belief[kept].sum(), scales, moved)
@@ -132,7 +135,7 @@ def _search(sample: Residuals) -> tuple[Laws, Split, Floats]:
         laws.prior[1:] *= min(1, max(n - k, 1) / _ENOUGH_DOF_FOR_LAWS) ** 2
         if n - k < _LEAST_DOF_FOR_LAWS:
             laws = laws.take(slice(1))
-        elif len(laws.prior) * n * k * k > _WORK:
+        elif n > 3 * _SCREENED_ROWS or len(laws.prior) * n * k * k > _WORK:
             laws = _screened(replace(sample, r=sample.r - sample.J @ shift), laws, fitted)
         split = most_probable(sample.under(laws, fitted), starts)
         best = int(split.scores[1:].argmax()) + 1 if len(laws.prior) > 1 else 0
@@ -146,9 +149,11 @@ def _search(sample: Residuals) -> tuple[Laws, Split, Floats]:
 
 
 def _screened(sample: Residuals, laws: Laws, fitted: Floats) -> Laws:
-    """Even noise, and the two laws that best suit the residuals as they stand."""
-    split = most_probable(replace(sample, J=sample.factor[:, None]).under(laws, fitted))
-    return laws.take(np.r_[0, 1 + np.argsort(-split.scores[1:])[:2]])
+    """Even noise, and the few laws that best suit some of the residuals as they stand."""
+    (n, k), rows = sample.J.shape, thinned(len(sample.r), _SCREENED_ROWS)
+    split = most_probable(replace(sample, J=sample.factor[:, None]).take(rows).under(laws, fitted[rows]))
+    count = int(np.clip(_WORK / (n * k * k), 2, _KEPT_LAWS))
+    return laws.take(np.r_[0, 1 + np.argsort(-split.scores[1:])[:count]])
 
 
 def _heavy_tails(split: Split) -> float:
@@ -196,6 +201,7 @@ def _judged(
     serial = serial_correlation(z, given.J, sigma, ordinary)
     if uneven:
         dof = less_a_law(dof)
-    coarse = given.step > 0 and given.step > np.median(sigma / given.factor)
+    some = thinned(n, SAMPLE_ROWS)
+    coarse = given.step > middle(sigma[some] / given.factor[some])
     step = given.step if coarse else 0.0
     return Noise(law, sigma, z, ordinary, outliers, float(dof), uneven, evidence, serial, step, split.score)

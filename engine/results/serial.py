@@ -23,6 +23,8 @@ _WHITE, _WHITE_PRIOR = np.array([0, 0.2, 0.5, 0.8]), np.array([0.85, 0.05, 0.05,
 #: A variance whose log is known to ±s has 2/s² degrees of freedom. The doubt here is mostly about longer
 #: memories than the rows can show, and by simulation twice that gives intervals of the right width.
 _DOF, _LEAST_DOF = 4, 6.0
+#: Of more rows than the first number, a power of two is used, which transforms quickly; at most the second.
+_ALL_ROWS, _MOST_ROWS = 20_000, 2**17
 #: The slowest frequencies are all used; the others in bands, since the spectrum is smooth there.
 _BANDS = 200
 
@@ -45,6 +47,15 @@ class Serial:
 
     def spectrum(self, n: int) -> Floats:
         return self.scale * _spectrum(self.decay, self.white, np.pi * np.arange(n) / n)
+
+    def covariance_of(self, columns: Floats) -> Floats:
+        """The covariance of the sums of the noise times each column."""
+        from scipy.fft import dct, next_fast_len
+
+        n = next_fast_len(len(columns), real=True)
+        terms = dct(columns.T, n=n, norm="ortho")
+        covariance: Floats = (terms * self.spectrum(n)) @ terms.T
+        return covariance
 
     def filtered(self, columns: Floats, power: float) -> Floats:
         """The covariance matrix to this power, times `columns`: ½ correlates them and −½ whitens them."""
@@ -72,18 +83,27 @@ def marked(rho: float, n: int) -> bool:
 
 def serial_correlation(z: Floats, J: Floats, sigma: Floats, rows: Bools) -> Serial | None:
     """The correlation among these `rows`, in their order, of a fit with Jacobian J and residuals z·σ."""
-    z = z[rows]
+    places = np.flatnonzero(rows)
+    if len(places) > _ALL_ROWS:
+        places = places[: min(2 ** int(np.log2(len(places))), _MOST_ROWS)]
+    z = z[places]
     n, k = len(z), J.shape[1]
     if n - k < _LEAST_ROWS or (found := lag_one(z)) < _NEGLIGIBLE:
         return None
-    J = J[rows] / sigma[rows, None]
+    J = J[places] / sigma[places, None]
     # Fitting smooth columns takes up to k/n from the correlation, and fitting rough ones takes nothing.
     smoothness = float((np.einsum("ij,ij->j", J[1:], J[:-1]) / (np.einsum("ij,ij->j", J, J) + 1e-300)).sum())
     found += smoothness / (n - k)
     if found * n**0.5 < _SIGNIFICANT:
         return None
+    return _fitted(z, J, marked(found, n))
+
+
+def _fitted(z: Floats, J: Floats, is_marked: bool) -> Serial:
+    """The process of greatest restricted likelihood, on a grid."""
     from scipy.fft import dct
 
+    n, k = J.shape
     terms = dct(np.vstack([J.T, z]), norm="ortho")
     edges = np.unique(np.geomspace(1, n + 1, _BANDS).round().astype(np.intp)) - 1
     products = np.array([band @ band.T for band in np.split(terms, edges[1:-1], axis=1)])
@@ -107,5 +127,5 @@ def serial_correlation(z: Floats, J: Floats, sigma: Floats, rows: Bools) -> Seri
         float(white[best]),
         float(scales[best]),
         max(_DOF / doubt, _LEAST_DOF),
-        marked(found, n),
+        is_marked,
     )

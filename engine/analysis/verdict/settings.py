@@ -23,7 +23,10 @@ def about_noise(review: Review) -> Verdict | None:
         and review.fit.spec.weights != "auto"
     ):
         text = f"The {model.replace(' that ', ' ', 1)}, so weights would sharpen the fit.{named}"
-        return Verdict("uneven", text, rows, {"weights": "auto"}, model.data)
+        remedy = {"weights": "auto"}
+        if len(rows) and review.fit.loss.family == "l2":
+            remedy["loss"] = "huber"  # or an outlier among the quiet rows would be given the whole fit
+        return Verdict("uneven", text, rows, remedy, model.data)
     if review.sampled:  # neighbours are lost in a sample
         noise, model = review.fit.noise_estimate, review.fit.noise_model
         assert model is not None

@@ -170,3 +170,12 @@ def test_classical_intervals_on_a_drift_log_are_warned_of():
     y = np.convolve(noise(219), np.ones(20), "valid")
     found = engine.verdict(engine.fit(np.arange(200), y, intervals="classical"))
     assert (found.kind, found.remedy) == ("serial", {"intervals": "auto"})
+
+
+def test_least_squares_is_not_told_to_weight_an_outlier_up():
+    y = 2 * DOSES * (1 + 0.03 * noise(30))
+    y[1] += 1
+    found = engine.verdict(engine.fit(DOSES, y, loss="l2"))
+    assert (found.kind, found.rows.tolist()) == ("uneven", [1])
+    assert engine.fit(DOSES, y, **found.remedy).coef == pytest.approx([2], rel=0.03)
+    assert engine.fit(DOSES, y, loss="l2", weights="auto").coef != pytest.approx([2], rel=0.03)

@@ -38,4 +38,4 @@ def test_no_wild_curve_is_chosen_for_a_dilution_series(loss, replicates):
     x = np.repeat(np.geomspace(1e-3, 30, 30 // replicates), replicates)
     y = 2 * x / (x + 0.4) + 0.03 * NOISE[:30]
     curve = engine.fit(x, y, degree="cv", loss=loss).predict(np.linspace(0, 30, 3000))
-    assert -2.2 < curve.min() and curve.max() < 4.2
+    assert curve.min() > -2.2 and curve.max() < 4.2

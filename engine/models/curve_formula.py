@@ -5,16 +5,17 @@
 """
 
 import difflib
+import re
 from collections.abc import Mapping, Sequence
 from math import inf, log
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.arrays import Bools, Floats
 from engine.caching import lazy
 from engine.errors import InputError
-from engine.models.expression import Expression, parse
+from engine.models.expression import Expression, parse, quoted
 from engine.models.expression_parser import FUNCTIONS
 from engine.models.named_curves import CURVES, NamedCurve
 from engine.spec import Spec
@@ -26,8 +27,19 @@ _LARGEST_LOG = 300.0
 _LARGEST_PURE_LOG = log(1e6)
 #: The limit on an additive constant, as a multiple of y. It leaves the curve ten digits.
 _LARGEST_OFFSET = 1e6
+#: Slopes that cancel to this share of their size do so by algebra, and differ only by rounding.
+_CANCELLED = 1e-12
+#: A name is taken for a slip in typing a predictor's if they are this alike, letter case apart.
+_ALIKE = 0.75
 
 Columns = Sequence[Floats]
+
+
+class Redundancy(NamedTuple):
+    """Parameters that enter a formula only in combination, and how many of them must be fixed."""
+
+    names: tuple[str, ...]
+    surplus: int
 
 
 class Formula:
@@ -143,6 +155,30 @@ class Formula:
         target = 1 - rest
         return bool(np.abs(np.linalg.lstsq(columns.T, target)[0] @ columns - target).max() < 1e-9)
 
+    @lazy
+    @np.errstate(all="ignore")
+    def redundancies(self) -> tuple[Redundancy, ...]:
+        """What no data could tell apart, as a and b in a*b*x: their slopes cancel at arbitrary θ and x."""
+        if self.named:
+            return ()
+        rng, k = np.random.default_rng(0), len(self.free)
+        x = [np.exp(rng.uniform(-3, 3, 10 * MAX_PARAMETERS)) for _ in range(max(self.variables.values()) + 1)]
+        slopes = self.linearised(rng.uniform(0.5, 1.5, k), x)[1]
+        slopes /= np.abs(slopes).max(axis=0)
+        slopes = slopes[:, np.isfinite(slopes).all(axis=0)]
+        if slopes.shape[1] < 2 * k:
+            return ()
+        slopes /= np.linalg.norm(slopes, axis=1, keepdims=True) + 1e-300
+        directions, sizes, _ = np.linalg.svd(slopes, full_matrices=False)
+        idle = directions[:, sizes < _CANCELLED]
+        projector = idle @ idle.T
+        linked = np.linalg.matrix_power(np.abs(projector) > 1e-6, k)
+        sets = dict.fromkeys(tuple(np.flatnonzero(row).tolist()) for row in linked if row.sum() > 1)
+        return tuple(
+            Redundancy(tuple(self.free[j] for j in places), round(sum(projector[j, j] for j in places)))
+            for places in sets
+        )
+
     @property
     def is_guessed(self) -> bool:
         """Whether the user has given every parameter a start."""
@@ -245,6 +281,22 @@ def _typed(text: str, predictors: Sequence[str]) -> Expression:
     return parse(text)
 
 
+def _slip(names: Sequence[str], predictors: Sequence[str]) -> tuple[str, str] | None:
+    """The name that is most like a predictor's, with or without its unit, and that predictor."""
+    spellings = {
+        spelling.strip().casefold(): predictor
+        for predictor in predictors
+        for spelling in (predictor, re.split(r"[(\[]", predictor)[0])
+    }
+    typed = {name.casefold(): name for name in names}
+    pairs = [
+        (difflib.SequenceMatcher(None, name, close).ratio(), typed[name], spellings[close])
+        for name in typed
+        for close in difflib.get_close_matches(name, spellings, 1, _ALIKE)
+    ]
+    return max(pairs)[1:] if pairs else None
+
+
 def _variables(expression: Expression, named: NamedCurve | None, predictors: Sequence[str]) -> dict[str, int]:
     if named:
         if len(predictors) != 1:
@@ -259,7 +311,14 @@ def _variables(expression: Expression, named: NamedCurve | None, predictors: Seq
             )
         variables["x"] = 0
     if not variables:
-        known = ", ".join(dict.fromkeys([*predictors[:5], "x"] if len(predictors) == 1 else predictors[:5]))
+        usable = list(dict.fromkeys([*predictors, "x"] if len(predictors) == 1 else predictors))
+        if slip := _slip(expression.names, usable):
+            typed, meant = slip
+            reason = (
+                f"the model uses no predictor, since none is called {typed}; did you mean {quoted(meant)}?"
+            )
+            raise expression.refusal(typed, reason)
+        known = ", ".join(map(quoted, usable[:5]))
         message = f"the model {expression.text!r} uses no predictor; it may use {known}"
         raise InputError(message, "no_predictor", option="model", predictors=tuple(predictors))
     for name in expression.names:

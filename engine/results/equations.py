@@ -6,6 +6,7 @@ from engine.arrays import thinned
 from engine.digits import number
 from engine.models.curve import Curve
 from engine.models.expression import quoted
+from engine.models.term_names import raised
 from engine.results.step import Step
 
 #: Raw coefficients that need more digits than this are also given in centred form.
@@ -44,8 +45,12 @@ def _left(step: Step) -> str:
 
 def raw_equation(step: Step) -> str:
     """As `y = 2.960 x + 1.709`; one predictor's powers come highest first."""
-    parts = list(zip(step.coef.tolist(), step.terms, strict=True))
-    parts = parts[::-1] if len(step.polynomial.basis.names) == 1 else parts
+    basis = step.polynomial.basis
+    parts = [
+        (float(step.coef[place]), raised(basis.names[j], power))
+        for j, power, place in zip(*basis.layout, strict=True)
+    ]
+    parts = parts[::-1] if len(basis.names) == 1 else parts
     constant = step.polynomial.intercept if step.spec.intercept else None
     return f"{_left(step)} = {_sum(constant, parts, min(digits_needed(step), 17))}"
 
@@ -58,7 +63,7 @@ def centred_equation(step: Step) -> str | None:
     several = len(basis.names) > 1
     letters = [f"t{j + 1}" if several else "t" for j in range(len(basis.names))]
     parts = [
-        (float(centred[1 + place]), letters[j] + (f"^{power}" if power > 1 else ""))
+        (float(centred[1 + place]), raised(letters[j], power))
         for j, power, place in zip(*basis.layout, strict=True)
     ]
     digits = min(_digits(step, float(np.abs(centred).sum())), 17)

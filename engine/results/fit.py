@@ -102,10 +102,13 @@ class Fit(Step):
             return Undetermined()
         return undetermined(self.state(), self.noise_estimate.sigma)
 
-    @property
+    @lazy
     def inference(self) -> Inference | None:
         """Standard errors, t, p and intervals; None where none are valid."""
-        return None if isinstance(self._inferred, Notice) else self._inferred
+        if isinstance(self._inferred, Notice):
+            return None
+        redundant = tuple(name for each in self.undetermined.redundancies for name in each.names)
+        return replace(self._inferred, redundant=redundant) if redundant else self._inferred
 
     @property
     def inference_note(self) -> Notice:

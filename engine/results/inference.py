@@ -45,6 +45,8 @@ class Inference:
     offset: Floats | None = None
     #: The quantities whose intervals have no ends that the data could give.
     unbounded: tuple[str, ...] = ()
+    #: The parameters that count only in combination, and so have no standard errors of their own.
+    redundant: tuple[str, ...] = ()
 
     def critical_at(self, level: float) -> float:
         """The multiple of a standard error that gives this level of confidence."""
@@ -84,6 +86,7 @@ class Inference:
             size = np.where(size > 0, size, np.nan)
             if self.offset is not None:
                 size = self.reach(size, self.function.raw_changes(self.offset[:, None])[:, 0]) / self.critical
+        size[[self.function.places[name] for name in self.redundant]] = np.nan
         return frozen(size)
 
     @property

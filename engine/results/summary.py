@@ -20,6 +20,9 @@ from engine.spec import OPTIONS, TUNABLE
 if TYPE_CHECKING:
     from engine.results.fit import Fit
 
+#: Weights that leave σ varying by less than this factor cost a fit only a few percent of its precision.
+_SUITED = 1.5
+
 
 def warnings_of(fit: "Fit", limit: int) -> Iterator[Notice]:
     if fit.status == "not_converged":
@@ -62,9 +65,12 @@ def describe_noise(noise: Noise, predictors: tuple[str, ...], weighted: bool) ->
         column = "fitted" if laws.column[0] == FITTED else predictors[laws.column[0]]
         subject = "the fitted value" if laws.column[0] == FITTED else column
         fold = f"{float(f'{ratio:.2g}'):,g}-fold"
-        parts.append(
-            f"is {fold} out of step with the weights" if weighted else f"varies {fold} with {subject}"
-        )
+        if not weighted:
+            parts.append(f"varies {fold} with {subject}")
+        elif ratio < _SUITED:
+            parts.append("matches the weights")
+        else:
+            parts.append(f"is {fold} out of step with the weights")
     if noise.serial:
         parts.append(f"carries over from row to row (correlation {noise.serial.rho:.2f})")
     if noise.step:

@@ -16,6 +16,7 @@ from engine.irls.curve_search import Sample
 from engine.irls.curve_starts import sample_of, search_rows
 from engine.irls.curve_steps import curve_of
 from engine.irls.problem import State
+from engine.models.curve_formula import Redundancy
 from engine.results.distributions import f_tail, t_critical
 
 #: A quantity is undetermined if a curve that fits as well puts it this many half-widths of its interval away.
@@ -47,6 +48,8 @@ class Undetermined:
     fix: str | None = None
     #: Parameters that a bound holds. The data would take them further.
     at_bounds: tuple[str, ...] = ()
+    #: Those of `names` that the formula itself confounds, whatever the data.
+    redundancies: tuple[Redundancy, ...] = ()
 
 
 @np.errstate(all="ignore")
@@ -79,7 +82,12 @@ def undetermined(state: State, sigma: Floats | float, known: Collection[str] = (
     # A plateau or an amplitude is what an experimenter is most likely to know.
     fixable = [name for name in names if name in linear] or [name for name in names if name in formula.free]
     fix = next(iter(fixable or linear), None) if names and not flat else None
-    return Undetermined(tuple(names), flat, fix, at_bounds)
+    redundancies = (
+        tuple(each for each in formula.redundancies if set(each.names) <= set(names)) if names else ()
+    )
+    if redundancies and not flat:
+        fix = fix if fix in redundancies[0].names else redundancies[0].names[-1]
+    return Undetermined(tuple(names), flat, fix, at_bounds, redundancies)
 
 
 def _expected(state: State, sigma: Floats | float) -> Sample:

@@ -1,7 +1,9 @@
 """Analysis: a fit together with where its rows came from, which is what every report describes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from engine import (
     NOT_CONVERGED,
@@ -11,6 +13,7 @@ from engine import (
     Fit,
     Floats,
     InputError,
+    Ints,
     Points,
     Progress,
     Verdict,
@@ -45,12 +48,26 @@ class Analysis:
 
     @lazy
     def verdict(self) -> Verdict:
-        return verdict(self.fit)
+        return verdict(self.fit, None if self.dataset.choice.by else self._spare_levels)
+
+    def _spare_levels(self, rows: Ints) -> Iterator[tuple[str, Ints]]:
+        """Each text column that is not in use, with the level of each of these rows of the fit."""
+        sample, dataset, choice = self.sample, self.dataset, self.dataset.choice
+        points = sample.fitted_points[rows]
+        in_file = points < len(sample.rows)
+        for column in dataset.table.text_columns:
+            if column.name not in (*dataset.levels, choice.role, choice.sample, choice.dilution):
+                codes = np.full(len(rows), -1)
+                codes[in_file] = column.take(dataset.rows[sample.rows[points[in_file]]]).levels[1]
+                yield column.name, codes
 
     @lazy
     def verdict_text(self) -> str:
-        """The verdict with the file's row numbers, and with labels where they are few and short."""
-        sample, rows = self.sample, self.verdict.rows
+        return self.verdict.words(self.namer(self.verdict.rows))
+
+    def namer(self, rows: Ints) -> Callable[[int], str]:
+        """Names these rows of the fit by the file's numbers, with labels where they are few and short."""
+        sample = self.sample
         labels = [sample.label(sample.fitted_points[row]) for row in rows[: _MOST_LABELS + 1]]
         distinct = len(set(labels)) == len(rows) <= _MOST_LABELS
         labelled = distinct and all(0 < len(label) <= _LONGEST_LABEL for label in labels)
@@ -59,7 +76,7 @@ class Analysis:
             i = int(sample.fitted_points[row])
             return f"{sample.number(i)} {quoted(sample.label(i))}" if labelled else sample.number(i)
 
-        return self.verdict.words(name)
+        return name
 
     @lazy
     def points(self) -> Points:

@@ -18,6 +18,8 @@ MOST_DETAILED = 500
 #: The shift costs a fit under every other loss, so it is given for no more groups than this.
 _MOST_SHIFTED = 50
 _MOST_FAILED_RUNS, _MOST_COMPARED = 10, 24
+#: A group's note names its outliers if there are no more than these.
+_MOST_NAMED = 3
 
 
 def grids(results: Sequence[GroupResult]) -> list[Grid]:
@@ -175,6 +177,9 @@ def _note(result: GroupResult, detailed: bool) -> str:
         notes.append("scale floored")
     if detailed and (names := fit.undetermined.names):
         notes.append(f"undetermined: {', '.join(names)}")
+    if detailed and 0 < len(rows := np.flatnonzero(fit.outliers)) <= _MOST_NAMED:
+        named = ", ".join(map(result.analysis.namer(rows), rows.tolist()))
+        notes.append(f"outlier: row {named}" if len(rows) == 1 else f"outliers: rows {named}")
     return ", ".join(notes)
 
 

@@ -38,6 +38,8 @@ def applied(remedy: Mapping[str, Any], workspace: Workspace, dataset: Dataset) -
 def remedy_words(remedy: Mapping[str, Any], dataset: Dataset) -> str:
     """Such as "use tukey", "use log10(copies)" or "set δ to auto"."""
     options = named(remedy, dataset)
+    if "by" in options:
+        return f"group by {options['by']}"
     used = [*options.get("x", ()), *(options[name] for name in ("y", "model", "loss") if options.get(name))]
     if used:
         return "use " + " and ".join(used)

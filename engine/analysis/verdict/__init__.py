@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from engine.analysis.verdict import form, outliers
+from engine.analysis.verdict.levels import Levels, differing
 from engine.analysis.verdict.opinion import Review
 from engine.analysis.verdict.record import Verdict, worst_first
 from engine.analysis.verdict.settings import about_delta, about_noise
@@ -13,12 +14,13 @@ __all__ = ["Verdict", "verdict"]
 
 
 @one_blas_thread
-def verdict(fit: Fit) -> Verdict:
+def verdict(fit: Fit, levels: Levels | None = None) -> Verdict:
+    """`levels` offers columns that the fit does not use, by which its rows might be grouped."""
     if fit.status == "not_converged":
         return Verdict("not_converged", "The fit did not converge, so this is not an answer.")
     if fit.loss.classifies:
         return _of_classes(fit)
-    return outliers.with_rejected(_of_regression(fit), fit)
+    return outliers.with_rejected(_of_regression(fit, levels), fit)
 
 
 def _of_classes(fit: Fit) -> Verdict:
@@ -28,11 +30,15 @@ def _of_classes(fit: Fit) -> Verdict:
     return Verdict("fine", text, data={"error_rate": fit.error_rate})
 
 
-def _of_regression(fit: Fit) -> Verdict:
+def _of_regression(fit: Fit, levels: Levels | None) -> Verdict:
     if fit.observations.two_valued and fit.spec.linear:
         text = f"{fit.y_name} is only ever 0 or 1, which calls for a loss that classifies."
         remedy = {"loss": "logistic", "start": None}
         return Verdict("two_valued", text, remedy=remedy | ({"weights": None} if fit.spec.weights else {}))
+    if fit.undetermined.redundancies and (found := form.undetermined(fit)):
+        return found
+    if levels and (found := differing(fit, levels)):
+        return found
     if fit.exact:
         return form.undetermined(fit) or _of_exact(fit)
     review = Review(fit)

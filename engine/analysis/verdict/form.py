@@ -12,6 +12,7 @@ from engine.analysis.verdict.outliers import moved
 from engine.analysis.verdict.record import Verdict
 from engine.arrays import Data, thinned
 from engine.digits import brief
+from engine.models.curve_formula import Redundancy
 from engine.results.fit import Fit
 from engine.results.likelihood import LEAST_DOF
 from engine.results.residuals import MOST_TERMS
@@ -145,11 +146,28 @@ def undetermined(fit: Fit) -> Verdict | None:
     found = fit.undetermined
     if not found.names:
         return None
-    names = found.names[0] if len(found.names) == 1 else f"{', '.join(found.names[:-1])} or {found.names[-1]}"
+    names = _listed(found.names, "or")
     text = f"The data do not determine {names}."
-    if found.flat:
+    if found.redundancies:
+        text = " ".join(map(_redundant, found.redundancies))
+    elif found.flat:
         text = f"The response is flat, so the data do not determine {names}."
     elif found.fix:
         text += f" Fix {found.fix} at a known value, or measure over a wider range."
-    data = {"parameters": list(found.names), "fix": found.fix, "flat": found.flat}
+    data: dict[str, Any] = {"parameters": list(found.names), "fix": found.fix, "flat": found.flat}
+    data["redundant"] = [list(each.names) for each in found.redundancies]
     return Verdict("undetermined", text, data=data)
+
+
+def _redundant(found: Redundancy) -> str:
+    names = _listed(found.names, "and")
+    what = f"a combination of {names} is"
+    if len(found.names) - found.surplus > 1:
+        what = f"combinations of {names} are"
+    if found.surplus == 1:
+        return f"Only {what} determined, whatever the data: fix one of them at a known value."
+    return f"Only {what} determined, whatever the data: fix {found.surplus} of them at known values."
+
+
+def _listed(names: tuple[str, ...], word: str) -> str:
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} {word} {names[-1]}"

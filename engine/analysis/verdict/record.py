@@ -13,13 +13,13 @@ from engine.results.fit import Fit
 @dataclass(frozen=True, eq=False)
 class Verdict:
     #: fine, outliers, exact, disagrees, uneven, serial, unchecked, undetermined, leverage, small_delta,
-    #: least_squares, overfit, underfit, two_valued or not_converged.
+    #: least_squares, overfit, underfit, two_valued, groups or not_converged.
     kind: str
     #: `{rows}` and `{rejected}` stand for those rows, which only the caller knows how to name.
     template: str
     #: The rows that it is about, worst first.
     rows: Ints = field(default_factory=lambda: np.zeros(0, dtype=np.intp))
-    #: The options that mend it, and under "x" a transform of the predictor; empty if nothing does.
+    #: The options that mend it, if any do; "x" is a transform of the predictor, and "by" a column.
     remedy: dict[str, Any] = field(default_factory=dict)
     #: The numbers and names in the sentence.
     data: dict[str, Any] = field(default_factory=dict)

@@ -1,14 +1,19 @@
 """Verdicts on how the weights and δ suit the noise."""
 
+from math import isnan
+
 from engine.analysis.verdict.opinion import Review
 from engine.analysis.verdict.record import Verdict, worst_first
-from engine.digits import counted
+from engine.digits import brief, counted
+from engine.results.fit import Fit
 
 # Intervals follow the noise on slighter evidence than a verdict, which must seldom be a false alarm.
 #: The log odds for uneven noise, and the ratio of the greatest σ to the least, that deserve weights.
 _UNEVEN_EVIDENCE, _UNEVEN_RATIO = 2.2, 2.0
 #: A δ under this share of its automatic value is too small, however many rows are within it.
 _SMALL_DELTA = 0.4
+#: A slope differs from zero below this p, as its 95% interval then says.
+_SIGNIFICANT = 0.05
 
 
 def about_noise(review: Review) -> Verdict | None:
@@ -35,8 +40,22 @@ def about_noise(review: Review) -> Verdict | None:
         if review.fit.spec.intervals == "classical":
             text = f"{text}, so classical intervals are too narrow.{named}"
             return Verdict("serial", text, rows, {"intervals": "auto"}, model.data)
-        return Verdict("serial", f"{text}, which the intervals allow for.{named}", rows, data=model.data)
+        text, data = f"{text}, which the intervals allow for.", dict(model.data)
+        if (p := _slope_p(review.fit)) is not None:
+            finding = "still differs from zero" if p < _SIGNIFICANT else "could then be zero"
+            chance = "p < 0.001" if p < 0.001 else f"p = {brief(p, 2)}"
+            text += f" The slope {finding} ({chance})."
+            data["slope_p"] = p
+        return Verdict("serial", text + named, rows, data=data)
     return None
+
+
+def _slope_p(fit: Fit) -> float | None:
+    """For a line in one predictor whose intervals allow for correlation, the p of its slope."""
+    if not (fit.spec.linear and len(fit.terms) == 1 and fit.inference and fit.noise_estimate.serial):
+        return None
+    p = float(fit.inference.p[fit.function.places[fit.terms[0]]])
+    return None if isnan(p) else p
 
 
 def about_delta(review: Review) -> Verdict | None:

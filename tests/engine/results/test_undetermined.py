@@ -43,3 +43,29 @@ def test_only_the_redundant_parameters_of_a_formula_are_named():
 def test_a_rate_that_may_be_zero_has_no_half_life():
     x = np.linspace(0, 10, len(NOISE))
     assert "half_life" in engine.fit(x, 5 - 0.3 * x + 0.05 * NOISE, model="decay").undetermined.names
+
+
+@pytest.mark.parametrize(
+    ("model", "redundant", "words"),
+    [
+        ("a*exp(-b*x/c)", [(("b", "c"), 1)], "Only a combination of b and c is determined"),
+        ("a*exp(b - c*x)", [(("a", "b"), 1)], "fix one of them"),
+        ("a*b*c*exp(-k*x)", [(("a", "b", "c"), 2)], "fix 2 of them"),
+        ("a*b*x + c + d", [(("a", "b"), 1), (("c", "d"), 1)], "of c and d"),
+        ("a/(b + c*x)", [(("a", "b", "c"), 1)], "Only combinations of a, b and c are"),
+    ],
+)
+def test_redundant_parameters_have_no_standard_errors(model, redundant, words):
+    x = np.linspace(0, 3, len(NOISE))
+    fit = engine.fit(x, 5 * np.exp(-x / 2) + 0.02 * NOISE, model=model)
+    assert list(fit.undetermined.redundancies) == redundant
+    without = {name for name, each in fit.params.items() if each.stderr is None}
+    assert without == {name for names, _ in redundant for name in names}
+    assert words in engine.verdict(fit).text and "wider range" not in engine.verdict(fit).text
+
+
+@pytest.mark.parametrize("model", ["v*x/(k + x)", "a*exp(-b*x) + c*exp(-d*x) + f*exp(-g*x)"])
+def test_what_other_data_could_determine_is_not_redundant(model):
+    x = np.linspace(0, 3, len(NOISE))
+    found = engine.fit(x, x + 0.02 * NOISE, model=model).undetermined
+    assert found.names and not found.redundancies

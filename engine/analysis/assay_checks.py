@@ -19,6 +19,8 @@ STANDARDS_NEEDED, LEVELS_NEEDED = Fraction(3, 4), 6
 QCS_NEEDED, QCS_NEEDED_AT_A_LEVEL = Fraction(2, 3), Fraction(1, 2)
 #: A recovery exactly at the tolerance passes, whichever way it was rounded.
 _ROUNDING = 1e-9
+#: A reason lists this many recoveries at most, to stay within a line or two.
+_MOST_LISTED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,13 +107,24 @@ def _qc_faults(qcs: Recoveries) -> list[Notice]:
     for level in np.unique(qcs.known[qcs.judged]).tolist():
         passed, count = int(qcs.passed[qcs.known == level].sum()), int((qcs.known == level).sum())
         if passed < QCS_NEEDED_AT_A_LEVEL * count:
-            text = f"{passed:,} of {counted(count, 'QC')} at {brief(level, 6)} passed, and half must"
+            read = _recovered(qcs.recovery[qcs.known == level])
+            text = f"{passed:,} of {counted(count, 'QC')} at {brief(level, 6)} passed ({read}), and half must"
             faults.append(Notice(text, "qc_level", level=level, passed=passed, count=count))
     passed, count = qcs.count
     if passed < QCS_NEEDED * count:
         text = f"{passed:,} of {counted(count, 'QC')} passed, and two thirds must"
         faults.append(Notice(text, "qcs", passed=passed, count=count))
     return faults
+
+
+def _recovered(recoveries: Floats) -> str:
+    """What one level's QCs read: each recovery, or the range of many."""
+    shares = [f"{share:.1%}" for share in np.sort(recoveries[~np.isnan(recoveries)]).tolist()]
+    if not shares:
+        return "no result"
+    text = f"recovery {', '.join(shares) if len(shares) <= _MOST_LISTED else f'{shares[0]} to {shares[-1]}'}"
+    missing = len(recoveries) - len(shares)
+    return f"{text}, and {missing:,} with no result" if missing else text
 
 
 @dataclass(frozen=True)

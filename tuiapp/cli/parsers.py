@@ -1,7 +1,7 @@
 """The flags of each command, made from the tables that define the options. No numpy is imported here."""
 
 import re
-from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import SUPPRESS, Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, NoReturn
@@ -10,7 +10,7 @@ from engine import CURVES, LOSSES, OPTIONS, TUNABLE, InputError, aligned
 from tuiapp import __version__
 from tuiapp.cli import values
 from tuiapp.reports.exports import BY_NAME
-from tuiapp.tables.options import NO_ROLES, ROLES, ReadOptions, flag
+from tuiapp.tables.options import NO_DILUTION, NO_ROLES, ROLES, ReadOptions, flag
 from tuiapp.workspace.state import LOG_AXES
 
 FIRST_LESSON = "huber"
@@ -48,6 +48,13 @@ class Parser(ArgumentParser):
 
     def _print_message(self, message: str, file: Any = None) -> NoReturn:
         raise Answered(message)
+
+
+class InOrder(Action):
+    """Flags that share one list, as (long flag, value) in the order given."""
+
+    def __call__(self, _: ArgumentParser, options: Namespace, value: Any, flag: str | None = None) -> None:
+        setattr(options, self.dest, [*(getattr(options, self.dest) or ()), (self.option_strings[-1], value)])
 
 
 def parse(words: list[str]) -> tuple[str | None, Namespace]:
@@ -99,11 +106,20 @@ def _fit(parser: ArgumentParser) -> None:
         help="read x back from each Y, and for the rows whose x is blank",
     )
     add = parser.add_argument_group("exports").add_argument
-    add("--export", type=str.lower, choices=tuple(BY_NAME), metavar="KIND", help=", ".join(BY_NAME))
+    add(
+        "--export",
+        dest="outputs",
+        action=InOrder,
+        type=str.lower,
+        choices=tuple(BY_NAME),
+        metavar="KIND",
+        help=f"the kind of the next -o, or with none to print: {', '.join(BY_NAME)}",
+    )
     add(
         "-o",
         "--output",
-        action="append",
+        dest="outputs",
+        action=InOrder,
         metavar=FILE,
         help="write an export, of the suffix's kind; repeatable",
     )
@@ -225,7 +241,7 @@ def _calibration_run(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("a calibration run").add_argument
     add("--role", metavar="COLUMN", help=f"the column that says {', '.join(ROLES)}; or {NO_ROLES}")
     add("--sample", metavar="COLUMN", help="the column of labels that replicates share")
-    add("--dilution", metavar="COLUMN", help="the column of dilution factors")
+    add("--dilution", metavar="COLUMN", help=f"the column of dilution factors; or {NO_DILUTION}")
     add("--accept", metavar="P[,LOWEST]", help="judge the run: recoveries within P%%, as 15,20")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from engine import NOT_CONVERGED, InputError, counted, sweeping
+from engine import NOT_CONVERGED, InputError, Notice, counted, sweeping
 from tuiapp.cli import advice, opening, writing
 from tuiapp.cli.console import Console
 from tuiapp.reports import assay, json_output, text
@@ -55,6 +55,10 @@ def fit(options: Namespace, console: Console) -> int:
     failed_runs = [each for each in analyses if each.run_failed]
     if failed_runs and (options.json or writing.STDOUT in plan.exports):  # the text says so itself
         console.warn(f"{failed_runs[0].origin}: {failed_runs[0].run_text}")
+    if plan.exports and not options.dilution:  # an export may have no place for notes
+        for note in dataset.notes:
+            if isinstance(note, Notice) and note.kind == "dilution":
+                console.warn(" ".join([note, *advice.hints([note])]))
     to_save = with_columns_named(replace(workspace, changes=placement.whole), dataset.choice)
     if not plan.carry_out(render, to_save, dataset.table.sha256 if plan.save else "", console):
         if options.json:

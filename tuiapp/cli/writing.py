@@ -32,16 +32,17 @@ class Plan:
 
         No output may be one of the `inputs`, but that `--save` may bring the workspace file up to date.
         """
-        paths = options.output or ([STDOUT] if options.export else [])
-        if options.export and len(paths) > 1:
-            raise InputError("--export takes one --output; without it, each file's suffix gives its kind")
+        outputs = _outputs(options.outputs or [])
+        paths = [path for path, _ in outputs]
+        if paths.count(STDOUT) > 1:
+            raise InputError("only one export can be printed; send the others to files with -o")
         if options.save == STDOUT:
             raise InputError("--save needs the name of a file")
         data = tuple(path for path in inputs if path != options.workspace)
         files = [path for path in paths if path != STDOUT]
         for path in files:
             storage.check_target(path, True, inputs)
-        exports = {path: BY_NAME[options.export] if options.export else _by_suffix(path) for path in paths}
+        exports = {path: BY_NAME[kind] if kind else _by_suffix(path) for path, kind in outputs}
         if STDOUT in exports and options.json:
             raise InputError("--json and --export both print; send the export to a file with -o")
         if STDOUT in exports and exports[STDOUT].binary and sys.stdout and sys.stdout.isatty():
@@ -66,6 +67,27 @@ class Plan:
             else:
                 storage.write_file(path, content, self.force, self.inputs)
         return STDOUT in contents
+
+
+def _outputs(flags: list[tuple[str, str]]) -> list[tuple[str, str | None]]:
+    """Each path, with the kind that the `--export` before it names. With one of each, any order will do."""
+    kinds = [value for flag, value in flags if flag == "--export"]
+    paths = [value for flag, value in flags if flag != "--export"]
+    if len(kinds) == 1 and len(paths) <= 1:
+        return [(paths[0] if paths else STDOUT, kinds[0])]
+    outputs: list[tuple[str, str | None]] = []
+    kind = None
+    for flag, value in flags:
+        if flag != "--export":
+            outputs.append((value, kind))
+            kind = None
+        elif kind is None:
+            kind = value
+        else:
+            break
+    if kind is not None:
+        raise InputError(f"--export {kind} needs its own -o FILE after it, as there are several outputs")
+    return outputs
 
 
 def _refuse_clashes(paths: list[str], inputs: tuple[str, ...]) -> None:

@@ -20,7 +20,7 @@ MOST_COPIED = 70_000
 def _ask_path(
     dashboard: Dashboard,
     title: str,
-    suffix: str,
+    ending: str,
     check: Callable[[str], None],
     write: Callable[[str, bool], None],
 ) -> None:
@@ -35,14 +35,14 @@ def _ask_path(
         try:
             check(path)
         except storage.Exists:
-            again = Item("Choose another name", partial(_ask_path, dashboard, title, suffix, check, write))
+            again = Item("Choose another name", partial(_ask_path, dashboard, title, ending, check, write))
             replace = Item("Replace it", partial(write, path, True))
             dashboard.ask(Menu(dashboard.pen, f"{path} already exists", [again, replace]))
         else:
             write(path, False)
 
     dashboard.ask(
-        Prompt(dashboard.pen, title, f"A relative name is in {os.getcwd()}", accept, f"{stem}-fit{suffix}")
+        Prompt(dashboard.pen, title, f"A relative name is in {os.getcwd()}", accept, f"{stem}-{ending}")
     )
 
 
@@ -53,7 +53,7 @@ def save_workspace(dashboard: Dashboard) -> None:
         session.save(path, overwrite)
         session.say(f"Saved {path}. Open it with Ctrl+O, or with reweigh --workspace.")
 
-    _ask_path(dashboard, "Save the workspace as", "-workspace.json", session.check_save, write)
+    _ask_path(dashboard, "Save the workspace as", "fit-workspace.json", session.check_save, write)
 
 
 def _answer(dashboard: Dashboard) -> Analysis:
@@ -124,7 +124,7 @@ def _deliver(dashboard: Dashboard, kind: Export, every: bool) -> None:
     def check(path: str) -> None:
         storage.check_target(path, False, inputs)
 
-    to_file = partial(_ask_path, dashboard, "Write to", kind.suffix, check, write)
+    to_file = partial(_ask_path, dashboard, "Write to", kind.stem + kind.suffix, check, write)
     if kind.binary:
         to_file()
     else:

@@ -123,17 +123,17 @@ def _read_back(analysis: Analysis) -> dict[str, list[Part]]:
     short_line = analysis.fit.spec.linear and len(analysis.sample) <= MOST
     if analysis.calibration is None or not (analysis.reads_back or short_line):
         return {}
-    page = run_page.page(analysis)
+    page = run_page.page(analysis, with_lines=True)
     sections: dict[str, list[Part]] = {title: [grid] for title, grid in page.tables.items()}
     sections["Recovery of the standards"] = sections.pop("Standards")
     return {**sections, "Limits and checks": _items(page.notes)}
 
 
 def _left_out(analysis: Analysis) -> list[str]:
-    table, dropped = analysis.dataset.table, analysis.dropped
+    dataset, dropped = analysis.dataset, analysis.dropped
     items = []
     for row in dropped[:MOST]:
-        label = "" if row.part else table.label(int(table.lines.searchsorted(row.line)))
+        label = "" if row.part else dataset.row_label(int(dataset.table.lines.searchsorted(row.line)))
         items.append(f"{text.place_name(row.line, row.part, [label])}: {row.reason}")
     return [*items, f"and {len(dropped) - MOST:,} more"] if len(dropped) > MOST else items
 

@@ -31,6 +31,8 @@ class Export:
     words: str = ""
     #: Whether a menu should offer it.
     applies: Callable[[Analysis], bool] = lambda _: True
+    #: What follows the data file's name in the name that is offered for it.
+    stem: str = "fit"
 
     def render(self, analysis: Analysis) -> bytes:
         """Raises InputError, with the reason, where this export does not exist for this fit."""
@@ -84,6 +86,7 @@ EXPORTS = (
         "samples.group_csv",
         words="excel spreadsheet table unknowns concentrations",
         applies=lambda analysis: analysis.reads_back,
+        stem="samples",
     ),
     Export("json", "The fit as JSON", ".json", "json_output.fit_json", "json_output.group_json"),
     _figure("png", "image"),

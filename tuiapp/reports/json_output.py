@@ -100,8 +100,10 @@ def fit_record(analysis: Analysis, invert: bool = False, verdict: bool = True) -
         record |= _calibration(analysis)
     if invert:
         readings = read_back(analysis, pooled=False)
-        record["unknowns"] = [_reading(each) for each in readings if not each.is_typed]
-        record["inverted"] = [_reading(each) for each in readings if each.is_typed] or record["unknowns"]
+        record["unknowns"] = [_reading(each, analysis.dataset) for each in readings if not each.is_typed]
+        record["inverted"] = [
+            _reading(each, analysis.dataset) for each in readings if each.is_typed
+        ] or record["unknowns"]
     return record
 
 
@@ -234,7 +236,8 @@ def _calibration(analysis: Analysis) -> Record:
     }
 
 
-def _reading(each: ReadBack) -> Record:
+def _reading(each: ReadBack, dataset: Dataset) -> Record:
     (measurement,) = each.measurements
-    place = {"line": measurement.line or None, "label": measurement.label}
+    label = "" if each.is_typed else dataset.whole_label(measurement.row)
+    place = {"line": measurement.line or None, "label": label}
     return _of(each.result, "y x low high others flags") | place | {"other_losses": each.rivals}

@@ -60,7 +60,8 @@ def _words(analysis: Analysis) -> Iterator[Column]:
     if (column := dataset.x_column) and column.kind != "number" and sample.x is not None:
         yield column.kind, [column.show(x) for x in sample.x.tolist()], str
     if dataset.table.text_columns:
-        yield "label", [sample.label(i) for i in every], str
+        labels = [dataset.whole_label(row) for row in dataset.rows[sample.rows].tolist()]
+        yield "label", [*labels, *map(sample.label, every[len(labels) :])], str
     if sample.group is not None:
         yield "group", [sample.group] * len(sample), str
     if dataset.part(0):

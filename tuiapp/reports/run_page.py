@@ -17,7 +17,7 @@ from tuiapp.tables.roles import Measurement
 
 #: Nobody reads a longer table of standards.
 MOST_STANDARDS = 2000
-#: The kinds of flag that a narrow table says more briefly.
+#: The kinds of flag that a table says more briefly.
 _BRIEFLY = {
     "below_range": "below range",
     "above_range": "above range",
@@ -44,8 +44,9 @@ def page(
     readings: Sequence[float] = (),
     progress: Progress | None = None,
     most_standards: int = MOST_STANDARDS,
+    with_lines: bool = False,
 ) -> Page:
-    """`readings` are typed ones, besides those of the analysis."""
+    """`readings` are typed ones, besides those of the analysis. Lines are for a reader who has no cursor."""
     found = read_back(analysis, readings, progress)
     tables = {
         "Samples": samples(analysis, found),
@@ -53,9 +54,26 @@ def page(
         "Blanks": blanks(analysis),
         "Standards": standards(analysis, most_standards),
     }
+    if with_lines:
+        tables |= {title: _with_lines(tables[title]) for title in ("QCs", "Blanks", "Standards")}
     notes = run_notes(analysis) if found or analysis.is_run else []
     shown = {title: grid for title, grid in tables.items() if grid.rows}
     return Page(analysis.run_text, analysis.run_failed, shown, tuple(notes), marks(analysis, found))
+
+
+def line_cell(line: int, part: str) -> Shown | None:
+    """A place as `--exclude` takes it. An added point has none."""
+    return Shown(line, f"{line}@{part}" if part else str(line)) if line else None
+
+
+def _with_lines(grid: Grid) -> Grid:
+    """With each row's line after the columns that name it."""
+    if not grid.rows:
+        return grid
+    columns: list[Headed] = list(zip(grid.headings, zip(*grid.rows, strict=True), strict=True))
+    lines = [line_cell(*key) if isinstance(key, tuple) else None for key in grid.keys]
+    columns.insert(2 if grid.headings[:2] == ("row", "label") else 1, ("line", lines))
+    return Grid.of(columns, grid.notes, grid.keys)
 
 
 def run_notes(analysis: Analysis) -> list[str]:
@@ -260,16 +278,21 @@ def _bound(result: SampleResult) -> Shown | None:
     return None if result.more_than is None else Shown(result.more_than, f"> {brief(result.more_than, 6)}")
 
 
+def flag_words(analysis: Analysis, result: SampleResult) -> dict[str, str]:
+    """A result's flags as tables give them, by kind."""
+    words = {flag.kind: _BRIEFLY.get(flag.kind, flag) for flag in result.flags}
+    if "unreached" in words and not analysis.fit.spec.linear and _bound(result) is not None:
+        words["unreached"] = "beyond the asymptote"
+    return words
+
+
 def _result_cells(analysis: Analysis, result: SampleResult, limited: bool) -> tuple[Cell, Cell, Cell, str]:
     """x, low, high and the flags. Beyond a limit or the standards, that limit takes the place of x."""
     width = None if result.low is None or result.high is None else result.high - result.low
     x, low, high, *others = (
         _x(analysis, each, width) for each in (result.x, result.low, result.high, *result.others)
     )
-    kinds = [flag.kind for flag in result.flags]
-    words = dict(zip(kinds, map(_BRIEFLY.get, kinds, result.flags), strict=True))
-    if "unreached" in words and not analysis.fit.spec.linear and _bound(result) is not None:
-        words["unreached"] = "beyond the asymptote"
+    kinds, words = [flag.kind for flag in result.flags], flag_words(analysis, result)
     also = [f"also {each.text}" for each in others if each is not None]
     if not limited or (bound := _bound(result)) is None:
         return x, low, high, _joined(*words.values(), *also)

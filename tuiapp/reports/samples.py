@@ -7,7 +7,8 @@ from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.csv_output import Column, to_csv
 from tuiapp.reports.groups import GroupResult
 from tuiapp.reports.readback import ReadBack, read_back
-from tuiapp.reports.run_page import in_order
+from tuiapp.reports.run_page import flag_words, in_order
+from tuiapp.tables.units import Units
 
 
 def samples_csv(analysis: Analysis) -> bytes:
@@ -35,15 +36,28 @@ def _columns(analysis: Analysis, found: Sequence[ReadBack], judged: bool) -> lis
     if analysis.sample.group is not None:
         columns.append(("group", [analysis.sample.group] * count, str))
     edited = ["EDITED DATA"] if analysis.sample.is_edited else []
-    columns += [
+    flags = [[*edited, *flag_words(analysis, each).values()] for each in results]
+    assert analysis.dataset.x_units is not None
+    x, y = _with_unit(analysis.dataset.x_units), _with_unit(analysis.dataset.y_units)
+    return [
+        *columns,
         ("label", [each.label for each in found], str),
         ("result", [_result(analysis, each) for each in results], str),
         ("readings", [each.readings for each in results], int),
+        (f"mean {y}", [each.y for each in results], float),
+        ("CV (%)", [None if each.cv is None else 100 * each.cv for each in results], float),
+        ("dilution", [each.dilution for each in results], float),
+        (f"{x} read back", [each.x for each in results], float),
+        ("low", [each.low for each in results], float),
+        ("high", [each.high for each in results], float),
+        ("flags", ["; ".join(each) for each in flags], str),
     ]
-    for name in ("y", "cv", "dilution", "x", "low", "high"):
-        columns.append((name, [getattr(each, name) for each in results], float))
-    columns.append(("flags", ["; ".join([*edited, *each.flags]) for each in results], str))
-    return columns
+
+
+def _with_unit(units: Units) -> str:
+    """A column's name, with the unit that its cells or a row of units gave it."""
+    unit = units.column.unit if units.column else ""
+    return f"{units.name} ({unit})" if unit else units.name
 
 
 def _result(analysis: Analysis, result: SampleResult) -> float | str:

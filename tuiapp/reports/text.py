@@ -33,9 +33,9 @@ Spell = Callable[[str], str]
 
 def fit_text(analysis: Analysis, invert: bool = False, spell: Spell = str) -> str:
     """The fit, with the flags that would mend it. A run, or `invert`, adds the read-back."""
-    blocks = fit_blocks(analysis, remedy(analysis))
+    blocks = fit_blocks(analysis, remedy(analysis)) + exclusion_hint(analysis)
     if analysis.calibration and (invert or analysis.is_run):
-        page = run_page.page(analysis, most_standards=_MOST_STANDARDS)
+        page = run_page.page(analysis, most_standards=_MOST_STANDARDS, with_lines=True)
         for title, grid in page.tables.items():
             blocks += ["", f"{title}:", grid]
         blocks += parted([*page.notes, page.headline])
@@ -132,6 +132,18 @@ def remedy(analysis: Analysis) -> str:
     }
     words = [shlex.join(flags_of(needed)), *(f"without --{name}" for name in needed if needed[name] is None)]
     return " ".join(["Try", *filter(None, words)]) if needed else ""
+
+
+def exclusion_hint(analysis: Analysis) -> list[Block]:
+    """The flag that leaves out the rows that the verdict lists, since it takes lines and not rows."""
+    if analysis.fit.status == "not_converged":
+        return []
+    sample = analysis.sample
+    cells = [_line_cell(sample, i) for i in sample.fitted_points[analysis.verdict.rows[:MOST]].tolist()]
+    if not (places := [cell.text for cell in cells if cell is not None]):
+        return []
+    flag = shlex.join(["--exclude", ",".join(places)])
+    return [f"To leave out {'this row' if len(places) == 1 else 'these rows'}, name the line: {flag}"]
 
 
 def data_notes(sample: Sample) -> list[str]:
@@ -235,8 +247,7 @@ def suspects(analysis: Analysis, most: int = MOST) -> Grid:
 
 
 def _line_cell(sample: Sample, i: int) -> Shown | None:
-    line, part = sample.line(i), sample.part(i)
-    return Shown(line, f"{line}@{part}" if part else str(line)) if line else None
+    return run_page.line_cell(sample.line(i), sample.part(i))
 
 
 def _point_name(sample: Sample, i: int) -> str:

@@ -13,7 +13,7 @@ from engine import InputError, parse, quoted
 from tuiapp.drawing.columns import Column, table
 from tuiapp.drawing.text import Line, Pen, hints
 from tuiapp.screens.dialogs import CLOSE, Dialog, Prompt, inside
-from tuiapp.tables.options import NO_ROLES, Choice
+from tuiapp.tables.options import NO_DILUTION, NO_ROLES, Choice
 from tuiapp.tables.table import Table
 from tuiapp.tables.weights import RULES
 from tuiapp.widgets.styling import content
@@ -172,7 +172,11 @@ class ColumnChooser(Dialog):
         self._give(self._highlighted in self.choice.x, x=x)
 
     def action_single(self, part: str) -> None:
-        self._give(getattr(self.choice, part) == self._highlighted, **{part: self._highlighted})
+        had = getattr(self.choice, part) == self._highlighted
+        if had and part == "dilution":  # or else it would be found again by its name
+            self._give(False, dilution=NO_DILUTION)
+        else:
+            self._give(had, **{part: self._highlighted})
 
     def action_weights(self) -> None:
         """On the predictor it goes through 1/x, 1/x2 and none, and the column stays the predictor."""

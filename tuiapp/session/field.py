@@ -120,6 +120,15 @@ class ReadingField(Field):
         session.set_read_option(self.name, value)
 
 
+class DilutionField(Field):
+    """It shows the column that results are multiplied by, whether that was named or found."""
+
+    def value(self, session: Session) -> Any:
+        run = session.run
+        found = run.workspace.choice.dilution if run and run.asked.choice.dilution is None else None
+        return super().value(session) or found
+
+
 class ScenarioField(Field):
     """A setting of the simulator."""
 

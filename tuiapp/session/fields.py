@@ -6,9 +6,17 @@ from dataclasses import fields, replace
 from typing import Any
 
 from engine import CURVES, LINEAR, LOSS_OPTIONS, LOSSES, OPTIONS, TAILS, TRUE_CURVES, Option
-from tuiapp.session.field import MAX_SIMULATED, Field, ReadingField, ScenarioField, Stepper, resample
+from tuiapp.session.field import (
+    MAX_SIMULATED,
+    DilutionField,
+    Field,
+    ReadingField,
+    ScenarioField,
+    Stepper,
+    resample,
+)
 from tuiapp.session.session import Session
-from tuiapp.tables.options import NO_ROLES, ReadOptions
+from tuiapp.tables.options import NO_DILUTION, NO_ROLES, ReadOptions
 from tuiapp.tables.weights import RULES
 
 __all__ = ["DEGREE", "DELTA", "LAM", "LOSS", "MODEL", "PENALTY", "SIMULATED", "WEIGHTS", "Field"]
@@ -228,6 +236,14 @@ def _columns(kind: str, *also: str) -> Callable[[Session], list[str | None]]:
     return choices
 
 
+def _dilutions(session: Session) -> list[str | None]:
+    """Where a column was found, it stands in the place of auto."""
+    choices = _columns("number", NO_DILUTION)(session)
+    if session.workspace.choice.dilution is None and session.run and session.run.workspace.choice.dilution:
+        return choices[1:]
+    return choices
+
+
 def _of_run(name: str, text: str, choices: Callable[[Session], Sequence[Any]], unset: str) -> Field:
     return Field(name, name, text, _words(name), choices, None, True, unset, _is_file, _is_run)
 
@@ -243,7 +259,7 @@ _RUN = (
         "role", "the column that says standard, blank, QC or unknown", _columns("text", NO_ROLES), "auto"
     ),
     _of_run("sample", "the column of labels that replicates share", _columns("text"), "auto"),
-    _of_run("dilution", "the column of dilution factors", _columns("number"), "none"),
+    DilutionField(**vars(_of_run("dilution", "the column of dilution factors", _dilutions, "auto"))),
 )
 
 

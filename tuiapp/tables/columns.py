@@ -28,7 +28,6 @@ _REMARKS = {
     "dmy": "Dates are read with the day first",
     "mdy": "Dates are read with the month first",
     "date": "JSON and exports count dates in days since 1970-01-01",
-    "time": "Times are counted in hours since 00:00",
 }
 # Shorter columns are quicker to build in one thread.
 _LONG_COLUMN = 2**14
@@ -193,8 +192,8 @@ def _question(draft: _Draft, row: int, line: int) -> Ambiguous:
 
 def _remarks(draft: _Draft, answer: str | None, file_proof: set[str]) -> Iterator[str]:
     shapes = [form.shape for form in draft.forms.values()]
-    if draft.kind in _UNITS:
-        yield _REMARKS[draft.kind]
+    if draft.kind == "date":
+        yield _REMARKS["date"]
     if len(draft.proof) > 1:
         yield "Decimal points and commas are mixed" if draft.kind == "number" else "Date orders are mixed"
     elif answer == "point":

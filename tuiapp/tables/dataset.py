@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from engine import LINEAR, Floats, InputError, Ints, lazy
 from tuiapp.tables.dropped import Dropped, DroppedRows
-from tuiapp.tables.options import NO_ROLES, BadWeights, Choice
+from tuiapp.tables.options import NO_DILUTION, NO_ROLES, BadWeights, Choice
 from tuiapp.tables.phrases import on_lines
 from tuiapp.tables.roles import BLANK, QC, UNKNOWN, Measurement
 from tuiapp.tables.selection.choosing import Chosen, resolve
@@ -114,7 +114,15 @@ class Dataset:
         return {self.group_names[codes[row]] for row in self.table.rows_at(line) if codes[row] >= 0}
 
     def label(self, i: int) -> str:
-        return self._points.label(int(self.rows[i]))
+        return self.row_label(int(self.rows[i]))
+
+    def row_label(self, row: int) -> str:
+        """What a reader calls one of the table's rows."""
+        return self._points.label(row)
+
+    def whole_label(self, row: int) -> str:
+        """All of a row's text, its role included, as JSON and the points' CSV give it."""
+        return self._points.label(row, whole=True)
 
     def part(self, i: int) -> str:
         """What tells a point from the others on its line: its well, its y column, or "well/column"."""
@@ -207,9 +215,11 @@ def select(
     if x_units and chosen.choice.weights in RULES:
         weights = _rule_weights(chosen.choice, x_units, x_units.values)
     measurements = Measurements(points)
+    dilution = measurements.dilution.name if measurements.dilution else chosen.choice.dilution
+    notes = (*table.notes, *points.time_notes(), *points.notes, *measurements.notes())
     return Dataset(
         table=table,
-        choice=chosen.choice,
+        choice=replace(chosen.choice, dilution=dilution),
         X=X,
         y=y,
         weights=weights,
@@ -220,7 +230,7 @@ def select(
         groups=None if points.groups is None else points.groups[kept],
         group_names=points.column(chosen.by).levels[0] if chosen.by else (),
         dropped=points.dropped,
-        notes=(*table.notes, *points.notes, *measurements.notes(), *coding_notes(chosen.xs, levels, whole)),
+        notes=(*notes, *coding_notes(chosen.xs, levels, whole)),
         levels=levels,
         x_units=x_units,
         y_units=_y_units(chosen, y, fitted),
@@ -247,7 +257,7 @@ def _matching(table: Table, choice: Choice, like: Dataset) -> Choice:
     weights = choice.weights if choice.weights in RULES or table.find(choice.weights or "") else None
     by = choice.by if table.find(choice.by or "") else None
     role = like.choice.role if like.choice.role == NO_ROLES or table.find(like.choice.role or "") else None
-    return replace(like.choice, weights=weights, by=by, role=role, sample=None, dilution=None)
+    return replace(like.choice, weights=weights, by=by, role=role, sample=None, dilution=NO_DILUTION)
 
 
 def _x_units(points: Points, kept: Ints | slice, model: str, like: Dataset | None) -> Units | None:

@@ -9,8 +9,8 @@ from engine import InputError
 DECIMALS = ("point", "comma")
 DATE_ORDERS = ("dmy", "mdy")
 ROLES = ("standard", "blank", "qc", "unknown")
-#: As `Choice.role`: no column gives roles.
-NO_ROLES = "none"
+#: As `Choice.role` and `Choice.dilution`: no column has that part, whatever it holds or is called.
+NO_ROLES = NO_DILUTION = "none"
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ class Choice:
     role: str | None = None
     #: The column of labels that replicates share. With None it is the text columns.
     sample: str | None = None
+    #: The column of dilution factors, or `NO_DILUTION`. With None it is looked for.
     dilution: str | None = None
 
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine import Bools, Floats, InputError, Ints
+from engine import InputError, Ints
 from tuiapp.tables.cells.forms import shape_of
-from tuiapp.tables.numerals import is_blank, plain, typed_numbers
+from tuiapp.tables.numerals import is_blank, plain
 from tuiapp.tables.options import ROLES
-from tuiapp.tables.phrases import clean, folded, quoted
+from tuiapp.tables.phrases import folded, quoted
 from tuiapp.tables.table import Column
-from tuiapp.tables.wells import are_wells
+from tuiapp.tables.wells import are_wells, names_positions
 
 #: Indices into `ROLES`, and the code of a row that the file gives no role.
 STANDARD, BLANK, QC, UNKNOWN = range(len(ROLES))
@@ -37,9 +37,7 @@ _ROLE = {
 #: No calibration run has more rows, and looking through all the labels of a longer table takes time.
 LONGEST_RUN = 10_000
 _PUNCTUATION = re.compile(r"[-_.:#\s]+")
-_POSITION = re.compile(r"(?:wells?|vial|position|pos|location)(?: ?(?:pos|position|no|number|name)\.?)?")
 _NOT_A_NAME = re.compile(r"comments?|notes?|remarks?|flags?|(?:data ?)?file(?: ?name)?|rep(?:licate)?|row")
-_DILUTION = re.compile(r"(?:1 ?(?::|/|in) ?|[x×] ?)?(?P<factor>[\d.,e+ ]+?)(?: ?[x×]| ?-?fold)?")
 
 
 class Measurement(NamedTuple):
@@ -115,7 +113,7 @@ def is_position(column: Column) -> bool:
     """Whether the column says where each sample stood."""
     labels = column.levels[0]
     all_wells = len(labels) == len(column.values) and are_wells(labels)
-    return all_wells or _POSITION.fullmatch(folded(column.name)) is not None
+    return all_wells or names_positions(column.name)
 
 
 def naming_columns(columns: Sequence[Column], role: Column | None) -> list[Column]:
@@ -129,33 +127,3 @@ def naming_columns(columns: Sequence[Column], role: Column | None) -> list[Colum
     if role and not naming and any(meaning and meaning[1] for meaning in map(role_of, role.levels[0])):
         return [role]
     return naming
-
-
-def dilutions(column: Column, needed: Bools, lines: Ints) -> Floats:
-    """How many times each row's sample was diluted: 50 for "50", "50x" or "1:50", and 1 for a blank."""
-    if column.kind == "number":
-        factors = np.where(column.blank, 1.0, column.numbers())
-        doubtful = np.flatnonzero(np.isnan(factors))
-    else:
-        factors, doubtful = np.ones(len(lines)), np.arange(len(lines))
-    texts, codes = column.cells.distinct(doubtful)
-    factors[doubtful] = np.array([_dilution(text) for text in texts], dtype=np.float64)[codes]
-    if (bad := needed & ~(factors > 0)).any():
-        row = int(bad.argmax())
-        message = (
-            f"line {lines[row]}: {quoted(column.cell(row))} in {column.name} is not a dilution, "
-            "such as 50 or 1:50"
-        )
-        raise InputError(message, "column-values", column=column.name)
-    return np.where(factors > 0, factors, 1.0)
-
-
-def _dilution(text: str) -> float:
-    words = clean(text).lower()
-    if is_blank(words) or words in ("neat", "undiluted"):
-        return 1.0
-    try:
-        (factor,) = typed_numbers(match["factor"] if (match := _DILUTION.fullmatch(words)) else "")
-    except ValueError:
-        return np.nan
-    return factor

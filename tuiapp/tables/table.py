@@ -12,7 +12,7 @@ from tuiapp.tables.fingerprints import Fingerprints
 from tuiapp.tables.numerals import is_blank
 from tuiapp.tables.options import Ambiguous, Listing
 from tuiapp.tables.phrases import clean, folded, listed, quoted
-from tuiapp.tables.wells import well_name
+from tuiapp.tables.wells import are_wells, names_positions, well_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,10 +154,18 @@ class Table:
             return [row for row in rows if self.wells[row] == well]
         return list(rows)
 
-    def well_line(self, well: str) -> int | None:
-        """The line of a plate's well."""
-        name = well_name(well)
-        return int(self.lines[self.wells.index(name)]) if name in self.wells else None
+    def well_lines(self, well: str) -> list[int]:
+        """The line of a plate's well, or those that have it in a column of wells."""
+        if not (name := well_name(well)):
+            return []
+        if self.wells:
+            return [int(self.lines[self.wells.index(name)])] if name in self.wells else []
+        columns = [column for column in self.text_columns if names_positions(column.name)]
+        found = np.zeros(len(self.lines), dtype=np.bool_)
+        for column in columns or [column for column in self.text_columns if are_wells(column.levels[0])]:
+            labels, codes = column.levels
+            found |= np.isin(codes, [code for code, label in enumerate(labels) if well_name(label) == name])
+        return [int(line) for line in self.lines[found]]
 
     def fingerprint(self, row: int) -> str:
         """A short hash of the row, which does not depend on other rows or on the choice of columns."""

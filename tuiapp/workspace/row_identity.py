@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from engine import InputError, Notice, counted
-from tuiapp.tables.phrases import listed, quoted
+from tuiapp.tables.phrases import listed, on_lines, quoted
 from tuiapp.tables.table import Table
 from tuiapp.workspace.state import Change, Changes, Edit, Exclusion, Mark, RoleChange
 
@@ -133,14 +133,16 @@ def _anchored(change: Change, table: Table) -> list[Change]:
         return [change]
     line = mark.line
     if mark.part and not line:
-        line = table.well_line(mark.part) or 0
-        if not line:
+        if not (lines := table.well_lines(mark.part)):
             raise InputError(f"{quoted(mark.part)} is not a line number, or a well of {table.name}", "mark")
+        if len(lines) > 1:
+            raise InputError(f"well {mark.part} is on {on_lines(lines)}; name the lines you mean", "mark")
+        line = lines[0]
     if not (table.lines[0] <= line <= table.lines[-1] and (rows := table.rows_at(line))):
         span = f"the data is on lines {table.lines[0]} to {table.lines[-1]}"
         raise InputError(f"line {line} of {table.name} is not a data row; {span}", "mark")
     well, _, column = mark.part.partition("/")
-    if table.well_line(well) == line:
+    if line in table.well_lines(well):
         rows = table.rows_at(line, well)
     else:
         column = mark.part

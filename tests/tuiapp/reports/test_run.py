@@ -14,6 +14,7 @@ from tuiapp.reports import text
 from tuiapp.reports.exports import BY_NAME
 from tuiapp.reports.grid import cell_text
 from tuiapp.reports.groups import fit_groups
+from tuiapp.reports.log_axes import usual_log_axes
 from tuiapp.reports.run_page import page
 
 LEVELS = np.repeat([1.0, 2, 5, 20, 100, 500, 1000], 2)
@@ -64,7 +65,7 @@ def test_the_page_has_samples_then_qcs_then_standards(analysed):
 
 def test_a_failed_run_is_said_first_in_every_report(analysed):
     analysis = analysed(run(high_qcs=0.79), *FLAGS)
-    said = "RUN FAILED: 0 of 2 QCs at 800 passed, and half must."
+    said = "RUN FAILED: 0 of 2 QCs at 800 passed (recovery 78.0%, 80.7%), and half must."
     rendered = {
         name: BY_NAME[name].render(analysis) for name in ("report", "html", "json", "samples", "svg", "r")
     }
@@ -73,7 +74,7 @@ def test_a_failed_run_is_said_first_in_every_report(analysed):
     assert Page(rendered["html"]).texts[3] == said  # after the title, the heading and the date
     assert next(iter(json.loads(rendered["json"]).values()))["passed"] is False
     assert {row[0] for row in csv.reader(io.StringIO(rendered["samples"].decode()))} == {"run", "FAILED"}
-    assert said in "".join(ElementTree.fromstring(rendered["svg"]).itertext())
+    assert said in " ".join("".join(ElementTree.fromstring(rendered["svg"]).itertext()).split())
     assert rendered["r"].decode().splitlines()[2] == f"# {said}"
 
 
@@ -136,8 +137,30 @@ def test_the_page_is_self_contained_and_names_stay_text(analysed):
     assert SCRIPT in found.texts and f"SHA-256: {analysis.dataset.table.sha256}" in found.texts
     assert BY_NAME["command"].render(analysis).decode().strip() in found.texts
     rows = list(csv.DictReader(io.StringIO(BY_NAME["samples"].render(analysis).decode())))
-    assert rows[0]["label"] == f"'{SCRIPT}" and float(rows[0]["result"]) == float(rows[0]["x"])
+    assert rows[0]["label"] == f"'{SCRIPT}" and float(rows[0]["result"]) == float(rows[0]["conc read back"])
     assert rows[4]["result"] == "> 2000"
+
+
+def test_the_samples_have_named_columns_and_the_flags_of_the_page(analysed):
+    columns = run()
+    river, _, tap, _, spill = csv.DictReader(
+        io.StringIO(BY_NAME["samples"].render(analysed(columns, *FLAGS)).decode())
+    )
+    readings = columns["area"][20:22]
+    assert float(river["mean area"]) == pytest.approx(np.mean(readings))
+    assert float(river["CV (%)"]) == pytest.approx(100 * np.std(readings, ddof=1) / np.mean(readings))
+    assert (tap["flags"], spill["flags"]) == ("not detected; below range", "above range")
+
+
+def test_only_a_run_that_spans_decades_opens_on_log_axes(analysed):
+    def axes(columns):
+        analysis = analysed(columns, "-y", "area", "-x", "conc")
+        return usual_log_axes(analysis.sample, analysis.fit.spec)
+
+    assert axes(run()) == (True, True)
+    for shift in (-2000, 100_000):
+        assert axes(run() | {"area": [y + shift for y in run()["area"]]}) == (False, False)
+    assert axes({"conc": LEVELS, "area": run()["area"][:14]}) == (False, False)
 
 
 def test_none_of_it_shows_on_a_plain_file(analysed):

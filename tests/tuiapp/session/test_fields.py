@@ -172,3 +172,13 @@ def test_a_new_loss_brings_its_own_parameter_to_flags_settings_and_saves(line, g
     field("softness").nudge(user.session, 1)
     assert (field("softness").label, user.fit.loss.softness) == ("σ", 5)
     assert opened("a.csv").session.announcing.title.startswith("y ~ x, gentle, σ 5 (")
+
+
+def test_the_dilution_setting_shows_the_column_that_was_found_and_can_be_turned_off(run_file):
+    Path("run.csv").write_text(Path("run.csv").read_text().replace("factor", "Dil."))
+    user, dilution = opened(*run_file), field("dilution")
+    assert dilution.text(user.settle()) == "Dil."
+    dilution.nudge(user.session, 1)
+    assert dilution.text(user.settle()) == "none" and user.session.run.sample.unknowns[0].dilution == 1
+    dilution.nudge(user.session, 1)
+    assert dilution.text(user.settle()) == "Dil." and user.session.run.sample.unknowns[0].dilution == 50

@@ -98,11 +98,82 @@ def test_overriding_roles_and_labels(pick):
     assert pick(RUN, "area", "conc", by="type").lines.tolist() == [2, 3, 4, 6, 8]
     changed = pick(RUN, "area", "conc", sample="vial", roles={(2, ""): "standard", (4, ""): "unknown"})
     assert (changed.lines.tolist(), changed.unknowns[0].sample) == ([2, 3], "V3")
-    assert [note.data for note in changed.notes if note.kind == "dilution"] == [{"column": "dilution"}]
     with pytest.raises(InputError, match='line 2: "B0" in name is not a role'):
         pick(RUN, "area", "conc", role="name")
     with pytest.raises(InputError, match=r'line 9: "half" in dilution'):
         pick(RUN.replace("50x", "half"), dilution="dilution")
+
+
+def diluted(name="Dilution", factors="1,1,10,50"):
+    a, b, c, d = factors.split(",")
+    return f"id,conc,{name},area\nA,1,{a},1.1\nB,2,{b},2.1\nC,,{c},1.2\nD,,{d},1.3\n"
+
+
+def factors_of(data):
+    return [row.dilution for row in data.unknowns]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Dilution", "Dil.", "dilution_factor", "DilFactor", "Dil. Factor", "DF", "Dilution (x)", "Verdünnung"],
+)
+@pytest.mark.parametrize("factors", ["1,1,10,50", ",,10x,1:50", "neat,neat,1:10,1:50", "2,1,10,50"])
+def test_a_plain_column_of_dilutions_is_applied_and_said(pick, name, factors):
+    data = pick(diluted(name, factors), "area", "conc")
+    assert (factors_of(data), data.choice.dilution) == ([10, 50], name)
+    assert [row.sample for row in data.unknowns] == ["C", "D"]
+    assert "diluted" in [note.kind for note in data.notes]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("Conc/Dil", {}), ("Dilution (%)", {}), ("Dilution", {"dilution": "None"})]
+)
+def test_a_column_that_is_not_applied_is_pointed_out(pick, name, options):
+    data = pick(diluted(name), "area", "conc", **options)
+    assert factors_of(data) == [1, 1]
+    assert [note.data for note in data.notes if note.kind == "dilution"] == [{"column": name}]
+
+
+def test_a_column_with_another_part_or_nothing_to_multiply_is_left_alone(pick):
+    for data in (
+        pick(diluted(), "area", "conc", weights="Dilution"),
+        pick(diluted(), "area", "conc", by="Dilution"),
+        pick(diluted(), "area", "Dilution"),
+        pick(diluted(factors="5,5,1,1"), "area", "conc"),
+        pick("x,Dilution,y\n1,half,1\n2,10,2\n", "y", "x"),
+    ):
+        assert data.choice.dilution is None and set(factors_of(data)) <= {1}
+
+
+@pytest.mark.parametrize(
+    ("text", "said", "choices"),
+    [
+        (diluted(factors="1,1,half,2"), 'line 4: "half"', ()),
+        (diluted(factors="1,1,2,0"), 'line 5: "0"', ()),
+        (diluted(factors="1,1,0.1,1"), "below 1", ("Dilution",)),
+        (diluted(factors="100%,100%,10%,50%"), "in %", ("Dilution",)),
+        (diluted(factors="10,10,10,50"), "a standard's", ("Dilution",)),
+        ("conc,Dil,DF,area\n1,1,1,1\n2,1,1,2\n,2,5,1.5\n", "any of", ("Dil", "DF")),
+    ],
+)
+def test_doubtful_dilutions_are_asked_about(pick, text, said, choices):
+    with pytest.raises(InputError, match=said) as refusal:
+        pick(text, "area", "conc")
+    assert refusal.value.data["choices"] == (*choices, "none")
+    for answer in refusal.value.data["choices"]:
+        assert pick(text, "area", "conc", dilution=answer).choice.dilution == answer
+
+
+def test_a_role_is_in_a_label_only_where_it_tells_something(pick):
+    data = pick("name,type,well,x,y\nS1,Std,A1,1,1\n,Std,A2,2,2\n")
+    assert [data.label(0), data.label(1), data.whole_label(0)] == ["S1 A1", "Std A2", "S1 Std A1"]
+    assert pick("name,id,x,y\na,STD1,1,1\nb,STD2,2,2\n").label(0) == "a STD1"
+
+
+def test_a_time_that_is_part_of_a_date_has_no_scale_of_its_own(pick):
+    log = "Date,Time,pH\n2026-12-10,09:00:00,7\n2026-12-10,21:00:00,8\n2026-12-11,09:00:00,9\n"
+    assert not any("in hours" in note for note in pick(log).notes)
+    assert any("in hours" in note for note in pick("Time,pH\n09:00:00,7\n10:00:00,8\n").notes)
 
 
 def test_numbered_roles_are_labels_too(pick):

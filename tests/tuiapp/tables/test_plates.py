@@ -77,7 +77,7 @@ def test_part_of_a_plate(pick):
 
 def test_a_well_is_a_part_of_its_line(pick):
     data = pick(STACKED)
-    assert (data.table.well_line("b02"), data.table.well_line("Z9")) == (15, None)
+    assert (data.table.well_lines("b02"), data.table.well_lines("Z9")) == ([15], [])
     assert [data.at(15, part).tolist() for part in ("", "B2", "C2")] == [[2, 3], [3], []]
     assert data.table.find_rows(data.table.fingerprint(13)) == [13]
     assert pick(STACKED, roles={(15, "B2"): "qc"}).qcs[0].part == "B2"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine import LINEAR, InputError, lazy
-from tuiapp.tables.options import NO_ROLES, Choice, NeedColumns
+from tuiapp.tables.options import NO_DILUTION, NO_ROLES, Choice, NeedColumns
 from tuiapp.tables.phrases import folded, listed
 from tuiapp.tables.selection.terms import Term, plain_term, term_of
 from tuiapp.tables.table import Column, Table
@@ -45,7 +45,9 @@ def resolve(table: Table, choice: Choice, model: str = LINEAR) -> Chosen:
     rule = RULES.get(folded(choice.weights or ""))
     no_roles = folded(choice.role or "") == NO_ROLES
     weights, by = column(None if rule else choice.weights), column(choice.by)
-    role, sample, dilution = map(column, (None if no_roles else choice.role, choice.sample, choice.dilution))
+    no_dilution = folded(choice.dilution or "") == NO_DILUTION
+    role, sample = column(None if no_roles else choice.role), column(choice.sample)
+    dilution = column(None if no_dilution else choice.dilution)
     ys = _terms(table, [name for name in (choice.y, *choice.more_y) if name], factors=False)
     xs = _terms(table, choice.x, factors=True)
     variables, uses_x = _variables(table, model, ys)
@@ -75,7 +77,7 @@ def resolve(table: Table, choice: Choice, model: str = LINEAR) -> Chosen:
         more_y=tuple(term.name for term in ys[1:]),
         role=NO_ROLES if no_roles else _name(role),
         sample=_name(sample),
-        dilution=_name(dilution),
+        dilution=NO_DILUTION if no_dilution else _name(dilution),
     )
     if variables:
         # Beside named columns, the engine knows the formula's x only by that name.

@@ -1,7 +1,5 @@
 """The records of a calibration run's points that are not fitted."""
 
-import re
-
 import numpy as np
 
 from engine import Bools, Floats, Ints, Notice, lazy
@@ -12,24 +10,22 @@ from tuiapp.tables.roles import (
     STANDARD,
     UNKNOWN,
     Measurement,
-    dilutions,
     is_position,
     naming_columns,
     odd_role,
 )
+from tuiapp.tables.selection.dilutions import dilutions_of, mentioning_dilution
 from tuiapp.tables.selection.points import Points
 from tuiapp.tables.table import Column
-
-_DILUTION = re.compile(r"\bdil(ution|\b)|verdünnung|^df$", re.IGNORECASE)
 
 
 class Measurements:
     def __init__(self, points: Points) -> None:
         self._points = points
+        self.dilution: Column | None = None
         self._dilutions: Floats | None = None
-        if column := points.chosen.dilution:
-            needed = np.asarray((points.measured & np.isin(points.roles, (QC, UNKNOWN))).any(axis=1))
-            self._dilutions = dilutions(points.column(column), needed, points.table.lines)
+        if found := dilutions_of(points):
+            self.dilution, self._dilutions = found
 
     def of_role(self, role: int) -> tuple[Measurement, ...]:
         return self._records(self._points.measured & (self._points.roles == role))
@@ -69,13 +65,14 @@ class Measurements:
                 if column is not chosen.by and (label := odd_role(column)):
                     text = f"{quoted(label)} in {column.name} is not a role, so the column gives no roles."
                     notes.append(Notice(text, "odd-role", column=column.name))
-        for column in points.table.columns:
-            unused = not chosen.dilution and column not in chosen.fitted_columns
-            if unused and _DILUTION.search(column.name):
-                unknown = (points.roles == UNKNOWN).any(axis=1)
-                if (unknown & ~column.blank & (column.values != 1)).any():
+        if self.dilution is None:
+            for column in mentioning_dilution(points):
+                if ((points.roles == UNKNOWN).any(axis=1) & ~column.blank & (column.values != 1)).any():
                     text = f"Results are not multiplied by {column.name}."
                     notes.append(Notice(text, "dilution", column=column.name))
+        elif not chosen.dilution:
+            text = f"{self.dilution.name} gives each sample's dilution, and results are multiplied by it."
+            notes.append(Notice(text, "diluted", column=self.dilution.name))
         return notes
 
     @lazy
@@ -100,7 +97,7 @@ class Measurements:
         points, chosen = self._points, self._points.chosen
         if chosen.sample:
             return [points.column(chosen.sample)]
-        others = [c for c in points.table.text_columns if c not in (chosen.by, chosen.dilution)]
+        others = [c for c in points.table.text_columns if c not in (chosen.by, self.dilution)]
         return [points.column(column) for column in naming_columns(others, points.role_column)]
 
     def _records(self, chosen: Bools) -> tuple[Measurement, ...]:

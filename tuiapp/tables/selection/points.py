@@ -8,8 +8,18 @@ from numpy.typing import NDArray
 from engine import Bools, Floats, InputError, Ints, Notice, lazy
 from tuiapp.tables.dropped import KINDS, DroppedRows
 from tuiapp.tables.options import NO_ROLES, ROLES
-from tuiapp.tables.phrases import folded, on_lines, quoted
-from tuiapp.tables.roles import BLANK, NO_ROLE, QC, STANDARD, UNKNOWN, find_roles, role_codes
+from tuiapp.tables.phrases import folded, listed, on_lines, quoted
+from tuiapp.tables.roles import (
+    BLANK,
+    NO_ROLE,
+    QC,
+    STANDARD,
+    UNKNOWN,
+    find_roles,
+    naming_columns,
+    role_codes,
+    role_of,
+)
 from tuiapp.tables.selection.choosing import Chosen
 from tuiapp.tables.selection.coding import Levels, factor_labels, recoded, response_levels
 from tuiapp.tables.selection.replicates import filled, first_rows
@@ -59,14 +69,35 @@ class Points:
             values = self.column(column).numbers()
             if joined := moments(self.table, column, self._busy):
                 values, self._partners[column] = joined
-                text = f"{column.name} and {joined[1].name} are read together, as one moment."
+                since = ", counted from the first date" if column.kind == "time" else ""
+                text = f"{column.name} and {joined[1].name} are read together, as one moment{since}."
                 self.notes.append(Notice(text, "moment"))
             self._values[column] = values
         return self._values[column]
 
-    def label(self, row: int) -> str:
-        """The row's text cells, with those that it shares with the replicates above it."""
-        return " ".join(filter(None, (self.column(column).cell(row) for column in self.table.text_columns)))
+    def time_notes(self) -> list[Notice]:
+        """The scale of the columns of times, but for one that is part of a date."""
+        joined = self._partners.values()
+        names = [each.name for each in self.table.columns if each.kind == "time" and each not in joined]
+        text = f"Times are counted in hours since 00:00, in {listed(names, 6)}."
+        return [Notice(text, "cells")] if names else []
+
+    def label(self, row: int, whole: bool = False) -> str:
+        """The row's text cells, with those that it shares with the replicates above it.
+
+        Unless it is to be `whole`, a row that has a name goes without a cell that is only its role.
+        """
+        cells = {column: self.column(column).cell(row) for column in self.table.text_columns}
+        if not whole and (role := self.role_column) and any(cells[column] for column in self._names):
+            meaning = role_of(cells.get(role, ""))
+            if meaning and not meaning[1]:
+                del cells[role]
+        return " ".join(filter(None, cells.values()))
+
+    @lazy
+    def _names(self) -> list[Column]:
+        others = [each for each in self.table.text_columns if each not in (self.chosen.by, self.role_column)]
+        return naming_columns(others, None)
 
     def part(self, point: int) -> str:
         row, k = divmod(point, self.width)

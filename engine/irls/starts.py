@@ -20,6 +20,8 @@ from engine.solvers.squares import inverse
 
 #: Above this many rows, the descent to the S-estimate stops after a step of this share of the scale.
 _ROUGH_ROWS, _NEAR = 2000, 1e-5
+#: Keeps the weights finite where every row that has one lies on the fit.
+_ALL_ON_FIT = 1e-40
 
 
 class _ScaleSquared(Tukey):
@@ -27,7 +29,7 @@ class _ScaleSquared(Tukey):
 
     def weight(self, r: Floats, delta: float | Floats) -> Floats:
         weights = super().weight(r, delta)
-        weights *= len(r) * (delta / S_TUNING) ** 2 / (weights.dot(r * r) + 1e-300)
+        weights *= len(r) / (weights.dot(self.reach(r, delta)) * S_TUNING**2 + _ALL_ON_FIT)
         return weights
 
 

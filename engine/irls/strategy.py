@@ -98,11 +98,17 @@ def starts_robustly(spec: Spec) -> bool:
     return spec.start == "robust" if spec.start else not LOSSES[spec.loss].convex
 
 
-def weighted_start(problem: Problem, spec: Spec, weights: Floats, rule: ScaleRule | None) -> State:
-    """A start from a neighbouring fit's weights in place of a search, under that fit's rule if it serves."""
+def weighted_start(problem: Problem, spec: Spec, weights: Floats, rule: ScaleRule | None) -> State | None:
+    """A start from a neighbouring fit's weights in place of a search, under that fit's rule if it has one.
+
+    None where a scale is to be held, and these weights leave none.
+    """
     theta = problem.least_squares(weights)
     if rule is None and problem.loss.holds_scale:
-        rule = _holding(State(problem, s_rule(problem, theta), theta))
+        s = State(problem, s_rule(problem, theta), theta)
+        if not s.scale:
+            return None
+        rule = _holding(s)
     return State(problem, rule or scale_rule(problem, spec), theta, "start")
 
 

@@ -92,7 +92,7 @@ class FoldRefitter:
             strategy.weighted_start(problem, spec, weights, rule)
             for problem, weights in zip(problems, trusted, strict=True)
         ]
-        return refits.continued(starts, spec)
+        return None if None in starts else refits.continued([start for start in starts if start], spec)
 
 
 def _answer(found: State | InputError) -> State:

@@ -11,7 +11,7 @@ from engine.analysis.simulation import Scenario
 @pytest.mark.parametrize(("n", "p"), [(20, 1), (20, 3), (50, 1), (300, 2)])
 def test_clean_samples_are_left_alone(n, p):
     rng = np.random.default_rng(n)
-    samples = (rng.normal(size=(n, p)) for _ in range(100))
+    samples = (rng.normal(size=(n, p)) for _ in range(400 if n <= 20 else 100))
     assert (
         np.mean([engine.verdict(engine.fit(X, X.sum(axis=1) + rng.normal(size=n))).quiet for X in samples])
         >= 0.95

@@ -110,3 +110,7 @@ def test_training_and_test_errors_agree_on_the_same_rows_whatever_the_weights():
     y = 2 * x * (1 + np.random.default_rng(0).normal(scale=0.05, size=20))
     for trial in engine.sweep(x, y, over="degree", values=[1, 2], weights=x**-2.0, test=(x, y)):
         assert trial.train_mse == pytest.approx(trial.test_mse) == np.mean(trial.fit.residuals**2)
+
+
+def test_folds_with_no_scale_to_hold_make_their_own_starts():
+    assert engine.fit([3, 5, 7, 8, 9], np.ones(5), loss="mm", degree="cv").status == "exact_fit"

@@ -149,7 +149,6 @@ def sharing(runs: int) -> list[bool]:
 
 
 def run(quick: bool) -> list[bool]:
-    print()
     return speed(200 if quick else 1000)
 
 

@@ -15,7 +15,7 @@ from engine.irls.scale import S_TUNING, ScaleRule, m_scale
 from engine.losses import Tukey
 from engine.progress import report_progress
 from engine.solvers.anderson import Anderson
-from engine.solvers.distances import remoteness
+from engine.solvers.distances import medians, remoteness
 from engine.solvers.squares import inverse
 
 #: Above this many rows, the descent to the S-estimate stops after a step of this share of the scale.
@@ -73,7 +73,7 @@ def _penalised(problem: Problem) -> State:
         candidates.append(search(replace(problem, penalty=None))[0])
     else:
         # The rows nearest the middle of x and y are a subset that leverage points stay out of.
-        far = sum(remoteness(part, np.median(part, axis=0)) ** 2 for part in (problem.A, problem.y[:, None]))
+        far = sum(remoteness(part, medians(part)) ** 2 for part in (problem.A, problem.y[:, None]))
         central = np.argsort(far)[: n // 2 + 1]
         candidates.append(problem.take(central).least_squares())
     for _ in range(4 if searchable else 20):

@@ -38,7 +38,7 @@ def bootstrap_covariance(step: Step, noise: Noise | None) -> Floats | None:
     return np.atleast_2d(np.cov(thetas.T)) if len(thetas) >= _ENOUGH * count else None
 
 
-def _errors(noise: Noise, count: int, rng: np.random.Generator) -> Iterator[Floats]:
+def _errors(noise: Noise, count: int, rng: "np.random.Generator") -> Iterator[Floats]:
     """Stacks of standardised residuals, drawn with replacement and given each row's σ and any correlation."""
     z = noise.serial.filtered(noise.z, -0.5) if noise.serial else noise.z
     z = z - z[noise.ordinary].mean()

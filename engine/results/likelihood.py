@@ -14,7 +14,7 @@ from engine.arrays import Bools, Floats
 from engine.caching import lazy
 from engine.progress import report_progress
 from engine.results.distributions import t_log_peak
-from engine.solvers.distances import remoteness
+from engine.solvers.distances import medians, remoteness
 
 #: An outlier's density is this over its distance from the model. The value sets how often a clean sample
 #: has a row flagged: about 3 in 100 at five rows, and 1 in 100 from fifteen.
@@ -79,7 +79,7 @@ class Rows:
 
     @lazy
     def remoteness(self) -> Floats:
-        return remoteness(self.predictors, np.median(self.predictors, axis=0))
+        return remoteness(self.predictors, medians(self.predictors))
 
     def refit(self, weights: Floats) -> tuple[Floats, Floats]:
         """For each row of `weights`, the inverse of JᵀWJ and the least-squares change of the parameters."""

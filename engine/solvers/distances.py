@@ -14,6 +14,13 @@ _FAR = 30
 _SEEDS, _SPLIT_STEPS, _DIRECTIONS = 40, 6, 4
 
 
+def medians(A: Floats) -> Floats:
+    """Each column's median. numpy's own loads `numpy.ma`, which takes longer than a small fit."""
+    ordered, half = np.sort(A, axis=0), len(A) // 2
+    found: Floats = (ordered[half] + ordered[~half]) / 2
+    return found
+
+
 def remoteness(A: Floats, centre: Floats | float = 0.0) -> Floats:
     """Each row's mean distance from the centre, in typical distances of its columns. It is never zero."""
     gaps = np.abs(A - centre)
@@ -48,8 +55,8 @@ def concentrated(Z: Floats, distances: Floats, steps: int = 20) -> Floats:
 def standardised(X: Floats) -> Floats:
     """About the median, in MADs. A column with one value in most rows has no tight half, and is left out."""
     sample = X[thinned(len(X), _SCATTER_ROWS)]
-    centre = np.median(sample, axis=0)
-    width = np.median(np.abs(sample - centre), axis=0) / QUARTILE
+    centre = medians(sample)
+    width = medians(np.abs(sample - centre)) / QUARTILE
     varied = (width > 0) & (np.count_nonzero(np.diff(np.sort(sample, axis=0), axis=0), axis=0) > 1)
     Z: Floats = (X[:, varied] - centre[varied]) / width[varied]
     return Z

@@ -8,7 +8,7 @@ from engine import InputError, Progress
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.exports import EXPORTS, Export
 from tuiapp.reports.groups import fit_groups
-from tuiapp.screens.advice import sentence
+from tuiapp.screens.advice import with_full_stop
 from tuiapp.screens.dashboard import Dashboard
 from tuiapp.screens.dialogs import Item, Menu, Prompt
 from tuiapp.workspace import storage
@@ -30,7 +30,7 @@ def _ask_path(
 
     def accept(path: str) -> None:
         if not path:
-            raise InputError("type a file name")
+            raise InputError("Type a file name")
         path = os.path.expanduser(path)
         try:
             check(path)
@@ -100,7 +100,10 @@ def _deliver(dashboard: Dashboard, kind: Export, every: bool) -> None:
     def run(lane: str, work: Callable[[Progress], Iterator[str]], done: Callable[[str], None]) -> None:
         session.say("Exporting…")
         session.tasks.start(
-            f"export {lane}", work, done, lambda error: session.warn(f"Not exported: {sentence(error)}")
+            f"export {lane}",
+            work,
+            done,
+            lambda error: session.warn(f"Not exported: {with_full_stop(str(error))}"),
         )
 
     def write(path: str, overwrite: bool) -> None:

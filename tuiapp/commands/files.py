@@ -122,6 +122,7 @@ def _offers(dashboard: Dashboard) -> list[Item]:
 
 def resume(dashboard: Dashboard) -> None:
     if not (offers := _offers(dashboard)):
+        dashboard.session.can_resume = False  # the same work has been done again
         raise InputError("there is no earlier work on this file")
     if len(offers) == 1:
         offers[0].run()

@@ -124,7 +124,7 @@ def toggle_bands(dashboard: Dashboard) -> None:
         if fit.inference is None:
             raise InputError(fit.inference_note)
         if scene is None or scene.x is None:
-            raise InputError("bands are drawn for one predictor; the summary (i) has each term's interval")
+            raise InputError("Bands are drawn for one predictor; the summary (i) has each term's interval")
         session.playhead.go(None)
         session.say(fit.inference_note)
     scenes.bands = not scenes.bands

@@ -51,7 +51,7 @@ def search(dashboard: Dashboard) -> None:
     def find(text: str) -> None:
         sample, text = _scene(dashboard).sample, text or dashboard.weights.searched
         if not text:
-            raise InputError("type part of a label, or a row number")
+            raise InputError("Type part of a label, or a row number")
         found = np.flatnonzero(np.isin(sample.rows, sample.dataset.search(text)))
         if text.isascii() and text.isdigit() and len(text) < 12:
             numbered = np.flatnonzero(sample.dataset.rows[sample.rows] == int(text) - 1)

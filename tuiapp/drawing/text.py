@@ -51,6 +51,7 @@ class Pen:
             text = _CONTROL.sub("?", text)
         if not self.ascii or text.isascii():
             return text
+        text = text.replace("↑↓", "Up/Down")  # ^v would read as Ctrl+V
         return to_ascii(text.replace(" · ", " | ").translate(_PLAIN))  # a dot without spaces multiplies
 
     def width(self, line: Iterable[Span]) -> int:

@@ -98,7 +98,7 @@ def huber() -> list[Page]:
             ),
             "delta",
             1,
-            options={"values": DELTAS, "truth": TRUTH},
+            options={"values": DELTAS, "truth": TRUTH, "row": DELTAS.index(large)},
         ),
         Page(
             lifted.workspace(Spec(), loss="tukey"),

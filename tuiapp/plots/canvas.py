@@ -106,6 +106,8 @@ def _body(chart: Chart, pen: Pen, labels: dict[int, str], left: int, width: int,
         name = title if chart.y.offset else pen.cut(title, 2 * columns // 3)
         size = cell_len(name)
         start = next((at for at in range(columns - size + 1) if cells.is_free(at, rows - 1, size)), None)
+        if not chart.dots and cells.crossed[:size, -1].any():  # with no points, the lines are the data
+            start = None
         if start is not None:
             cells.write(name, "", start, rows - 1)
         elif chart.y.offset or chart.y.name not in chart.title:

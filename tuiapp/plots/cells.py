@@ -149,14 +149,18 @@ class Cells:
         ]
 
     def _name_rules(self) -> None:
-        """Each label beside its rule, as high as there is room."""
+        """Each label beside its rule, where it hides least, and then as high as there is room."""
         for column, text, role in self._rule_columns():
             size = cell_len(text := self.pen.spell(text))
-            start = column + 1 if column + 1 + size <= self.columns else column - size
-            if text and start >= 0:
-                free = (row for row in range(self.rows - 2, -1, -1) if self.is_free(start, row, size))
-                if (row := next(free, None)) is not None:
-                    self.write(text, role, start, row)
+            places = [
+                (np.count_nonzero(self._glyphs[start : start + size, row] != " "), start, row)
+                for start in (column + 1, column - size)
+                for row in range(self.rows - 2, -1, -1)
+                if text and start >= 0 and self.is_free(start, row, size)
+            ]
+            if places:
+                _, start, row = min(places, key=lambda place: place[0])
+                self.write(text, role, start, row)
 
     def name_traces(self) -> None:
         """Write each label on its line, and make the legend. What needs explaining least comes last."""
@@ -207,8 +211,8 @@ class Cells:
     def write(self, text: str, role: str, start: int, row: int) -> None:
         """Text that has been spelt, at a row counted from the bottom."""
         stop = start + cell_len(text)
-        if self.pen.ascii and len(text) > 1:  # among lines made of characters a word needs its blanks
-            if stop < self.columns:
+        if len(text) > 1:  # among lines a word needs its blanks
+            if stop < self.columns and self._glyphs[stop, row] != self.pen.spell(_RULE):
                 text += " "
             if start > 0 and self._glyphs[start - 1, row] != self.pen.spell(_RULE):
                 text, start = f" {text}", start - 1

@@ -45,7 +45,10 @@ def close_up(scene: Scene, step: Step, over: Chart) -> Chart:
     if prior and halves:
         halves = [_rescaled(half, prior, step.mean_weight * unit**2) for half in halves]
         traces = [trace for half in halves for trace in either_side(level(0), half)]
-    dots = scene.dots(over.points.x, scene.points.scaled / unit, held=True)
+    across, up = over.points.x, scene.points.scaled / unit
+    if not scene.sample.whole:  # an unknown residual must not be held at the edge
+        across = np.where(np.isnan(up), np.nan, across)
+    dots = scene.dots(across, up, held=True)
     legend = [*scene.legend, *held_legend(dots.y, reach)]
     return Chart(title, over.x, y, [*traces, ZERO_LINE], [dots], (), legend, dots)
 

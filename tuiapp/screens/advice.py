@@ -25,6 +25,21 @@ _KEYS = {
     "not_saved": ("^S", "save elsewhere"),
     "file_missing": ("^O", "open another"),
 }
+#: Words that begin a message and that nobody would give a column or a parameter as its name.
+_OPENING_WORDS = {
+    "the",
+    "this",
+    "that",
+    "these",
+    "there",
+    "it",
+    "an",
+    "no",
+    "only",
+    "every",
+    "choose",
+    "give",
+}
 
 
 def advice(about: InputError | Notice) -> list[tuple[str, str]]:
@@ -37,5 +52,15 @@ def is_question(refusal: InputError) -> bool:
 
 
 def sentence(error: Exception | str) -> str:
-    """A refusal as a sentence. It may begin with one of the user's names, so its case is left alone."""
-    return str(error).rstrip(".") + "."
+    """A refusal as a sentence. It may begin with one of the user's names, whose case is left alone."""
+    text = str(error)
+    return capitalised(text) if text.partition(" ")[0] in _OPENING_WORDS else with_full_stop(text)
+
+
+def capitalised(text: str) -> str:
+    """The program's own words as a sentence. A Greek letter is a symbol, and keeps its case."""
+    return with_full_stop(text[:1].upper() + text[1:] if text[:1].isascii() else text)
+
+
+def with_full_stop(text: str) -> str:
+    return text.rstrip(".") + "."

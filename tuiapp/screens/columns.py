@@ -186,7 +186,7 @@ class ColumnChooser(Dialog):
             self.choice = replace(self.choice, weights=turns[(at + 1) % len(turns)])
             self._list(self.list.highlighted or 0)
         elif self._highlighted in self._responses:
-            self.refuse(InputError("to weight by the response, set weights to 1/y in the settings"))
+            self.refuse(InputError("To weight by the response, set weights to 1/y in the settings"))
         else:
             self.action_single("weights")
 
@@ -213,9 +213,9 @@ class ColumnChooser(Dialog):
         hint = (
             "Such as log10(dose), 1/T, factor(batch) or dose*site. On the response, it becomes the response."
         )
-        self.app.push_screen(
-            Prompt(self.pen, "Expression", hint, accept, quoted(old) if old in self.columns else old)
-        )
+        prompt = Prompt(self.pen, "Expression", hint, accept, quoted(old) if old in self.columns else old)
+        prompt.input.select_on_focus = True  # typing replaces the name, and an arrow keeps it
+        self.app.push_screen(prompt)
 
     def action_tables(self) -> None:
         if len(self.table.listings) > 1:

@@ -7,7 +7,7 @@ import numpy as np
 from engine import LOSSES, Step, brief, counted, number
 from tuiapp.drawing.text import Line, hints
 from tuiapp.plots.scene import Scene
-from tuiapp.screens.advice import advice, is_question, sentence
+from tuiapp.screens.advice import advice, is_question, sentence, with_full_stop
 from tuiapp.screens.status import run_failed
 from tuiapp.session.session import Session
 from tuiapp.session.solving import Run
@@ -42,10 +42,12 @@ def note(state: State, focused: Pane, short: bool, fits: Callable[[Line], bool])
         return Note([[(loss.name, "bold"), (f": {loss.summary}. ρ = {loss.formula}", "dim")]])
     if isinstance(focused, SettingsPane):
         field = focused.field
+        if field.was_changed_last(session) and (outcome := _usual(state, short)).paragraphs:
+            return outcome
         keys = hints(
             [("←→", "change"), ("Enter", "type" if field.live or not field.choices(session) else "list")]
         )
-        return Note([[(field.label, "bold"), (f": {sentence(field.help)}", "dim")]], keys)
+        return Note([[(field.label, "bold"), (f": {with_full_stop(field.help)}", "dim")]], keys)
     if state.cursor is not None and state.scene and session.run and "weights" in state.view.panes():
         return _point(session.run, state.scene, state.cursor, fits)
     if session.run and (offer := session.announcing):
@@ -107,7 +109,7 @@ def _failure(session: Session) -> list[Line]:
         return []
     first, *others = run.analysis.acceptance.reasons
     rest = f"{counted(len(others), 'more reason')}" if others else "details"
-    return [[(f"Failed: {sentence(first)}", "alarm"), ("  ", ""), *hints([("b", rest)])]]
+    return [[(f"Failed: {with_full_stop(first)}", "alarm"), ("  ", ""), *hints([("b", rest)])]]
 
 
 def _about_step(step: Step) -> str:

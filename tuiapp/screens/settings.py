@@ -6,10 +6,10 @@ from functools import partial
 
 from engine import CURVES, InputError, brief
 from tuiapp.drawing.text import Line, Pen
-from tuiapp.screens.advice import sentence
+from tuiapp.screens.advice import capitalised
 from tuiapp.screens.dialogs import Dialog, Item, Menu, Prompt
 from tuiapp.screens.files import FilePicker, table_picker
-from tuiapp.session.fields import MODEL, Field, all_fields
+from tuiapp.session.fields import MODEL, SHARE, Field, all_fields
 from tuiapp.session.session import Session
 
 #: Settings that name a curve's parameters, whose present values help to write them.
@@ -47,7 +47,7 @@ def editor(session: Session, pen: Pen, field: Field, changed: Callable[[], None]
     if field.choices(session):
         return ChoiceSetting(session, pen, field)
     text = "" if field.value(session) in (None, ()) else field.text(session)
-    prompt = Prompt(pen, field.label, sentence(field.help), accept, text)
+    prompt = Prompt(pen, field.label, capitalised(field.help), accept, text)
     if field.name in _OF_PARAMETERS and (step := session.shown):
         values = ", ".join(
             f"{name}={brief(value)}" for name, value in zip(step.terms, step.coef, strict=True)
@@ -58,6 +58,8 @@ def editor(session: Session, pen: Pen, field: Field, changed: Callable[[], None]
 
 def choices(session: Session, field: Field) -> list[Item]:
     """An item for each value that the setting can take."""
+    if field == SHARE:
+        return _shares(session)
     items = []
     for value in field.choices(session):
         text, preview = field.spell(value), None
@@ -66,6 +68,24 @@ def choices(session: Session, field: Field) -> list[Item]:
         elif (field.name, text) in _MEANINGS:
             text += f", {_MEANINGS[field.name, text]}"
         items.append(Item(text, partial(field.set, session, value), preview=preview))
+    return items
+
+
+def _shares(session: Session) -> list[Item]:
+    """Choosing a parameter adds it to those that are shared, or takes it out."""
+    shared = SHARE.value(session)
+
+    def share(names: tuple[str, ...]) -> None:
+        SHARE.set(session, names)
+        session.say(f"The groups share {', '.join(names) or 'nothing'}.")
+
+    items = [Item(SHARE.unset, partial(share, ()))]
+    for name in dict.fromkeys([*(name for names in SHARE.choices(session) for name in names), *shared]):
+        if name in shared:
+            others = tuple(each for each in shared if each != name)
+            items.append(Item(f"{name} is shared; unshare it", partial(share, others)))
+        else:
+            items.append(Item(name, partial(share, (*shared, name))))
     return items
 
 
@@ -78,7 +98,7 @@ class LiveSetting(Prompt):
 
     def __init__(self, session: Session, pen: Pen, field: Field, changed: Callable[[], None]) -> None:
         super().__init__(
-            pen, field.label, f"{sentence(field.help)} The fit follows as you type.", self._apply
+            pen, field.label, f"{capitalised(field.help)} The fit follows as you type.", self._apply
         )
         self.session, self.field, self.changed, self.before = session, field, changed, session.history
         self.input.placeholder = pen.spell(field.text(session))
@@ -110,12 +130,12 @@ class ChoiceSetting(Menu):
     def __init__(self, session: Session, pen: Pen, field: Field) -> None:
         values, now = list(field.choices(session)), field.value(session)
         at = values.index(now) if now in values else 0
-        super().__init__(pen, field.label.capitalize(), choices(session, field), sentence(field.help), at)
+        super().__init__(pen, field.label.capitalize(), choices(session, field), capitalised(field.help), at)
         self.set = partial(field.set, session) if field.typed else None
         if field.typed:
             own = "a formula such as a*exp(-k*x) + c" if field == MODEL else "another value"
             self.input.placeholder = f"type to narrow, or type {own}"
-            if now not in values:
+            if now not in values and field != SHARE:
                 self.input.value = field.text(session)
 
     def matches(self, typed: str) -> Sequence[Item]:

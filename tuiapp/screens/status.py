@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine import Step, brief, counted
+from engine import CURVES, Step, brief, counted
 from tuiapp.drawing.text import Line, Pen
 from tuiapp.reports.wording import coefficients, equation
 from tuiapp.session.session import Session
@@ -31,11 +31,13 @@ def status(session: Session, pen: Pen, width: int) -> Line:
     run, step = session.run, session.shown
     parts = [(state, "accent") for state in _states(session) if state]
     right = _differences(run.sample, pen) if run else []
+    if session.can_resume:
+        right += [("R" if right else " R", "key"), (" resume ", "warn")]
     badge: Line = [(" RUN FAILED ", "badge"), (" ", "")] if run_failed(session) else []
     if run and step:
         total = f" of {len(run.steps) - 1}" if run.analysis else ""
         parts.insert(0, (f"iter {session.playhead.at}{total}", "bold"))
-        spare = width - pen.width([*badge, *parts, *right]) - 3 * len(parts) - 3
+        spare = width - pen.width([*badge, *parts, *right]) - 3 * len(parts) - 5
         parts.append((_equation(step, run.sample.dataset, pen, spare), ""))
     left = [("─ ", "dim"), *badge] if parts else []
     for place, part in enumerate(parts):
@@ -46,17 +48,23 @@ def status(session: Session, pen: Pen, width: int) -> Line:
             right.append(name)
     right.append(("─", "dim"))
     room = max(min(width, _LEAST_LEFT), width - pen.width(right))
-    if parts and pen.width(left) < room:
-        left.append((" ", ""))
+    if parts:  # some of the rule stays, or the equation's last number would run into a count
+        left = [*pen.fit(left, min(pen.width(left), room - 2)), (" ", "")]
     return [*pen.fit(left, room, ("─", "dim")), *right]
 
 
 def _equation(step: Step, dataset: Dataset, pen: Pen, room: int) -> str:
-    """A curve whose formula does not fit is given by its parameters, or failing that by its name."""
+    """A curve whose formula does not fit is given by its parameters, or by its name and those that fit."""
     forms = [equation(step, dataset)]
     if not step.spec.linear:
-        values = "  ".join(f"{name} {brief(value, 3)}" for name, value in coefficients(step, dataset))
-        forms += [values, step.spec.model]
+        model = step.spec.model
+        values = {name: f"{name} {brief(value, 3)}" for name, value in coefficients(step, dataset)}
+        forms.append("  ".join(values.values()))
+        # Those that give a named curve its shape, such as an EC50 or a rate, are what it is fitted for.
+        shaping, title = (CURVES[model].hints, [model]) if model in CURVES else ((), [])
+        ranked = [values[name] for name in sorted(values, key=lambda name: name not in shaping)]
+        forms += ["  ".join([*title, *ranked[:count]]) for count in range(len(ranked) - 1, 0, -1)]
+        forms += ranked[:1]
     return next((form for form in forms if pen.width([(form, "")]) <= room), forms[-1])
 
 

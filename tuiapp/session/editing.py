@@ -143,5 +143,5 @@ def with_role(changes: Changes, point: Point, role: str | None) -> Changes:
 
 def _fitted(point: Point) -> int:
     if point.index is None:
-        raise InputError(f"row {point.number} is not fitted, so it cannot be moved", "no_point")
+        raise InputError(f"Row {point.number} is not fitted, so it cannot be moved", "no_point")
     return point.index

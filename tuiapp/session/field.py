@@ -6,7 +6,7 @@ from typing import Any
 
 from engine import CURVES, LINEAR, LOSSES, InputError, as_text, brief, parse
 from tuiapp.session.session import Session
-from tuiapp.workspace.settings import value_of
+from tuiapp.workspace.settings import differences, value_of
 from tuiapp.workspace.state import Changes
 
 MAX_SIMULATED = 100_000
@@ -47,6 +47,10 @@ class Field:
 
     def value(self, session: Session) -> Any:
         return value_of(session.workspace, self.name)
+
+    def was_changed_last(self, session: Session) -> bool:
+        past = session.history.past
+        return bool(past) and self.name in differences(past[-1].workspace, session.workspace)
 
     def spell(self, value: Any) -> str:
         if isinstance(value, bool):

@@ -19,7 +19,7 @@ from tuiapp.session.session import Session
 from tuiapp.tables.options import NO_DILUTION, NO_ROLES, ReadOptions
 from tuiapp.tables.weights import RULES
 
-__all__ = ["DEGREE", "DELTA", "LAM", "LOSS", "MODEL", "PENALTY", "SIMULATED", "WEIGHTS", "Field"]
+__all__ = ["DEGREE", "DELTA", "LAM", "LOSS", "MODEL", "PENALTY", "SHARE", "SIMULATED", "WEIGHTS", "Field"]
 __all__ += ["all_fields", "fields_of", "resample"]
 
 #: Values within this ratio are the same round value, so that a nudge always moves on.
@@ -140,7 +140,7 @@ def _models(session: Session) -> tuple[str, ...]:
 
 
 def _shares(session: Session) -> list[tuple[str, ...]]:
-    """Each parameter alone. Several are typed."""
+    """None, then each parameter alone."""
     step = session.shown
     return [(), *((term,) for term in (step.terms if step else ()))]
 
@@ -166,6 +166,7 @@ WEIGHTS = _of_option(
     help="prior weights: a rule such as 1/x, auto to follow the noise, or a column",
 )
 MODEL = _of_option("model", choices=_models)
+SHARE = _of_option("share", choices=_shares, applies=_has_groups, listed=_has_groups)
 _FIRST = (
     DELTA,
     LAM,
@@ -175,7 +176,7 @@ _FIRST = (
     DEGREE,
     PENALTY,
     _of_option("l1_ratio", step=_by(0.1, 0, 1)),
-    _of_option("share", choices=_shares, applies=_has_groups, listed=_has_groups),
+    SHARE,
 )
 _LAST = (
     _of_option("intervals"),

@@ -53,6 +53,8 @@ class Saving(Fitting):
         self.opened = 0
         #: The newest offer, from the opening of a file until the first change.
         self.announcing: Offer | None = None
+        #: Whether the file was opened with earlier work on offer, and none has been resumed since.
+        self.can_resume = False
         self._request = Request(workspace)
         self._watcher = Watcher(host, self.reread, self._miss, lambda: self.stepping)
         self._autosave = Autosave()
@@ -245,7 +247,7 @@ class Saving(Fitting):
 
     def _switch(self, history: History) -> None:
         self.opened += 1
-        self._look, self._saved_for = False, ""
+        self._look, self._saved_for, self.can_resume = False, "", False
         self.playhead.go(None)
         self.visit(history)
 
@@ -274,6 +276,7 @@ class Saving(Fitting):
 
     def _announce(self) -> None:
         self.announcing = next(iter(self.offers), None)
+        self.can_resume = self.announcing is not None
         if self.history.slot and (faults := self._autosave.faults(self._key(self.workspace.source))):
             self.warn(f"A saved copy was passed over: {faults[0]}.")
 

@@ -79,7 +79,7 @@ class ReadBack(View):
 
     def table(self, scene: Scene) -> Table | None:
         title = self._title()
-        return Table(title, self.result.tables[title]) if self.result and title else None
+        return Table(title, self.result.tables[title], minor=("shift",)) if self.result and title else None
 
     def note(self, scene: Scene) -> Line | None:
         """Under a table, a failure comes first. A short screen has room for only one of the table's notes."""

@@ -44,10 +44,12 @@ class SweepView(View):
     def applies(cls, session: Session) -> bool:
         return session.workspace.spec.uses(cls.name)
 
-    def open(self, page: int = 0, values: Numbers = None, truth: Numbers = None) -> None:
-        """A lesson can give values in place of the usual ones, and its file's true coefficients."""
+    def open(
+        self, page: int = 0, values: Numbers = None, truth: Numbers = None, row: int | None = None
+    ) -> None:
+        """A lesson can give values in place of the usual ones, its file's true coefficients, and a row."""
         super().open(page)
-        self.values, self.truth = values, truth
+        self.values, self.truth, self.row = values, truth, row
 
     def panes(self) -> tuple[str, ...]:
         """The paths of several coefficients take the whole width, for their names."""

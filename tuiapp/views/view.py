@@ -31,6 +31,8 @@ class Table:
     grid: Grid
     #: The word for what Enter does with the chosen row, if it does anything.
     enter: str = ""
+    #: The headings of the columns that give way first. The others do so from the right.
+    minor: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

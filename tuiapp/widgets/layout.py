@@ -40,6 +40,7 @@ class Layout(Vertical):
         """`rows` is what each pane under the plot asks for. True if the arrangement has changed."""
         classes = _breakpoints(self.app.size)
         classes |= {"-lesson": lesson and not classes["-tall"], "-alone": len(names) == 1}
+        classes["-no-weights"] = "weights" not in names
         if self._shown == (names, rows, classes):
             return False
         self._shown = names, rows, classes

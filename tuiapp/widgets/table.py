@@ -70,11 +70,12 @@ class TablePane(LinePane):
             )
         self._top = scrolled(self._top, at, rows, len(order))
         grid, seen = shown.grid, order[self._top : self._top + rows]
-        columns = [
-            Column(heading + self._arrow(j), [cell_text(grid.rows[i][j]) for i in seen], j, grid.is_text(j))
-            for j, heading in enumerate(grid.headings)
-            if j == 0 or j > self._left
-        ]
+        columns = []
+        for j, heading in enumerate(grid.headings):
+            if j == 0 or j > self._left:
+                cells = [cell_text(grid.rows[i][j]) for i in seen]
+                rank = len(grid.headings) if heading in shown.minor and not self._left else j
+                columns.append(Column(heading + self._arrow(j), cells, rank, grid.is_text(j)))
         focused = self.screen.focused is self
         lines, self._hidden = table(self.pen, columns, width, [""] * len(seen), at - self._top, focused)
         self.entitle(

@@ -3,7 +3,7 @@
 from rich.cells import cell_len, set_cell_size
 
 from tuiapp.drawing.text import Line, Pen, hints
-from tuiapp.reports.grid import Grid, grid_text
+from tuiapp.reports.grid import Grid, cell_text, grid_text
 from tuiapp.views.view import Text, Verbatim
 from tuiapp.widgets.pane import LinePane
 
@@ -39,7 +39,7 @@ class TextPane(LinePane):
         self._left = max(0, min(self._left, overhang))
         self.entitle(
             title,
-            hints([("↓", "more")]) if self._top + height < len(lines) else [],
+            hints([("Down" if self.pen.ascii else "↓", "more")]) if self._top + height < len(lines) else [],
             hints([("←→", "wider")]) if overhang else [],
         )
         if not lines:
@@ -54,13 +54,29 @@ def _laid_out(pen: Pen, text: Text, width: int) -> list[tuple[Line, bool]]:
     lines: list[tuple[Line, bool]] = []
     for block in text:
         if isinstance(block, Grid):
-            heading, *rows = grid_text(Grid(block.headings, block.rows), pen.spell).split("\n")
-            lines += [([(heading, "dim")], True), *(([(row, "")], True) for row in rows)]
+            lines += [(line, True) for line in _grid_lines(pen, block, width)]
             lines += _laid_out(pen, [[(note, "dim")] for note in block.notes], width)
         elif isinstance(block, Verbatim):
             lines += [(line, True) for line in block.lines]
         else:
             lines += [(line, False) for line in pen.wrap(block, width)]
+    return lines
+
+
+def _grid_lines(pen: Pen, grid: Grid, width: int) -> list[Line]:
+    """A last column of words, such as flags, that would be cut off goes under each row that has any."""
+    heading, *rows = grid_text(Grid(grid.headings, grid.rows), pen.spell).split("\n")
+    last = len(grid.headings) - 1
+    if not (last and grid.is_text(last) and max(map(cell_len, rows)) > width):
+        return [[(heading, "dim")], *([(row, "")] for row in rows)]
+    rest = Grid(grid.headings[:last], [row[:last] for row in grid.rows])
+    heading, *rows = grid_text(rest, pen.spell).split("\n")
+    lines: list[Line] = [[(heading, "dim")]]
+    for row, cells in zip(rows, grid.rows, strict=True):
+        lines.append([(row, "")])
+        if cells[last]:
+            words = [(f"└ {grid.headings[last]}: ", "dim"), (cell_text(cells[last]), "")]
+            lines += [[("  ", ""), *line] for line in pen.wrap(words, width - 2)]
     return lines
 
 

@@ -11,7 +11,7 @@ from tuiapp.widgets.pane import LinePane, PointChosen, PointOpened
 from tuiapp.widgets.ranking import ORDERS, Ranking
 
 _BAR, _MOST_PREDICTORS = 6, 20
-#: From this width there is room for a bar beside each weight's mark, even with labels or prior weights.
+#: From this width there is room for a bar beside each weight's mark, even with prior weights.
 _ROOMY = 40
 _SHORT_LABEL = 7
 
@@ -73,10 +73,6 @@ def _lined_up(values: Sequence[float]) -> list[str]:
 def _columns(scene: Scene, shown: list[int], width: int) -> list[Column]:
     sample, points, dataset, step = scene.sample, scene.points, scene.sample.dataset, scene.step
     columns = [Column("row", [sample.number(i) for i in shown], least=len(str(len(sample))))]
-    if labelled := any(labels := [sample.label(i) for i in shown]):
-        room = max(_SHORT_LABEL, width - _ROOMY + _SHORT_LABEL)
-        cut = [label if len(label) <= room else label[: room - 1] + "…" for label in labels]
-        columns.append(Column("label", cut, 1, True))
     if sample.x is None and sample.X.shape[1] > 1:
         columns.append(Column("fitted", _lined_up(points.fitted[shown].tolist()), 4, least=6))
         for j, name in enumerate(dataset.names[:_MOST_PREDICTORS]):
@@ -93,9 +89,24 @@ def _columns(scene: Scene, shown: list[int], width: int) -> list[Column]:
         priors = [prior_weight(scene, i) for i in shown]
         columns.append(Column("prior", ["-" if p is None else brief(p, 2) for p in priors], 2))
         columns.append(Column("√p·r", _lined_up(points.scaled[shown].tolist())))
+    labels = [sample.label(i) for i in shown]
+    longest = max(map(len, labels), default=0)
     if _reweighs(scene):
-        columns += _weights(scene, shown, bars=width >= _ROOMY or not (weighted or labelled))
+        weights = _weights(scene, shown, bars=width >= _ROOMY or not weighted)
+        if longest and longest > _room([*columns, *weights], width):
+            weights = _weights(scene, shown, bars=False)
+        columns += weights
+    if longest:
+        room = max(_SHORT_LABEL, _room(columns, width))
+        cut = [label if len(label) <= room else label[: room - 1] + "…" for label in labels]
+        columns.insert(1, Column("label", cut, 1, True, names=True))
     return columns
+
+
+def _room(columns: list[Column], width: int) -> int:
+    """What is left for a label beside the columns that are never dropped."""
+    kept = [column for column in columns if column.rank == 0]
+    return width - 1 - sum(1 + max(each.least, len(each.heading), *map(len, each.cells)) for each in kept)
 
 
 def prior_weight(scene: Scene, i: int) -> float | None:

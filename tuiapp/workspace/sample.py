@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine import Bools, Data, Floats, InputError, Ints, Points, Step, brief, frozen, lazy
+from engine import Bools, Data, Fit, Floats, InputError, Ints, Points, Step, brief, frozen, lazy
 from tuiapp.tables.dataset import Dataset
 from tuiapp.tables.roles import Measurement
 from tuiapp.workspace.state import Change, Changes, Edit, Exclusion, Mark, Workspace
@@ -221,10 +221,22 @@ class Sample:
         return Points(
             self.spread(own.fitted, guess),
             self.spread(own.residuals, miss),
-            self.spread(own.scaled, miss),
+            self.spread(own.scaled, miss if step.classes else miss * self._root_priors(step, left)),
             self.spread(own.weights, 0),
             self.spread(own.relative, 0),
         )
+
+    def _root_priors(self, step: Step, left: Bools) -> Floats | float:
+        """What excluded points' residuals would be multiplied by; NaN where that is not known."""
+        if not step.weighted:
+            return 1.0
+        weights = None if self.weights is None else self.weights[left]
+        with np.errstate(all="ignore"):
+            if isinstance(step, Fit) and step.weighting is not None:
+                weights = step.weighting(self.X[left], weights)
+            elif step.spec.weights or weights is None:  # only the finished fit has the rule
+                return np.nan
+            return np.where(np.isfinite(weights), np.sqrt(weights / step.mean_weight), np.nan)
 
 
 def shown_group(workspace: Workspace, dataset: Dataset) -> str | None:

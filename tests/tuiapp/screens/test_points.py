@@ -33,7 +33,7 @@ async def test_what_ifs_are_marked_and_leave_the_file_alone(huber):
         assert "EDITED" in await user.press("!", "shift+down", "shift+down")
         y[38] -= 0.08 * np.ptp(y)
         await user.press("A")
-        assert "give 2 numbers" in (await user.type("3"), await user.press("enter"))[1]
+        assert "Give 2 numbers" in (await user.type("3"), await user.press("enter"))[1]
         await user.type(" -4")
         assert "row +1" in await user.press("enter")
         assert user.fit.coef == pytest.approx(engine.fit([*x, 3], [*y, -4]).coef)

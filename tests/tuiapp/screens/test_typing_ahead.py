@@ -17,12 +17,13 @@ SCRIPT = [
 
 
 @awaited
-async def test_a_burst_does_what_the_same_keys_do_one_by_one(huber):
+async def test_a_burst_does_what_the_same_keys_do_one_by_one(huber, monkeypatch):
     async with opened(huber) as user:
         await user.press(*SCRIPT)
         slowly, screen = user.session.workspace, user.text
     assert (slowly.spec.loss, slowly.spec.weights) == ("l1", "auto")
     assert [each.reason for each in slowly.changes.exclusions] == ["quite wrong", ""]
+    monkeypatch.setenv("XDG_STATE_HOME", str(huber.parent / "other"))  # with no earlier work on offer
     async with opened(huber, ahead=SCRIPT) as user:
         assert (user.session.workspace, user.text) == (slowly, screen)
 

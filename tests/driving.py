@@ -32,7 +32,8 @@ class User:
         searching = any(
             worker.node is self.app.screen and not worker.is_finished for worker in self.app.workers
         )
-        return self.app.keyboard.waiting or self.session.tasks.current or self.dashboard.painting or searching
+        drawing = self.dashboard.painting or self.app.screen._layout_required
+        return self.app.keyboard.waiting or self.session.tasks.current or drawing or searching
 
     async def settle(self, timeout=60):
         """Wait until no key, no work and no paint is pending."""

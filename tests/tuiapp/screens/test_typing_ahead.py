@@ -52,7 +52,9 @@ async def test_an_export_typed_ahead_is_of_the_fit_that_was_asked_for(huber):
 @pytest.mark.parametrize("closer", ["escape", "ctrl+c"])
 @awaited
 async def test_the_key_after_a_dialog_closes_goes_to_the_dashboard(huber, opener, closer):
-    async with opened(huber, ahead=[opener, closer, "r", "n"]) as user:
+    async with opened(huber) as user:  # while the file is still being read, Ctrl+C quits
+        await user.send(opener, closer, "r", "n")
+        await user.settle()
         assert user.dialog is None and "iter 1 of" in user.text
 
 

@@ -85,11 +85,18 @@ SPACED = {f"{n} spaced": spaced(n) for n in (6, 10, 14, 20, 50, 200, 1000)}
 DILUTED = {
     "6×1 diluted by 2": diluted(6, 1, 2),
     "7×2 diluted by 2": diluted(7, 2, 2),
+    "5×3 diluted by 2": diluted(5, 3, 2),
     "14×1 diluted by 1.7": diluted(14, 1, 1.7),
     "8×3 diluted by 3": diluted(8, 3, 3),
 }
 SEVERAL = {"20 by 3 predictors": scattered(20, 0.5), "40 by 3 predictors": scattered(40, 1.3)}
-DESIGNS = SPACED | DILUTED | SEVERAL | {"5 spaced": spaced(5), "10×3 diluted by 3": diluted(10, 3, 3)}
+OTHERS = {
+    "5 spaced": spaced(5),
+    "5×1 diluted by 2": diluted(5, 1, 2),
+    "8×1 diluted by 2": diluted(8, 1, 2),
+    "10×3 diluted by 3": diluted(10, 3, 3),
+}
+DESIGNS = SPACED | DILUTED | SEVERAL | OTHERS
 
 
 def cases(noise: str, designs: list[str], **rest: Any) -> list[Case]:
@@ -98,9 +105,11 @@ def cases(noise: str, designs: list[str], **rest: Any) -> list[Case]:
 
 _SERIES = list(DILUTED)[1:]
 _UNEVEN = ["14 spaced", "50 spaced", *_SERIES, "40 by 3 predictors"]
+_HANDFULS = ["5 spaced", "6 spaced", "5×1 diluted by 2", "6×1 diluted by 2"]
 _4PL = {"truth": dose_response, "parameter": ("ec50", 150.0), "options": {"model": "4pl"}}
 CASES = [
-    *cases("even", [*list(SPACED)[:-1], "6×1 diluted by 2", "8×3 diluted by 3", "20 by 3 predictors"]),
+    *cases("even", [*list(SPACED)[:-1], *DILUTED, "20 by 3 predictors"]),
+    *cases("proportional", ["6×1 diluted by 2", "8×1 diluted by 2"], sigma=proportional, verdict="uneven"),
     *cases("proportional", _UNEVEN, sigma=proportional, verdict="uneven"),
     *cases("root", _UNEVEN, sigma=root, verdict="uneven"),
     *cases("proportional, lowest 40% high", _SERIES, sigma=proportional, spoiled=(0, 0.4)),
@@ -113,7 +122,7 @@ CASES = [
     *cases("AR(1) 0.9", ["1000 spaced"], rho=0.9, verdict="serial"),
     *cases("steps of 3σ, rising 1", ["20 spaced", "200 spaced"], step=3),
     *cases("steps of 3σ, rising 10", ["20 spaced"], step=3, rise=10),
-    *cases("even, last 25% low", ["5 spaced", "6 spaced"], spoiled=(-1, -0.25)),
+    *cases("even, last 25% low", _HANDFULS, spoiled=(-1, -0.25)),
     *cases("4PL, even, one bad well", ["10×3 diluted by 3"], spoiled=(None, 0.5), **_4PL),
     *cases(
         "4PL, proportional, one bad well",

@@ -19,6 +19,9 @@ _WORTHWHILE = 0.75
 _PARAMETER_DENSITY = 0.3
 #: A bend is suspected at this level; or at this, with so few degrees of freedom that no shape is near enough.
 _SUSPECT, _SUSPECT_AMONG_FEW, _FEW = 0.005, 0.02, 10
+#: Among so few rows, spare parameters can take up all the noisiest ones. So where the log odds for uneven
+#: noise pass the first number, another model must be likelier by the second, and by half of those odds.
+_PERHAPS_UNEVEN, _SPARE_ODDS = -1.0, 3.0
 #: Curves of more parameters than this can take almost any shape, and are slow to fit.
 SIMPLE = 3
 _RATES = np.r_[-np.geomspace(0.5, 12, 12), np.geomspace(0.5, 12, 12)]
@@ -70,6 +73,8 @@ def beats(one: Fit, other: Fit) -> bool:
     # A curve can bend to a few outliers, or to the noisiest rows, so it must be the likelier account too.
     effect = noise.level * np.sqrt(small.squares - large.squares)
     cost = max(small.dof - large.dof, 0) * log(effect / _PARAMETER_DENSITY)
+    if other.n - other.dof <= _FEW and theirs.evidence > _PERHAPS_UNEVEN:
+        cost += _SPARE_ODDS + max(theirs.evidence, 0) / 2
     if small.dof >= large.dof and noise.score - cost <= theirs.score:
         return False
     both = noise.ordinary & theirs.ordinary

@@ -23,7 +23,7 @@ _OUTLIER_DENSITY = 0.035
 _NEAR = 3.0
 #: The lowest standard of a series that spans this factor goes wrong this many times as often as another row.
 #: Without that, a floor to the noise would nearly always be the likelier account of a bad one.
-_SERIES, _LOWEST_STANDARD = 30, 15
+_SERIES, _LOWEST_STANDARD = 10, 35
 #: A rounded reading this many steps from the model is ordinary, however rare.
 ORDINARY_STEPS = 1.5
 #: A row whose leverage is this near to 1 pins the refit, and its t would be made of rounding.
@@ -34,6 +34,9 @@ LEAST_DOF = 2
 _CLUSTER = 3
 #: With fewer degrees of freedom, either allowance would flag too many good rows.
 _AMPLE_DOF = 8
+#: Among so few rows the false alarms are shared out by how far each row can move the fit, within these
+#: multiples of an equal share. The row at the end is the hardest to check, and the dearest to miss.
+_SHARES = (0.2, 3.0)
 #: The tightest half of normal residuals ends near 0.7 σ, so this many times its edge is about 3 σ. Among few
 #: rows it ends much nearer, and the factor is doubled at this many degrees of freedom.
 _WIDENING, _FEW = 4.0, 10
@@ -63,9 +66,13 @@ class Rows:
     @lazy
     def densities(self) -> Floats:
         """(laws, rows): an outlier's density times its distance."""
+        if len(self.r) - self.J.shape[1] < _AMPLE_DOF:
+            leverages = self.leverages(self.refit(1 / self.variances)[0]).clip(_PINNED, 1 - _PINNED)
+            influence = leverages / (1 - leverages)
+            shares: Floats = (influence / influence.mean(axis=1, keepdims=True)).clip(*_SHARES)
+            return _OUTLIER_DENSITY * shares
         least, most = self.variances.min(axis=1, keepdims=True), self.variances.max(axis=1, keepdims=True)
         lowest = self.proportional[:, None] & (most > _SERIES**2 * least) & (self.variances <= 1.01 * least)
-        lowest &= len(self.r) - self.J.shape[1] >= _AMPLE_DOF
         return np.where(lowest, _LOWEST_STANDARD * _OUTLIER_DENSITY, _OUTLIER_DENSITY)
 
     @lazy
@@ -90,6 +97,11 @@ class Rows:
         inverses: Floats = np.linalg.inv(grams)
         return inverses, (inverses @ ((weights * self.r) @ self.J)[:, :, None])[:, :, 0]
 
+    def leverages(self, inverses: Floats) -> Floats:
+        """(laws, rows): the variance of each law's refitted value over the row's own."""
+        leverages: Floats = np.abs(np.einsum("lkn,kn->ln", inverses @ self.J.T, self.J.T)) / self.variances
+        return leverages
+
 
 class Split:
     """One division of the rows into ordinary ones and outliers, with every law fitted to the ordinary."""
@@ -112,17 +124,11 @@ class Split:
         )
 
     @lazy
-    def leverages(self) -> Floats:
-        """(laws, rows): the variance of the refitted value over the row's own."""
-        J = self.rows.J
-        leverages: Floats = np.abs(np.einsum("lkn,kn->ln", self.inverses @ J.T, J.T)) / self.rows.variances
-        return leverages
-
-    @lazy
     def _predictions(self) -> tuple[Floats, Floats]:
         """(laws, rows): each row's t against the other ordinary rows, and the standard error in it."""
         rows, inside = self.rows, self.ordinary
-        spread = np.where(inside, (1 - self.leverages).clip(_PINNED, None), 1 + self.leverages)
+        leverages = rows.leverages(self.inverses)
+        spread = np.where(inside, (1 - leverages).clip(_PINNED, None), 1 + leverages)
         miss = np.abs(np.where(inside, self.residuals / spread, self.residuals))
         others = self.squares[:, None] - self.weights * (self.residuals**2 / spread + rows.floor)
         others = np.maximum(others, 1e-14 * self.squares[:, None]) / np.maximum(self.dof - inside, 1)
@@ -171,6 +177,12 @@ class Split:
     @property
     def best(self) -> int:
         return int(self._joint.argmax())
+
+    @property
+    def t(self) -> Floats:
+        """Each row's t against the other ordinary rows, under the best law."""
+        t: Floats = self._predictions[0][self.best]
+        return t
 
     @lazy
     def better(self) -> Bools | None:

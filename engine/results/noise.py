@@ -23,7 +23,7 @@ _LEAST_DOF_FOR_LAWS, _ENOUGH_DOF_FOR_LAWS = 4, 12
 #: among many. These are the degrees of freedom for few and many.
 _FEW, _MANY = 15, 40
 #: The log odds for uneven noise beforehand, where the median signal is below this share of the greatest.
-_SERIES_ODDS, _SERIES_SHARE = 1.2, 0.2
+_SERIES_ODDS, _SERIES_SHARE = 1.7, 0.3
 #: Choosing and fitting a law costs this many degrees of freedom, but leaves at least the second number.
 _LAW_DOF, _LEAST_DOF = 3, 4
 #: Laws with less belief than this are dropped.
@@ -165,9 +165,9 @@ def _heavy_tails(split: Split) -> float:
 
 
 def _is_series(fitted: Floats) -> bool:
-    """Whether the signal spans decades, as in a dilution series, whose noise is seldom even."""
-    sizes = np.abs(fitted)
-    return bool(middle(sizes) < _SERIES_SHARE * sizes.max())
+    """Whether the signal spans decades and keeps its sign, as dilutions do, whose noise is seldom even."""
+    sizes, both_sides = np.abs(fitted), min(fitted.max(), -fitted.min())
+    return bool(max(middle(sizes), 3 * both_sides) < _SERIES_SHARE * sizes.max())
 
 
 def _evidence(split: Split, temper: float) -> float:
@@ -194,10 +194,13 @@ def _judged(
         law, sigma, z = replace(law, scales=law.scales * size**2), sigma * size, z / size
     outliers = np.zeros(n, dtype=bool)
     if len(far):
-        J = given.J[far] @ basis  # a row far out in x is also far from where the refit is well known
-        unsure = np.vecdot(J @ split.inverses[best], J) * law.scales[0] / sigma[far] ** 2
-        beyond = np.abs(z[far]) > outlier_cut(n) * np.sqrt(1 + np.abs(unsure))
-        outliers[far] = beyond & (np.abs(z[far]) * sigma[far] > 60 * given.rounding)
+        if n == len(split.ordinary):
+            t = split.t[far]
+        else:
+            J = given.J[far] @ basis  # a row far out in x is also far from where the refit is well known
+            unsure = np.vecdot(J @ split.inverses[best], J) * law.scales[0] / sigma[far] ** 2
+            t = np.abs(z[far]) / np.sqrt(1 + np.abs(unsure))
+        outliers[far] = (t > outlier_cut(n)) & (np.abs(z[far]) * sigma[far] > 60 * given.rounding)
     serial = serial_correlation(z, given.J, sigma, ordinary)
     if uneven:
         dof = less_a_law(dof)

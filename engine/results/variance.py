@@ -80,7 +80,7 @@ class Laws:
 
 @dataclass(frozen=True, eq=False)
 class Law:
-    """The variance of √weight·residual, from the mean σ of the laws that the data support."""
+    """The variance of √weight·residual, as the mean of the laws that the data support."""
 
     laws: Laws
     #: Each law's share of belief, likeliest first, and the variance that it multiplies.
@@ -91,7 +91,7 @@ class Law:
 
     def variance(self, X: Floats, fitted: Floats, weights: Floats | None) -> Floats:
         variances = self.scales[:, None] * self.laws.variances(X, fitted, weights)
-        mean: Floats = (self.shares @ np.sqrt(variances)) ** 2
+        mean: Floats = self.shares @ variances
         return mean
 
     def at(self, function: FittedFunction, X: Floats, weights: Floats) -> Floats:

@@ -9,7 +9,7 @@ from engine.results.fit import Fit
 
 # Intervals follow the noise on slighter evidence than a verdict, which must seldom be a false alarm.
 #: The log odds for uneven noise, and the ratio of the greatest σ to the least, that deserve weights.
-_UNEVEN_EVIDENCE, _UNEVEN_RATIO = 2.2, 2.0
+_UNEVEN_EVIDENCE, _UNEVEN_RATIO = 2.3, 2.0
 #: A δ under this share of its automatic value is too small, however many rows are within it.
 _SMALL_DELTA = 0.4
 #: A slope differs from zero below this p, as its 95% interval then says.

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from engine.arrays import Data
+from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.irls.strategy import accelerated_run, answer, textbook_run
 from engine.models.design import Design
@@ -66,6 +67,7 @@ def _job(X: Any, y: Any, weights: Any, options: dict[str, Any]) -> Job:
     return Job(data, spec)
 
 
+@one_blas_thread
 def fit(X: Any, y: Any, *, weights: Any = None, **options: Any) -> Fit:
     """Fit y on X, of shape (n,) or (n, p). The options are the fields of `Spec`.
 

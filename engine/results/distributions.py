@@ -1,5 +1,6 @@
 """Student's t and Fisher's F. Importing scipy for them would take longer than all the rest of a small fit."""
 
+from functools import lru_cache
 from math import erfc, exp, inf, isnan, lgamma, log, log1p, pi, sqrt
 from statistics import NormalDist
 
@@ -44,6 +45,7 @@ def t_log_peak(dof: float) -> float:
     return lgamma((dof + 1) / 2) - lgamma(dof / 2) - log(pi * dof) / 2
 
 
+@lru_cache(maxsize=256)
 def t_critical(level: float, dof: float) -> float:
     """The t with P(|T| < t) = level: Fisher's expansion, then Newton's method on the logarithms."""
     z = NormalDist().inv_cdf((1 + level) / 2)

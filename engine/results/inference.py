@@ -50,13 +50,7 @@ class Inference:
 
     def critical_at(self, level: float) -> float:
         """The multiple of a standard error that gives this level of confidence."""
-        if level not in self._criticals:
-            self._criticals[level] = t_critical(level, self.dof)
-        return self._criticals[level]
-
-    @lazy
-    def _criticals(self) -> dict[float, float]:
-        return {}
+        return t_critical(level, self.dof)
 
     @property
     def critical(self) -> float:

@@ -39,6 +39,8 @@ def folds_of(data: Data, parameters: int = 0) -> list[Ints]:
 def _levels(X: Floats) -> Ints:
     """For each row, the number of its predictors' combination of values, in order of first appearance."""
     n, key = len(X), np.zeros(len(X), dtype=np.intp)
+    if np.diff(np.sort(X[:, 0])).all():  # the usual case in a large file, and far quicker to see
+        return np.arange(n)
     for column in X.T:
         values, places = np.unique(column, return_inverse=True)
         _, first, key = np.unique(key * len(values) + places, return_index=True, return_inverse=True)

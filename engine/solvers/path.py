@@ -11,6 +11,8 @@ from engine.solvers.lasso import lasso
 from engine.solvers.squares import inverse
 
 _GUESSES = 3
+#: A guess at the signs is checked at this many λ, since it seldom holds for more.
+_AHEAD = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ def path(gram: Floats, gradient: Floats, unit: Penalty, lams: Floats) -> Floats 
         report_progress()
         H = _Dense(gram if straight else gram + np.diag(lams[done] * unit.l2))
         if failures < _GUESSES:
-            found, signs = _stretch(H, gradient, l1, signs, lams[done : None if straight else done + 1])
+            found, signs = _stretch(H, gradient, l1, signs, lams[done : done + (_AHEAD if straight else 1)])
         else:  # guessing signs can cycle, and the active-set method cannot
             start = thetas[max(done - 1, 0)]
             found = lasso(H, start, gradient - H.times(start), lams[done] * l1)[None]

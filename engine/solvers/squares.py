@@ -16,6 +16,10 @@ from engine.solvers.products import weighted_gram as weighted_gram
 
 def inverse(gram: Floats, worst: float = 1e10) -> Floats | None:
     """The inverse, or None if some column's variance inflation is past `worst`."""
+    if len(gram) == 2:  # LAPACK's cost for each call would be a fifth of a line's step
+        (a, b), (_, d) = gram.tolist()
+        if (determinant := a * d - b * b) > 1e-290 and 0 < a * d / determinant < worst:
+            return np.array([[d / determinant, -b / determinant], [-b / determinant, a / determinant]])
     try:
         result: Floats = np.linalg.inv(gram)
     except np.linalg.LinAlgError:

@@ -1,5 +1,7 @@
 """The `reweigh` command. Each branch imports only what it needs, so that `--help` is instant."""
 
+import gc
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -14,6 +16,8 @@ INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # The engine never uses OpenBLAS's threads, which would spin all through start-up and slow a busy machine.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     words = list(sys.argv[1:] if argv is None else argv)
     console = Console(ascii="--ascii" in words)
     try:
@@ -67,6 +71,7 @@ def _lessons() -> str:
 
 
 def _dashboard(options: Namespace, is_lesson: bool) -> int:
+    gc.disable()  # until `launch` has its app: start-up makes a great many objects and no garbage
     from tuiapp.cli.arguments import workspace_of
     from tuiapp.workspace.state import Workspace
 

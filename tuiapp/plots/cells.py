@@ -132,12 +132,12 @@ class Cells:
         shown, crowded = kinds[:, 1:-1], crowded[:, 1:-1]
         shown[::2][(crowded & self.strong)[::2]] = -1
         self.taken |= shown >= 0
-        for kind in np.unique(shown[shown >= 0]).tolist():
+        for kind in sorted(set(shown[shown >= 0].tolist())):
             self._put(shown == kind, *dots.marks[kind])
         for glyph, edge in (("▼", 0), ("▲", -1)) if dots.held else ():
             outside = kinds[:, edge]
             self.taken[outside >= 0, edge] = True
-            for kind in np.unique(outside[outside >= 0]).tolist():
+            for kind in sorted(set(outside[outside >= 0].tolist())):
                 self._put((outside == kind, edge), glyph, dots.marks[kind][1])
 
     def _rule_columns(self) -> list[tuple[int, str, str]]:

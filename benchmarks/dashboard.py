@@ -47,16 +47,18 @@ def small():
             first_frame(BARE, "iter 0"),
             first_frame(HUBER, "iter 19"),
             first_frame(REWEIGH, "(?s)iter 0.*IRLS.*Lesson"),
+            first_frame(HUBER, "disagrees"),
         )
         for _ in range(7)
     ]
-    bare, *ours = map(min, zip(*frames, strict=True))
+    bare, *ours, verdict = map(min, zip(*frames, strict=True))
     for name, seconds in zip(("a file", "the first lesson"), ours, strict=True):
         yield (
             f"first frame of {name}: {seconds * 1e3:.0f} ms, over a bare app's {bare * 1e3:.0f}",
             seconds / bare,
             2.3,
         )
+    yield "ms from the start to the file's verdict", verdict * 1e3, None
     with Terminal(BARE) as terminal:
         terminal.wait("iter 0")
         bare = median(terminal.press("n", f"iter {k}").latency for k in range(1, 20))

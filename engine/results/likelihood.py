@@ -21,9 +21,9 @@ from engine.solvers.distances import medians, remoteness
 _OUTLIER_DENSITY = 0.035
 #: Within this many standard errors the outliers' density is flat, so that being close is no sign of one.
 _NEAR = 3.0
-#: The lowest standard of a series that spans this factor goes wrong this many times as often as another row.
+#: The lowest standard goes wrong more often than another row: by the series' span, up to this factor.
 #: Without that, a floor to the noise would nearly always be the likelier account of a bad one.
-_SERIES, _LOWEST_STANDARD = 10, 35
+_LOWEST_STANDARD = 35
 #: A rounded reading this many steps from the model is ordinary, however rare.
 ORDINARY_STEPS = 1.5
 #: A row whose leverage is this near to 1 pins the refit, and its t would be made of rounding.
@@ -72,8 +72,9 @@ class Rows:
             shares: Floats = (influence / influence.mean(axis=1, keepdims=True)).clip(*_SHARES)
             return _OUTLIER_DENSITY * shares
         least, most = self.variances.min(axis=1, keepdims=True), self.variances.max(axis=1, keepdims=True)
-        lowest = self.proportional[:, None] & (most > _SERIES**2 * least) & (self.variances <= 1.01 * least)
-        return np.where(lowest, _LOWEST_STANDARD * _OUTLIER_DENSITY, _OUTLIER_DENSITY)
+        lowest = self.proportional[:, None] & (self.variances <= 1.01 * least)
+        odds = np.sqrt(most / least).clip(None, _LOWEST_STANDARD)
+        return _OUTLIER_DENSITY * np.where(lowest, odds, 1)
 
     @lazy
     def floor(self) -> Floats:

@@ -23,7 +23,7 @@ _LEAST_DOF_FOR_LAWS, _ENOUGH_DOF_FOR_LAWS = 4, 12
 #: among many. These are the degrees of freedom for few and many.
 _FEW, _MANY = 15, 40
 #: The log odds for uneven noise beforehand, where the median signal is below this share of the greatest.
-_SERIES_ODDS, _SERIES_SHARE = 1.7, 0.3
+_SERIES_ODDS, _SERIES_SHARE = 1.5, 0.3
 #: Choosing and fitting a law costs this many degrees of freedom, but leaves at least the second number.
 _LAW_DOF, _LEAST_DOF = 3, 4
 #: Laws with less belief than this are dropped.

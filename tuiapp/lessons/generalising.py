@@ -110,8 +110,8 @@ def houses() -> list[Page]:
         Page(
             few.workspace(loss="l2", penalty="lasso"),
             lambda: (
-                "The lasso's paths, for the plain features. As λ grows each coefficient shrinks, reaches "
-                "zero, and stays there. Those that last longest matter most."
+                "The lasso's paths, for the plain features. As λ grows the coefficients shrink as a whole, "
+                "and one by one reach zero. Those that last longest matter most."
             ),
             "lam",
             1,

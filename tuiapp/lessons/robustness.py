@@ -85,7 +85,7 @@ def efficiency() -> list[Page]:
             lambda: (
                 "Under normal noise least squares varies least from sample to sample. Efficiency is its "
                 f"variance over another fit's: Huber has {simulation('normal')[0]:.0%}. Press N a few "
-                "times: the faint lines are earlier samples' fits."
+                "times: each earlier sample's fit stays as a faint line."
             ),
         ),
         Page(

@@ -131,6 +131,9 @@ class Cells:
         kinds, crowded = self.raster.dots(dots)
         shown, crowded = kinds[:, 1:-1], crowded[:, 1:-1]
         shown[::2][(crowded & self.strong)[::2]] = -1
+        for kind in reversed(range(len(dots.marks))) if dots.spaced else ():
+            own = np.pad(shown == kind, ((1, 1), (0, 0)))
+            shown[(own[:-2] | own[2:]) & (shown < kind)] = -1
         self.taken |= shown >= 0
         for kind in sorted(set(shown[shown >= 0].tolist())):
             self._put(shown == kind, *dots.marks[kind])

@@ -78,6 +78,8 @@ class Dots:
     urgent: int = 0
     #: Points above or below the plot are held at its edge, as arrowheads.
     held: bool = False
+    #: A mark is left out beside one of a later kind, since two digits would read as one number.
+    spaced: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,6 +57,6 @@ def contour_chart(surface: Surface, names: tuple[str, str], logged: tuple[bool, 
     count = min(len(a) - 1, _LAST_NUMBERED + 1)
     marks = [*((str(k), "bold") for k in reversed(range(count))), ("◆", "key")]
     chosen = np.r_[np.arange(count)[::-1], -1]
-    dots = Dots(a[chosen], b[chosen], marks, np.arange(count + 1))
+    dots = Dots(a[chosen], b[chosen], marks, np.arange(count + 1), spaced=True)
     legend = [entry(*marks[-1], "answer")]
     return Chart(title, x, y, traces, [dots], rules, legend, spot=(float(a[at]), float(b[at])))

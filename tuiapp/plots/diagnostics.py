@@ -42,7 +42,7 @@ def loss_chart(scene: Scene, step: Step, page: int) -> Chart:
     dots, legend = scene.dots(near, curve(near)), scene.legend
     rules = [(-step.delta, "", "faint accent"), (step.delta, "δ", "faint accent")] if step.delta else []
     if off := int(np.count_nonzero(np.abs(r) > reach)):
-        legend.append([(f"{off:,} further out, drawn at the edge", "dim")])
+        legend.insert(0, [(f"{off:,} further out, at the edge", "dim")])
     return Chart(
         f"{loss.name}: {LOSS_PAGES[page]}", x, y, [fit_trace(curve, "")], [dots], rules, legend, dots
     )

@@ -51,15 +51,15 @@ def _curve(scene: Scene, x: Floats) -> Chart:
     traces = []
     if scene.before is not None:
         old = scene.along(scene.before.predict)
-        traces.append(Trace(old, "faint accent", name="old line", if_hidden="old line ≈ new"))
+        traces.append(Trace(old, "faint accent", name="old line", if_hidden="old line behind new"))
     elif step is not None and not scene.others and (scene.bands or not scene.ghosts):
         is_plain = step.loss.family == "l2" and not step.spec.lam
         if scene.least_squares and not is_plain:
             plain, name = scene.along(scene.least_squares.predict), "least squares"
-            traces.append(Trace(plain, "dim", 3, label=name, if_hidden=f"{name} ≈ fit"))
+            traces.append(Trace(plain, "dim", 3, label=name, if_hidden=f"{name} behind fit"))
         traces += _bands(scene, step)
     if scene.truth:
-        traces.append(Trace(scene.truth, "good", 2, label="truth", if_hidden="truth ≈ fit"))
+        traces.append(Trace(scene.truth, "good", 2, label="truth", if_hidden="truth behind fit"))
     traces += [Trace(scene.along(ghost.predict), "dim") for ghost in scene.ghosts]
     traces += _others(scene, lambda other: scene.along(other.predict))
     if step is not None:
@@ -112,9 +112,13 @@ def band_widths(scene: Scene, step: Step) -> list[Trace]:
         widths = scene.along(lambda X: fit.half_width(X, 1, np.where(defined, weights, 1)))(x)
         return np.where(defined, widths, np.nan)
 
-    traces = [Trace(scene.along(fit.half_width), "accent", 2, name="95% curve", if_hidden="95% curve ≈ fit")]
+    traces = [
+        Trace(scene.along(fit.half_width), "accent", 2, name="95% curve", if_hidden="95% curve behind fit")
+    ]
     if fit.predicts_readings:
-        traces.insert(0, Trace(new_point, "warn", 3, name="95% new point", if_hidden="95% new point ≈ fit"))
+        traces.insert(
+            0, Trace(new_point, "warn", 3, name="95% new point", if_hidden="95% new point behind fit")
+        )
     return traces
 
 

@@ -78,9 +78,7 @@ def sweep_charts(sweep: Sweep) -> list[Chart]:
         ]
     else:
         capacity = {"a rough guide": each(lambda trial: trial.capacity)}
-        charts.append(
-            series_chart("Capacity: an order of magnitude", x, at, "√(d·(ln(n/d) + 1)/n)", capacity)
-        )
+        charts.append(series_chart("Capacity: an order of magnitude", x, at, "capacity", capacity))
     return [replace(chart, rules=_rules(sweep)) for chart in charts]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+import engine
 from engine import (
     NOT_CONVERGED,
     Acceptance,
@@ -16,10 +17,7 @@ from engine import (
     Ints,
     Points,
     Progress,
-    Verdict,
-    compare_losses,
     lazy,
-    verdict,
 )
 from tuiapp.reports import assay
 from tuiapp.reports.fitting import fit_sample
@@ -47,8 +45,8 @@ class Analysis:
         return self.sample.dataset
 
     @lazy
-    def verdict(self) -> Verdict:
-        return verdict(self.fit, None if self.dataset.choice.by else self._spare_levels)
+    def verdict(self) -> "engine.Verdict":
+        return engine.verdict(self.fit, None if self.dataset.choice.by else self._spare_levels)
 
     def _spare_levels(self, rows: Ints) -> Iterator[tuple[str, Ints]]:
         """Each text column that is not in use, with the level of each of these rows of the fit."""
@@ -103,7 +101,7 @@ class Analysis:
     def losses(self, progress: Progress | None = None) -> dict[str, Fit | InputError]:
         """The same model under each loss of its kind, or that loss's refusal. They are fitted once."""
         if not self._losses:
-            self._losses.update(compare_losses(self.fit, self.sample.data, progress))
+            self._losses.update(engine.compare_losses(self.fit, self.sample.data, progress))
         return self._losses
 
     @lazy

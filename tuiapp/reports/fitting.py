@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from engine import Data, Fit, InputError, Job, Progress, fit_each
+import engine
+from engine import Data, Fit, InputError, Job, Progress
 from tuiapp.tables.dataset import Dataset
 from tuiapp.workspace.sample import Sample
 from tuiapp.workspace.state import Workspace
@@ -54,7 +55,7 @@ def group_fits(
                 refusals[name] = error
         if progress:
             overall(0)
-        fits = fit_each(parts, workspace.spec, overall if progress else None) | refusals
+        fits = engine.fit_each(parts, workspace.spec, overall if progress else None) | refusals
         for name in (names[code] for code in batch):
             fit = fits[name]
             yield name, fit if isinstance(fit, InputError) else (samples[name], fit)

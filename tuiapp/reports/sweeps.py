@@ -57,7 +57,7 @@ def _notes(sweep: Sweep) -> list[str]:
         slopes = [
             f"{name} {brief(fit.coef[0], 4)}" for name, fit in ends.items() if fit.status != "not_converged"
         ]
-        if slopes:
+        if slopes and not sweep.spec.lam:  # as δ shrinks, a penalty outweighs the loss
             notes.append(f"Slopes at the two ends: {', '.join(slopes)}.")
     if sweep.over == "degree":
         notes.append("Capacity, √(d·(ln(n/d) + 1)/n), is an order of magnitude, not a guarantee.")

@@ -75,6 +75,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self._chosen_pane, self._opened = "", session.opened
         self._revision, self._resting_until = 0, 0.0
         self._first_frame_due = time.monotonic() + _FIRST_FRAME
+        session.screen_up.clear()
         self.state = State(session, Content(self.view, None, None), None, ("", ""))
         self._share_state()
 
@@ -261,6 +262,8 @@ class Dashboard(Screen[None], inherit_bindings=False):
             for pane in self.panes.values():
                 if pane.display:
                     pane.redraw(moved)
+        if not self.session.screen_up.is_set():
+            self.call_after_refresh(self.session.screen_up.set)
         # A slow paint must leave the workers and the keys some time of their own.
         self._resting_until = 1.5 * time.monotonic() - 0.5 * began
 

@@ -1,12 +1,13 @@
 """Fitting: the run on show, and how it is kept up with the workspace and the file."""
 
+import threading
 from collections.abc import Callable, Iterator
 
 from engine import InputError, Progress, Step
 from tuiapp.reports.analysis import Analysis
 from tuiapp.session.playhead import Playhead
 from tuiapp.session.solving import Reading, Request, Run, Solver
-from tuiapp.session.workers import FITTING, Host, Tasks
+from tuiapp.session.workers import FIRST, FITTING, Host, Tasks
 
 
 class Fitting:
@@ -20,6 +21,9 @@ class Fitting:
         self.run: Run | None = None
         #: Why the workspace as it stands has no answer.
         self.refusal: InputError | None = None
+        #: While it is clear, the verdict waits, so as not to share the interpreter with the first frame.
+        self.screen_up = threading.Event()
+        self.screen_up.set()
         self._reading: Reading | None = None
         #: The last run to arrive, which may have rows and no fit.
         self._latest: Run | None = None
@@ -65,7 +69,10 @@ class Fitting:
 
         def work(progress: Progress) -> Iterator[Reading | Run]:
             first()
-            yield from self._solver.solve(request, progress)
+            for found in self._solver.solve(request, progress):
+                yield found
+                while isinstance(found, Run) and found.analysis and not self.screen_up.wait(FIRST / 3):
+                    progress(None)
 
         def deliver(found: Reading | Run) -> None:
             self._reading = found if isinstance(found, Reading) else found.reading

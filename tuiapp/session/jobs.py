@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from engine import Design, Job, Progress, SharedFit, Step
+import engine
+from engine import Design, Fit, Job, Progress, Step
 from tuiapp.reports.analysis import analyse
 from tuiapp.workspace.sample import Sample
 from tuiapp.workspace.state import Workspace
@@ -13,13 +14,13 @@ class SharedJob:
 
     def __init__(self, workspace: Workspace, sample: Sample, progress: Progress | None) -> None:
         fit = analyse(workspace, sample.dataset, progress).fit
-        assert isinstance(fit, SharedFit)
+        assert isinstance(fit, engine.SharedFit)
         self._fit, self._progress, self.spec = fit, progress, fit.spec
 
     def steps(self, accelerated: bool = False) -> Iterator[Step]:
         return self._fit.steps(self._progress)
 
-    def fit(self) -> SharedFit:
+    def fit(self) -> Fit:
         return self._fit
 
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from engine import InputError, Scenario, Spec, lazy
+import engine
+from engine import InputError, Spec, lazy
 from tuiapp.session import editing, pins
 from tuiapp.session.editing import Point
 from tuiapp.session.groups import GroupFits
@@ -169,7 +170,7 @@ class Session(Saving):
         if self.workspace.source.scenario is None:
             spec = self.workspace.spec
             spec = Spec() if spec.make_loss().classifies or not spec.linear else spec.replace(share=None)
-            source = Source("simulated", scenario=Scenario(outliers=4))
+            source = Source("simulated", scenario=engine.Scenario(outliers=4))
             self.adopt(Workspace(source, spec=spec), "opening the simulator")
         elif self.history.slot is None:  # a lesson's sample becomes the user's own, and is saved
             self.adopt(self.workspace, "opening the simulator")

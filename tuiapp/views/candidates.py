@@ -83,7 +83,7 @@ class Candidates(View):
             log = (True, False)
         points = fit_chart(replace(scene, step=None, log=log))
         now = Trace(
-            scene.along(scene.step.predict), "dim", 2, name="the fit in use", if_hidden="≈ the fit in use"
+            scene.along(scene.step.predict), "dim", 2, name="the fit in use", if_hidden="hides the fit in use"
         )
         title = f"{scene.sample.dataset.y_name} as {self.result.grid.rows[row][0]}"
         return replace(points, title=title, traces=[now, fit_trace(scene.along(predict), "")])

@@ -75,7 +75,8 @@ def _mending_loss(review: Review) -> tuple[dict[str, Any], Fit | None]:
             continue
         tried = fit_or_none(review.data, spec.replace(weights=None, **remedy))
         if tried is not None and tried.weights[review.noise.outliers].mean() < _DEALT_WITH:
-            return remedy, tried
+            only_start = spec.replace(**remedy) == spec.replace(start=None)
+            return {"start": "robust"} if only_start else remedy, tried
     return {}, None
 
 

@@ -9,7 +9,7 @@ from engine.results.fit import Fit
 
 # Intervals follow the noise on slighter evidence than a verdict, which must seldom be a false alarm.
 #: The log odds for uneven noise, and the ratio of the greatest σ to the least, that deserve weights.
-_UNEVEN_EVIDENCE, _UNEVEN_RATIO = 2.3, 2.0
+_UNEVEN_EVIDENCE, _UNEVEN_RATIO = 2.6, 2.0
 #: A δ under this share of its automatic value is too small, however many rows are within it.
 _SMALL_DELTA = 0.4
 #: A slope differs from zero below this p, as its 95% interval then says.
@@ -27,7 +27,8 @@ def about_noise(review: Review) -> Verdict | None:
         and model.data["ratio"] > _UNEVEN_RATIO
         and review.fit.spec.weights != "auto"
     ):
-        text = f"The {model.replace(' that ', ' ', 1)}, so weights would sharpen the fit.{named}"
+        cure = "better weights" if review.fit.weighted else "weights"
+        text = f"The {model.replace(' that ', ' ', 1)}, so {cure} would sharpen the fit.{named}"
         remedy = {"weights": "auto"}
         if len(rows) and review.fit.loss.family == "l2":
             remedy["loss"] = "huber"  # or an outlier among the quiet rows would be given the whole fit

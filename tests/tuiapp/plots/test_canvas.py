@@ -130,3 +130,11 @@ def test_each_series_is_named_on_its_own_line(ascii):
         across = (line.index(name) - drawn.left + np.arange(len(name) + 1)) / drawn.width
         heights = drawn.chart.y.share(np.interp(across, at, values)) * drawn.height
         assert np.abs(heights - (drawn.height - row - 0.5)).min() < 0.7
+
+
+def test_spaced_marks_never_read_as_one_number():
+    digits = [(str(k), "bold") for k in range(10)]
+    dots = Dots(np.linspace(0.3, 0.6, 10), np.full(10, 0.5), digits, np.arange(10), spaced=True)
+    drawn = draw(Chart("", UNIT, UNIT, [], [dots]), Pen(), 40, 13)
+    columns = sorted(column for _, column in cells(drawn, "bold"))
+    assert len(columns) >= 5 and np.diff(columns).min() > 1

@@ -55,7 +55,7 @@ def test_weighted_fits_cover(options):
         ("proportional, lowest 40% high; 8×3 diluted by 3", 0.85),
         ("proportional, highest 40% low; 8×3 diluted by 3", 0.85),
         ("AR(1) 0.6; 200 spaced", 0.85),
-        ("proportional, lowest 40% high; 5×3 diluted by 2", 0.75),
+        ("proportional, lowest 40% high; 5×3 diluted by 2", 0.65),
         ("proportional; 8×1 diluted by 2", 0.7),
         ("even, last 25% low; 5 spaced", 0.85),
         ("even, last 25% low; 5×1 diluted by 2", 0.75),

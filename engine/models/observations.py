@@ -49,7 +49,8 @@ class Observations:
         if np.isfinite(high - low) and (low == high or not (is_high | (data.y == low)).all()):
             count = len(np.unique(data.y))
             message = f"{loss} needs two values of {data.y_name}, but it has {count}"
-            if count > 2 and data.labels is None and LOSSES[loss].family == "logistic":
+            continuous = count > 2 and data.labels is None
+            if continuous and data.X.shape[1] == 1 and LOSSES[loss].family == "logistic":
                 message += ": for an S-shaped curve through a continuous y, use the model 4pl"
                 raise InputError(message, "continuous_y", count=count, remedy={"loss": None, "model": "4pl"})
             raise InputError(message, "classes", count=count)

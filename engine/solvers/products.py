@@ -6,7 +6,7 @@ from engine.arrays import Floats, Ints
 from engine.solvers.threads import in_parallel
 
 #: Up to this many numbers a product is made whole. Past the second, it is worth a thread's waking.
-_SMALL, _LARGE = 1 << 15, 1 << 19
+_SMALL, _LARGE = 1 << 15, 1 << 21
 #: The numbers in a block that must stay in cache between operations, and in one that is read once.
 _CACHED, _STREAMED = 1 << 16, 1 << 19
 #: Blocks have a multiple of this many rows, so that they can be cut into equal pieces.

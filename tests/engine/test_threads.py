@@ -17,7 +17,8 @@ def blas_threads():
     ("columns", "options"),
     [(9, {}), (30, {}), (9, {"loss": "mm"}), (9, {"loss": "l1"}), (9, {"loss": "l2", "penalty": "lasso"})],
 )
-def test_answers_do_not_depend_on_the_number_of_threads(columns, options):
+def test_answers_do_not_depend_on_the_number_of_threads(columns, options, monkeypatch):
+    monkeypatch.setattr("engine.solvers.products._LARGE", 1 << 19)  # so that these products are shared too
     rng = np.random.default_rng(0)
     X = rng.laplace(size=(700_000 // columns, columns))
     y = X.sum(axis=1) + rng.standard_t(3, len(X))

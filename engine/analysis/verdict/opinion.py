@@ -21,9 +21,10 @@ _SEARCHED_TERMS = 60
 Rivals = dict[Fit, dict[str, Any]]
 
 
-def fit_or_none(data: Data, spec: Spec) -> Fit | None:
+def fit_or_none(data: Data, spec: Spec, alike: Fit | None = None) -> Fit | None:
+    """`alike` is a fit to the same data, whose robust start is used again."""
     try:
-        fit = Job(data, spec).fit()
+        fit = Job(data, spec, design=alike.design if alike else None).fit()
     except InputError:
         return None
     return None if fit.status == "not_converged" else fit

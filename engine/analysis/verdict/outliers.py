@@ -73,7 +73,7 @@ def _mending_loss(review: Review) -> tuple[dict[str, Any], Fit | None]:
             remedy["start"] = None
         if spec.replace(**remedy) == spec:
             continue
-        tried = fit_or_none(review.data, spec.replace(weights=None, **remedy))
+        tried = fit_or_none(review.data, spec.replace(weights=None, **remedy), review.opinion.fit)
         if tried is not None and tried.weights[review.noise.outliers].mean() < _DEALT_WITH:
             only_start = spec.replace(**remedy) == spec.replace(start=None)
             return {"start": "robust"} if only_start else remedy, tried

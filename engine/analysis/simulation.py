@@ -11,7 +11,6 @@ from engine.fitting import Job
 from engine.losses import L2, LOSSES
 from engine.results.fit import Fit
 from engine.selection.cross_validation import Refitter
-from engine.selection.groups import fit_each
 from engine.spec import Spec
 
 #: The true curves on −1.5 ≤ x ≤ 1.5: the intercept, then the coefficients of x, x², …
@@ -108,6 +107,8 @@ def bias_variance(
 
     It is taken over the range of the x: beyond them a high degree's error swamps everything else.
     """
+    from engine.selection.groups import fit_each  # the first frame needs a Scenario, and none of this
+
     x, _ = replace(scenario, outliers=0).sample()
     at = x.min() + np.ptp(x) * (np.arange(100) + 0.5) / 100
     truth, rng = scenario.truth(at), np.random.default_rng(scenario.seed)

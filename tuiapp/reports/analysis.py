@@ -1,24 +1,14 @@
 """Analysis: a fit together with where its rows came from, which is what every report describes."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 import engine
-from engine import (
-    NOT_CONVERGED,
-    Acceptance,
-    Bools,
-    Calibration,
-    Fit,
-    Floats,
-    InputError,
-    Ints,
-    Points,
-    Progress,
-    lazy,
-)
+from engine import NOT_CONVERGED, Bools, Fit, Floats, InputError, Ints, Points, Progress, lazy
 from tuiapp.reports import assay
 from tuiapp.reports.fitting import fit_sample
 from tuiapp.tables.dataset import Dataset
@@ -45,7 +35,7 @@ class Analysis:
         return self.sample.dataset
 
     @lazy
-    def verdict(self) -> "engine.Verdict":
+    def verdict(self) -> engine.Verdict:
         return engine.verdict(self.fit, None if self.dataset.choice.by else self._spare_levels)
 
     def _spare_levels(self, rows: Ints) -> Iterator[tuple[str, Ints]]:
@@ -105,14 +95,14 @@ class Analysis:
         return self._losses
 
     @lazy
-    def calibration(self) -> Calibration | None:
+    def calibration(self) -> engine.Calibration | None:
         """The fit as a function of its one column; None where nothing can be read back."""
         if self.fit.status == "not_converged" or not assay.calibrates(self.dataset, self.fit.spec):
             return None
         return assay.calibration_of(self.fit, self.sample)
 
     @lazy
-    def acceptance(self) -> Acceptance | None:
+    def acceptance(self) -> engine.Acceptance | None:
         """None unless the run is judged: it has QCs, or the user asked."""
         if not assay.is_judged(self.sample, self.workspace) or self.calibration is None:
             return None
@@ -151,7 +141,7 @@ class Analysis:
         if self.fit.status == "not_converged":
             raise InputError(f"{NOT_CONVERGED}, so there is no answer to give", "not_converged")
 
-    def require_calibration(self) -> Calibration:
+    def require_calibration(self) -> engine.Calibration:
         self.require_answer()
         assay.check(self.dataset, self.fit.spec)
         assert self.calibration is not None

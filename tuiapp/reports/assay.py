@@ -1,5 +1,7 @@
 """A sample's standards, QCs and unknowns, handed to the engine's functions of a calibration run."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from functools import partial
@@ -7,21 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine import (
-    USUAL_TOLERANCE,
-    Acceptance,
-    Bools,
-    Calibration,
-    Fit,
-    Floats,
-    InputError,
-    SampleResult,
-    Spec,
-    accept,
-    brief,
-    counted,
-    read_samples,
-)
+import engine
+from engine import Bools, Fit, Floats, InputError, Spec, brief, counted
 from tuiapp.tables.dataset import Dataset
 from tuiapp.tables.roles import Measurement
 from tuiapp.tables.weights import RULES, weight_rule
@@ -46,11 +35,11 @@ def is_amount(dataset: Dataset) -> bool:
     return dataset.x_column is not None and dataset.x_column.kind == "number"
 
 
-def calibration_of(fit: Fit, sample: Sample) -> Calibration:
+def calibration_of(fit: Fit, sample: Sample) -> engine.Calibration:
     dataset = sample.dataset
     assert sample.x is not None
     rule = partial(weight_rule, dataset.choice.weights) if dataset.choice.weights in RULES else None
-    return Calibration(fit, sample.x[sample.included], dataset.predictors, rule, is_amount(dataset))
+    return engine.Calibration(fit, sample.x[sample.included], dataset.predictors, rule, is_amount(dataset))
 
 
 class Control(NamedTuple):
@@ -85,7 +74,9 @@ def is_judged(sample: Sample, workspace: Workspace) -> bool:
     return any(control.measurement.x for control in controls(sample, "qc"))
 
 
-def acceptance_of(calibration: Calibration, sample: Sample, used: Bools, workspace: Workspace) -> Acceptance:
+def acceptance_of(
+    calibration: engine.Calibration, sample: Sample, used: Bools, workspace: Workspace
+) -> engine.Acceptance:
     """Its standards are the sample's points, then those that could not be read."""
     assert sample.x is not None
     x, y, _ = known_values(controls(sample, "standard"))
@@ -93,10 +84,10 @@ def acceptance_of(calibration: Calibration, sample: Sample, used: Bools, workspa
     readings = np.where(used & calibration.is_amount, sample.y, np.nan)
     standards = np.r_[sample.x, x], np.r_[readings, y]
     qcs = known_values(controls(sample, "qc"))
-    return accept(calibration, standards, qcs, workspace.accept or USUAL_TOLERANCE)
+    return engine.accept(calibration, standards, qcs, workspace.accept or engine.USUAL_TOLERANCE)
 
 
-def run_text(acceptance: Acceptance, edited: bool) -> str:
+def run_text(acceptance: engine.Acceptance, edited: bool) -> str:
     if not acceptance.passed:
         return f"RUN FAILED: {'; '.join(acceptance.reasons)}."
     (standards, all_standards), (qcs, all_qcs) = acceptance.standards.count, acceptance.qcs.count
@@ -105,23 +96,23 @@ def run_text(acceptance: Acceptance, edited: bool) -> str:
     return f"{text} and {qcs:,} of {counted(all_qcs, 'QC')}." if all_qcs else f"{text}, and there are no QCs."
 
 
-def tolerance_text(acceptance: Acceptance) -> str:
+def tolerance_text(acceptance: engine.Acceptance) -> str:
     usual, lowest = map(brief, acceptance.tolerance)
     return f"To pass, a recovery must be within {usual}%, or {lowest}% at the lowest standard."
 
 
 def results_of(
-    calibration: Calibration, dataset: Dataset, found: Sequence[Measurement], pooled: bool = True
-) -> list[SampleResult]:
+    calibration: engine.Calibration, dataset: Dataset, found: Sequence[Measurement], pooled: bool = True
+) -> list[engine.SampleResult]:
     """Unknowns or blanks read back: as samples, or else each on its own and undiluted."""
     weights = None
     if dataset.choice.weights is not None and calibration.rule is None:
         weights = [each.weight if each.weight and 0 < each.weight < math.inf else math.nan for each in found]
     y, as_read = [each.y for each in found], [each.reading for each in found]
     if not pooled:
-        return read_samples(calibration, y, None, 1.0, weights, as_read)
+        return engine.read_samples(calibration, y, None, 1.0, weights, as_read)
     labels, dilutions = [each.sample for each in found], [each.dilution for each in found]
-    return read_samples(calibration, y, labels, dilutions, weights, as_read)
+    return engine.read_samples(calibration, y, labels, dilutions, weights, as_read)
 
 
 def typed(dataset: Dataset, readings: Sequence[float]) -> list[Measurement]:

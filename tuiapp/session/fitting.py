@@ -7,7 +7,7 @@ from engine import InputError, Progress, Step
 from tuiapp.reports.analysis import Analysis
 from tuiapp.session.playhead import Playhead
 from tuiapp.session.solving import Reading, Request, Run, Solver
-from tuiapp.session.workers import FIRST, FITTING, Host, Tasks
+from tuiapp.session.workers import EVERY, FITTING, Host, Tasks
 
 
 class Fitting:
@@ -71,8 +71,9 @@ class Fitting:
             first()
             for found in self._solver.solve(request, progress):
                 yield found
-                while isinstance(found, Run) and found.analysis and not self.screen_up.wait(FIRST / 3):
-                    progress(None)
+                while isinstance(found, Run) and found.analysis and not self.screen_up.is_set():
+                    progress(1)
+                    self.screen_up.wait(EVERY)
 
         def deliver(found: Reading | Run) -> None:
             self._reading = found if isinstance(found, Reading) else found.reading

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from engine import InputError, Progress, watched
 
 #: Quick work reports once, when it ends. Slower work reports after FIRST seconds, then ever less often,
-#: down to once in EVERY.
+#: down to once in EVERY, and at once when its share done is 1.
 FIRST, EVERY = 0.03, 0.25
 #: The lanes whose results are only drawn. Any other name is a lane too.
 SHOWN = FITTING, STUDYING, TEACHING = "fitting", "studying", "teaching"
@@ -119,7 +119,7 @@ class Tasks:
             if self.current.get(lane) is not task:
                 raise _Superseded
             task.share = task.share if share is None else share
-            if time.monotonic() >= due:
+            if share == 1 or time.monotonic() >= due:
                 due = math.inf  # preparing a value is engine work too, and comes back here
                 report()
                 now = time.monotonic()

@@ -46,6 +46,7 @@ def launch(
     )
     if not (os.isatty(1) and os.isatty(2)) or os.environ.get("TERM") == "dumb":
         raise no_terminal
+    gc.disable()  # start-up makes a great many objects and no garbage
     from tuiapp.app import Reweigh
     from tuiapp.screens.advice import is_question
     from tuiapp.session.solving import Solver
@@ -70,7 +71,6 @@ def launch(
     ascii = ascii or needs_ascii(os.environ, bool(sys.flags.utf8_mode))
     app = Reweigh(workspace, solver, lesson, ascii, watch, saved)
     gc.freeze()
-    gc.set_threshold(50_000)  # building the screen makes as many again
     gc.enable()
     sys.setswitchinterval(0.0005)  # a busy worker hands the interpreter back to the keys this quickly
     try:

@@ -158,4 +158,4 @@ def _shapes(t: Floats, size: int) -> tuple[Floats, Floats]:
     u = ranks[:, None] / max(ranks.max(), 1)
     steps = np.tanh((u - _MIDDLES) * _STEEPNESS)
     shapes = np.hstack([np.exp(np.outer(t - 0.5, _RATES)), t[:, None] ** _POWERS, steps, u])
-    return shapes, np.cos(np.arccos(2 * u - 1) * np.arange(size + 2))  # Chebyshev's polynomials
+    return shapes, np.polynomial.chebyshev.chebvander(2 * u[:, 0] - 1, size + 1)

@@ -24,6 +24,8 @@ _LEAST_DOF_FOR_LAWS, _ENOUGH_DOF_FOR_LAWS = 4, 12
 _FEW, _MANY = 15, 40
 #: The log odds for uneven noise beforehand, where the median signal is below this share of the greatest.
 _SERIES_ODDS, _SERIES_SHARE = 1.5, 0.3
+#: A series keeps its sign, but a fit to it may pass zero by this share of the greatest signal.
+_PAST_ZERO = 0.1
 #: Choosing and fitting a law costs this many degrees of freedom, but leaves at least the second number.
 _LAW_DOF, _LEAST_DOF = 3, 4
 #: Laws with less belief than this are dropped.
@@ -166,8 +168,9 @@ def _heavy_tails(split: Split) -> float:
 
 def _is_series(fitted: Floats) -> bool:
     """Whether the signal spans decades and keeps its sign, as dilutions do, whose noise is seldom even."""
-    sizes, both_sides = np.abs(fitted), min(fitted.max(), -fitted.min())
-    return bool(max(middle(sizes), 3 * both_sides) < _SERIES_SHARE * sizes.max())
+    sizes, past_zero = np.abs(fitted), min(fitted.max(), -fitted.min())
+    top = sizes.max()
+    return bool(middle(sizes) < _SERIES_SHARE * top and past_zero < _PAST_ZERO * top)
 
 
 def _evidence(split: Split, temper: float) -> float:
@@ -186,21 +189,18 @@ def _judged(
     if n == len(split.ordinary):
         ordinary, dof = split.ordinary, split.dof
         far = np.flatnonzero(~ordinary)
+        t = split.t[far]
     else:
         ordinary = np.abs(z) <= np.maximum(_ORDINARY, ORDINARY_STEPS * given.step * given.factor / sigma)
         far, dof = np.flatnonzero(~ordinary), int(np.count_nonzero(ordinary)) - basis.shape[1]
         # All the rows give a better level than the sample, but one that rounding's floor holds must stay.
         size = max(float(np.sqrt(z[ordinary] @ z[ordinary] / dof)), 0.9)
         law, sigma, z = replace(law, scales=law.scales * size**2), sigma * size, z / size
+        J = given.J[far] @ basis  # a row far out in x is also far from where the refit is well known
+        unsure = np.vecdot(J @ split.inverses[best], J) * law.scales[0] / sigma[far] ** 2
+        t = np.abs(z[far]) / np.sqrt(1 + np.abs(unsure))
     outliers = np.zeros(n, dtype=bool)
-    if len(far):
-        if n == len(split.ordinary):
-            t = split.t[far]
-        else:
-            J = given.J[far] @ basis  # a row far out in x is also far from where the refit is well known
-            unsure = np.vecdot(J @ split.inverses[best], J) * law.scales[0] / sigma[far] ** 2
-            t = np.abs(z[far]) / np.sqrt(1 + np.abs(unsure))
-        outliers[far] = (t > outlier_cut(n)) & (np.abs(z[far]) * sigma[far] > 60 * given.rounding)
+    outliers[far] = (t > outlier_cut(n)) & (np.abs(z[far]) * sigma[far] > 60 * given.rounding)
     serial = serial_correlation(z, given.J, sigma, ordinary)
     if uneven:
         dof = less_a_law(dof)

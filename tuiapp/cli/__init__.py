@@ -71,7 +71,7 @@ def _lessons() -> str:
 
 
 def _dashboard(options: Namespace, is_lesson: bool) -> int:
-    gc.disable()  # until `launch` has its app: start-up makes a great many objects and no garbage
+    gc.set_threshold(50_000)  # loading numpy and building the screen make many objects and no garbage
     from tuiapp.cli.arguments import workspace_of
     from tuiapp.workspace.state import Workspace
 

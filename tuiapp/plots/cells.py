@@ -135,12 +135,12 @@ class Cells:
             own = np.pad(shown == kind, ((1, 1), (0, 0)))
             shown[(own[:-2] | own[2:]) & (shown < kind)] = -1
         self.taken |= shown >= 0
-        for kind in sorted(set(shown[shown >= 0].tolist())):
+        for kind in _kinds_in(shown):
             self._put(shown == kind, *dots.marks[kind])
         for glyph, edge in (("▼", 0), ("▲", -1)) if dots.held else ():
             outside = kinds[:, edge]
             self.taken[outside >= 0, edge] = True
-            for kind in sorted(set(outside[outside >= 0].tolist())):
+            for kind in _kinds_in(outside):
                 self._put((outside == kind, edge), glyph, dots.marks[kind][1])
 
     def _rule_columns(self) -> list[tuple[int, str, str]]:
@@ -221,6 +221,11 @@ class Cells:
                 text, start = f" {text}", start - 1
         self.lines[-1 - row] = overwritten(self.lines[-1 - row], start, [(text, role)])
         self.taken[start:stop, row] = True
+
+
+def _kinds_in(cells: Ints) -> list[int]:
+    """Not by `np.unique`, which would load numpy.ma before the first frame."""
+    return sorted(set(cells[cells >= 0].tolist()))
 
 
 def _shortened(pen: Pen, text: str, width: int) -> str:

@@ -71,11 +71,12 @@ def _mending_loss(review: Review) -> tuple[dict[str, Any], Fit | None]:
     for remedy in remedies:
         if spec.start:
             remedy["start"] = None
-        if spec.replace(**remedy) == spec:
+        mended = spec.replace(**remedy)
+        if mended == spec:
             continue
-        tried = fit_or_none(review.data, spec.replace(weights=None, **remedy), review.opinion.fit)
+        tried = fit_or_none(review.data, mended.replace(weights=None), review.opinion.fit)
         if tried is not None and tried.weights[review.noise.outliers].mean() < _DEALT_WITH:
-            only_start = spec.replace(**remedy) == spec.replace(start=None)
+            only_start = mended == spec.replace(start=None)
             return {"start": "robust"} if only_start else remedy, tried
     return {}, None
 

@@ -21,3 +21,8 @@ settings.load_profile("seeded")
 def private_state(tmp_path, monkeypatch):
     """No test reads or writes the user's own saved work."""
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Keep bytes out of test names: an archive holds the time, and parallel workers must agree on names."""
+    return argname if isinstance(val, bytes) else None

@@ -1,5 +1,6 @@
 """Problem: what the IRLS loop minimises. State: one point on the way, and all that follows from it."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from math import sqrt
 
@@ -132,6 +133,12 @@ class State:
 
     def moved(self, theta: Floats, kind: str = "textbook") -> "State":
         return State(self.problem, self.rule, theta, kind)
+
+    def nudged(self, theta: Floats) -> "State":
+        """The state at a θ so near that these residuals and this scale still serve."""
+        after = copy(self)
+        after.theta, after.kind, after.change = theta, "accelerated", None
+        return after
 
     @lazy
     def tangent(self) -> Problem:

@@ -5,23 +5,33 @@ and δ, and the Hessian accounts for it. So only the rows near δ, and those nea
 following. The result is a proposal, which the loop checks on all the rows like any other step.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from engine.arrays import Floats, thinned
+from engine.arrays import Floats, Ints, thinned
 from engine.irls.problem import Problem, State
 from engine.irls.scale import QUARTILE
-from engine.solvers.products import moments
+from engine.solvers.products import block_gram, row_blocks, summed, taken
 from engine.solvers.squares import Curvature, inverse, weighted_gram
+from engine.solvers.threads import in_parallel
 
 #: No residual is expected to move by more than this many times the size of Newton's step.
-_MARGIN = 8
-_ROWS, _COLUMNS = 500_000, 16
+_MARGIN = 6
+#: Screening pays from so many rows, or so many numbers, given so many rows for each column.
+_ROWS, _CELLS, _ROWS_EACH = 150_000, 2_000_000, 200
+#: Up to this many columns, a sample of so many rows tells more about the Hessian than it adds in noise.
+_NARROW, _SAMPLE = 16, 5000
+#: The numbers in a block of rows that is read at one time.
+_BLOCK = 1 << 18
+#: A difference this far below its terms has lost too many digits.
+_CANCELLED = 1e-6
 
 
 def pays(problem: Problem) -> bool:
-    """Screening costs a Hessian, which is dearer than the passes it saves if they are short or wide."""
+    """Screening costs a Hessian, which is dearer than the passes it saves if they are short."""
     n, k = problem.A.shape
-    return problem.loss.family == "huber" and n >= _ROWS and k <= _COLUMNS
+    return problem.loss.family == "huber" and (n >= _ROWS or n * k >= _CELLS) and n >= _ROWS_EACH * k
 
 
 def guessed_curvature(state: State) -> Curvature | None:
@@ -31,11 +41,11 @@ def guessed_curvature(state: State) -> Curvature | None:
     shows how they do depend on it, but too noisily to be of use for more steps than screening needs.
     """
     problem, n = state.problem, len(state.r)
-    rows = thinned(n, 5000 if pays(problem) else 20_000)
+    rows = thinned(n, _SAMPLE)
     inside = problem.loss.psi_prime(state.r[rows], state.delta)
     if (share := float(inside.mean())) <= 0.2:
         return None
-    if pays(problem) and problem.gram is not None:
+    if pays(problem) and problem.model.size <= _NARROW and problem.gram is not None:
         gram = problem.gram + weighted_gram(problem.take(rows).A, inside / share - 1) * (n / len(inside))
         if _is_positive(gram - problem.gram / 20):  # a rare row in the sample can overturn it
             return Curvature(problem.A, share, problem.summed_penalty, gram)
@@ -50,38 +60,64 @@ def _is_positive(gram: Floats) -> bool:
     return True
 
 
-def screened(state: State) -> Floats | None:
-    """Where Newton's steps end if no far row changes side; None if the rows inside δ cannot hold the fit."""
+class _Sides(NamedTuple):
+    """What is known of the rows of one block, or of all, from where they lie."""
+
+    #: AᵀA and Aᵀ·sign(r) over the rows beyond δ.
+    outer_gram: Floats
+    drift: Floats
+    #: The rows that could change side, and how many of the others lie below the median.
+    near: Ints
+    below: int
+
+
+def _sides(state: State, margin: float) -> _Sides:
+    A, delta, median = state.problem.A, state.delta, state.scale * QUARTILE
+
+    def block(rows: slice) -> _Sides:
+        r = state.r[rows]
+        size = abs(r)
+        beyond = (size > delta).nonzero()[0]
+        outer = taken(A[rows], beyond)
+        near, below = (size > delta - margin) & (size < delta + margin), 0
+        if state.rule.moves:
+            above = size >= median - margin
+            near |= above & (size < median + margin)
+            below = len(r) - int(np.count_nonzero(above | near))
+        return _Sides(block_gram(outer), np.sign(r[beyond]).dot(outer), rows.start + near.nonzero()[0], below)
+
+    grams, drifts, near, below = zip(*in_parallel(block, row_blocks(len(A), A.shape[1], _BLOCK)), strict=True)
+    return _Sides(summed(grams), summed(drifts), np.concatenate(near), sum(below))
+
+
+def screened(state: State, size: float) -> Floats | None:
+    """Where Newton's steps end if no far row changes side; None if the rows inside δ cannot hold the fit.
+
+    `size` is about that of the first step.
+    """
     problem, rule, n = state.problem, state.rule, len(state.r)
-    curvature = problem.curvature(state.psi_prime)
-    if curvature.dense is None or inverse(curvature.dense) is None:
+    assert problem.gram is not None
+    found = _sides(state, _MARGIN * size + 100 * state.unit / n)
+    inner = problem.gram - found.outer_gram
+    places = np.array([(n - 1) // 2, n // 2]) - found.below
+    if (inner.diagonal() < _CANCELLED * problem.gram.diagonal()).any() or inverse(inner) is None:
         return None
-    theta = curvature.minimise(state.theta, state.psi, state.gradient)
-    margin = _MARGIN * problem.size(theta - state.theta) + 100 * state.unit / n
-    if margin > 0.2 * state.unit:
-        return theta
-    size = abs(state.r)
-    near = (size > state.delta - margin) & (size < state.delta + margin)
-    drift: Floats = np.zeros(len(theta))
-    places = np.array([(n - 1) // 2, n // 2])
-    if rule.moves:
-        below = size < state.scale * QUARTILE - margin
-        near |= ~below & (size < state.scale * QUARTILE + margin)
-        places -= np.count_nonzero(below)
-        drift = moments(problem.A, np.subtract(state.psi, state.r * state.psi_prime, out=size)) / state.delta
-    rows = near.nonzero()[0]
-    if rule.moves and not 0 <= places[0] <= places[1] < len(rows):
-        return theta
-    part, inside = problem.take(rows), state.psi_prime[rows]
-    side = (state.psi[rows] - state.r[rows] * inside) / state.delta
-    ridge = curvature.penalty.l2 if curvature.penalty else 0
+    if rule.moves and not 0 <= places[0] <= places[1] < len(found.near):
+        return None
+    curvature = Curvature(problem.A, 1.0, problem.summed_penalty, inner)
+    part, first = problem.take(found.near), state.r[found.near]
+    inside = problem.loss.psi_prime(first, state.delta)
+    side = np.sign(first) * (1 - inside)
     anderson, delta = problem.anderson(), state.delta
+    theta = curvature.minimise(state.theta, state.psi, state.gradient)
     for _ in range(20):
-        r, moved = part.residuals(theta), theta - state.theta
+        r = part.residuals(theta)
         if rule.moves:
             delta = rule.tuning * max(np.partition(abs(r), places)[places].mean() / QUARTILE, rule.floor)
-        gradient = state.gradient - (curvature.times(moved) - ridge * moved) + (delta - state.delta) * drift
-        gradient += (problem.loss.psi(r, delta) - inside * r - side * delta).dot(part.A)
+        gradient = state.gradient - inner.dot(theta - state.theta) + (delta - state.delta) * found.drift
+        crossing = problem.loss.psi(r, delta) - inside * r - side * delta
+        crossed = crossing.nonzero()[0]
+        gradient += crossing[crossed].dot(part.A[crossed])
         target = curvature.minimise(theta, state.psi, gradient)
         if problem.size(target - theta) <= state.tolerance / 100:
             return target

@@ -25,6 +25,8 @@ SMALL = 2000
 #: Textbook steps before an exact finish is tried. Where there may be several fixed points `fit` takes them
 #: too, so they are only as many as settle which. Otherwise they are there to be watched.
 TEXTBOOK_STEPS, _KINKED_STEPS, _CONVEX_STEPS = 12, 30, 60
+#: So many rows for each column put a start within about 3% of a typical residual, which is near enough.
+_ROUGH_ROWS = 1000
 
 
 def pose(design: Design, spec: Spec) -> Problem:
@@ -174,13 +176,15 @@ def _held(_: Floats, scale: float) -> float:
 
 
 def _rough(problem: Problem, rule: ScaleRule) -> State:
-    """A cheap start for a convex loss: a few steps on a sixteenth of the rows."""
+    """A cheap start for a convex loss: a few steps on a sixteenth of the rows, or fewer."""
     n, k = problem.A.shape
     if problem.loss.kinked or problem.loss.family == "l2":
         return State(problem, rule, np.zeros(k), "start")
     if n >= max(16_000, 320 * k):
         with suppress(InputError):  # a sample can be separable where the whole is not
-            for state in iterate(_rough(problem.take(thinned(n, n // 16)), rule), Accelerated()):
+            for state in iterate(
+                _rough(problem.take(thinned(n, min(n // 16, _ROUGH_ROWS * k))), rule), Accelerated()
+            ):
                 if state.change is not None and state.change < 0.01 * state.unit:
                     break
             start = State(problem, rule, state.theta, "start")

@@ -39,6 +39,8 @@ _TRUSTED = 0.1
 _SLOW_SHRINKING, _CHEAP_HESSIAN, _MOVES_ROWS = 0.3, 100_000, 0.01
 #: Screening needs few rows to change side, and is not worth a Hessian within 1,000 tolerances of the end.
 _SCREEN_BELOW, _SCREEN_ABOVE = 0.02, 1e3
+#: A last step below this share of the tolerance is not worth a large fit's pass for new residuals.
+_NEGLIGIBLE = 0.01
 #: Above this many rows, a first Hessian guessed from a sample is cheaper than the true one.
 _GUESS_ROWS = 2000
 #: A trace of the textbook weights keeps the Hessian regular when few rows are inside δ.
@@ -150,7 +152,8 @@ class Accelerated:
         target = self.curvature.minimise(state.theta, state.psi, state.gradient)
         size = problem.size(target - state.theta)
         if size <= state.tolerance:
-            return state.moved(target, "accelerated")
+            negligible = size <= _NEGLIGIBLE * state.tolerance and pays(problem)
+            return state.nudged(target) if negligible else state.moved(target, "accelerated")
         theta = self._screened(state, size)
         after = state.moved(self.anderson(state.theta, target) if theta is None else theta, "accelerated")
         trusted = state.rule.moves and size < min(self.size, _TRUSTED * state.unit)
@@ -172,7 +175,7 @@ class Accelerated:
         self.screenings -= 1
         self.size = max(self.size, 10 * size)  # the old Hessian is still good enough to check the result
         self.anderson.forget()
-        return screened(state)
+        return screened(state, size)
 
     def _hessian(self, state: State) -> Curvature:
         problem = state.problem

@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Bools, Data, Floats, Ints, thinned
 from engine.caching import lazy
 from engine.models.observations import TYPICAL_ROWS
-from engine.solvers.products import block_gram, gram_blocks, summed
+from engine.solvers.products import block_gram, empty_for, gram_blocks, summed
 from engine.solvers.threads import in_parallel
 
 
@@ -79,14 +79,14 @@ class Basis:
         return self.intercept + (len(self.names) if self.is_linear else len(self.layout[0]))
 
     def plain(self, X: Floats) -> Floats:
-        """The columns before rotation, each contiguous, which halves the cost of products with them."""
+        """The columns before rotation."""
         return self.plain_and_gram(X, None, with_gram=False)[0]
 
     def plain_and_gram(
         self, X: Floats, factor: Floats | None, with_gram: bool
     ) -> tuple[Floats, Floats | None]:
         """Those columns times each row's factor, and their Gram matrix, taken while a block is in cache."""
-        columns = np.empty((self.size, len(X)))
+        columns = empty_for(X, len(X), self.size).T
 
         def fill(rows: slice) -> Floats:
             block = columns[:, rows]
@@ -101,15 +101,15 @@ class Basis:
 
     def _fill(self, columns: Floats, X: Floats) -> None:
         first = int(self.intercept)
-        columns[:first] = 1
-        powers = columns[first:]
-        t = powers if self.is_linear else np.empty(X.T.shape)
-        t[:] = X.T  # a plain copy transposes faster than arithmetic does
-        t -= self.centre[:, None]
-        t *= 1 / self.width[:, None]
+        t = columns if self.is_linear else np.empty((first + X.shape[1], len(X)))
+        t[:first] = columns[:first] = 1
+        t[first:] = X.T  # a plain copy transposes faster than arithmetic does
+        # The intercept's column goes along, since arithmetic is quicker on a block without gaps.
+        t -= np.concatenate([np.zeros(first), self.centre])[:, None]
+        t *= np.concatenate([np.ones(first), 1 / self.width])[:, None]
         if not self.is_linear:
-            for i, (j, power) in enumerate(zip(*self.layout[:2], strict=True)):
-                np.multiply(t[j], 1 if power == 1 else powers[i - 1], out=powers[i])
+            for i, (j, power) in enumerate(zip(*self.layout[:2], strict=True), first):
+                np.multiply(t[first + j], 1 if power == 1 else columns[i - 1], out=columns[i])
 
     def expand(self, X: Floats) -> Floats:
         """(n, p) in the user's units → (n, k) in the basis."""

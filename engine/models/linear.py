@@ -196,13 +196,8 @@ class LinearModel(MatrixModel):
 
     @lazy
     def _ranges(self) -> tuple[Floats, Floats]:
-        predictor, power, _ = self.basis.layout
-        ends = np.zeros((2, len(self.basis.names)))
-        for i in np.flatnonzero(power == 1):
-            column = self.observations.unweighted(self.plain[:, int(self.basis.intercept) + i])
-            ends[:, predictor[i]] = column.min(), column.max()
-        low, high = self.in_units(ends)
-        return low, high
+        predictors = self.predictors()
+        return self.in_units(predictors.min(axis=0)), self.in_units(predictors.max(axis=0))
 
 
 def variances(totals: Floats, squares: Floats, total_weight: float) -> tuple[Floats, Bools]:

@@ -162,7 +162,10 @@ class Linearised(MatrixModel):
 
     def __init__(self, source: Model, matrix: Floats, columns: Bools | None = None) -> None:
         self.source, self.matrix, self.columns, self.size = source, matrix, columns, matrix.shape[1]
-        self.gram = gram_of(matrix) if self.size <= len(matrix) else None
+
+    @lazy
+    def gram(self) -> Floats | None:
+        return gram_of(self.matrix) if self.size <= len(self.matrix) else None
 
     def widened(self, theta: Floats) -> Floats:
         """θ for all of the source's columns."""

@@ -1,4 +1,6 @@
-"""Products with a tall matrix whose columns are contiguous, a block of rows at a time."""
+"""Products with a tall matrix, a block of rows at a time. Its columns are contiguous, unless it is wide."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,11 +10,19 @@ from engine.solvers.threads import in_parallel
 #: Up to this many numbers a product is made whole. Past the second, it is worth a thread's waking.
 _SMALL, _LARGE = 1 << 15, 1 << 21
 #: The numbers in a block that must stay in cache between operations, and in one that is read once.
-_CACHED, _STREAMED = 1 << 16, 1 << 19
+_CACHED, _STREAMED = 1 << 17, 1 << 19
 #: Blocks have a multiple of this many rows, so that they can be cut into equal pieces.
-_ROWS = 2048
+_ROWS = 1024
 #: numpy lets other threads run during a product only if its result has more numbers than this.
 _LOCKED_RESULT = 500
+#: From this many columns, products are as quick with contiguous rows, which are quicker to copy and to pick.
+_WIDE = 32
+
+
+def empty_for(source: Floats, rows: int, columns: int) -> Floats:
+    """A matrix to be filled from `source`, laid out for the quickest filling and products."""
+    by_rows = source.shape[1] >= _WIDE and source.strides[1] == source.itemsize
+    return np.empty((rows, columns), order="C" if by_rows else "F")
 
 
 def row_blocks(rows: int, columns: int, cells: int = _CACHED) -> list[slice]:
@@ -42,7 +52,7 @@ def block_gram(block: Floats) -> Floats:
     return gram
 
 
-def summed(parts: list[Floats]) -> Floats:
+def summed(parts: Sequence[Floats]) -> Floats:
     total = parts[0]
     for part in parts[1:]:
         total += part
@@ -76,6 +86,8 @@ def times(A: Floats, theta: Floats) -> Floats:
     if A.size <= _LARGE:
         whole: Floats = A.dot(theta)
         return whole
+    if not theta.any():
+        return np.zeros(len(A))
     out = np.empty(len(A))
     in_parallel(
         lambda rows: np.matmul(A[rows], theta, out=out[rows]), row_blocks(len(A), A.shape[1], _STREAMED)
@@ -93,12 +105,16 @@ def moments(A: Floats, values: Floats) -> Floats:
 
 
 def taken(A: Floats, rows: Ints) -> Floats:
-    """These rows of A, with contiguous columns."""
-    if A.size <= _LARGE:
-        return A.T.take(rows, axis=1).T
-    out = np.empty((A.shape[1], len(rows)))
-    in_parallel(lambda j: A[:, j].take(rows, out=out[j], mode="clip"), range(A.shape[1]))
-    return out.T
+    """These rows of A."""
+    out = empty_for(A, len(rows), A.shape[1])
+    if not out.flags.f_contiguous:
+        blocks = row_blocks(*out.shape)
+        in_parallel(lambda part: A.take(rows[part], axis=0, out=out[part], mode="clip"), blocks)
+    elif A.size > _LARGE:
+        in_parallel(lambda j: A[:, j].take(rows, out=out[:, j], mode="clip"), range(A.shape[1]))
+    else:
+        A.T.take(rows, axis=1, out=out.T, mode="clip")
+    return out
 
 
 def quadratic_forms(A: Floats, matrix: Floats) -> Floats:

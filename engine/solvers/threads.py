@@ -5,6 +5,7 @@ depends on the number of threads.
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from functools import cache
@@ -32,25 +33,32 @@ def _pool(process: int) -> "ThreadPoolExecutor":
 
 
 def in_parallel(work: Callable[[Block], T], blocks: Sequence[Block]) -> list[T]:
-    """`work` for each block, in order. The calling thread works too, and alone reports progress."""
-    results: dict[int, T] = {}
-    waiting = iter(range(len(blocks)))
+    """`work` for each block, in order. The calling thread works too, and alone reports progress.
 
-    def take_blocks(report: Callable[[], None]) -> None:
-        for i in waiting:
+    The others start from the far end, since threads that first write to the same page each clear it.
+    """
+    results: dict[int, T] = {}
+    waiting = deque(range(len(blocks)))
+
+    def take_blocks(take: Callable[[], int], report: Callable[[], None]) -> None:
+        while True:
+            try:
+                i = take()
+            except IndexError:
+                return
             results[i] = work(blocks[i])
             report()
 
     with one_blas_thread:
         others = min(_MOST_THREADS, len(blocks), one_blas_thread.allowed) - 1
         helpers = [
-            _pool(os.getpid()).submit(copy_context().run, take_blocks, lambda: None) for _ in range(others)
+            _pool(os.getpid()).submit(copy_context().run, take_blocks, waiting.pop, lambda: None)
+            for _ in range(others)
         ]
         try:
-            take_blocks(report_progress)
+            take_blocks(waiting.popleft, report_progress)
         finally:
-            for _ in waiting:  # after a cancellation, leave the others nothing to take
-                pass
+            waiting.clear()  # after a cancellation, leave the others nothing to take
             for helper in helpers:
                 if not helper.cancel():
                     helper.result()

@@ -155,3 +155,24 @@ def test_a_cluster_of_outliers_is_found_among_twenty_columns(seed, common):
     y[:90] = X[:90].sum(axis=1) - 30 + rng.normal(size=90)
     fit = engine.fit(X, y, loss="mm")
     assert not fit.weights[:90].any() and fit.coef == pytest.approx(np.ones(20), abs=0.3)
+
+
+@pytest.mark.parametrize("kind", ["outliers", "leverage", "dummies", "gross"])
+@pytest.mark.parametrize("options", [{}, {"penalty": "lasso", "lam": 0.05}, {"loss": "l2"}, {"loss": "l1"}])
+def test_a_wide_fit_is_the_same_however_its_data_lie_in_memory(kind, options):
+    X, y = problem(6, n=52_000, p=40, kind=kind)
+    by_rows, by_columns = (engine.fit(np.array(X, order=order), y, **options) for order in "CF")
+    assert by_rows.problem.A.flags.c_contiguous and by_columns.problem.A.flags.f_contiguous
+    assert by_rows.function.raw == pytest.approx(by_columns.function.raw, rel=1e-8, abs=1e-8)
+    assert np.array(by_rows.ranges) == pytest.approx(np.array([X.min(axis=0), X.max(axis=0)]))
+    if "loss" not in options:
+        assert violation(by_rows, X, y) < 1e-9
+        assert by_rows.delta == pytest.approx(1.345 * np.median(abs(y - by_rows.predict(X))) / 0.67448975)
+
+
+def test_rows_so_far_out_that_the_inner_sums_cancel_are_not_screened():
+    X, y = problem(7, n=160_000, p=3, kind="outliers")
+    X[:40, 0] = 1e8 * np.where(np.arange(40) % 2, 1, -1)
+    fit = engine.fit(X, y)
+    assert fit.status == "converged"
+    assert violation(fit, X, y) < 1e-7

@@ -18,6 +18,8 @@ from engine.spec import Spec
 
 #: Fewer problems than this are quicker one by one. A stack of more numbers than this leaves the cache.
 FEWEST, _MOST_CELLS = 6, 200_000
+#: A neighbouring fit has the outliers in hand, so from there a finish is tried as soon as one is near.
+_NEAR_START = 0
 
 
 def can_stack(spec: Spec, rows: int) -> bool:
@@ -36,7 +38,7 @@ def batches(count: int, cells_each: int) -> list[slice]:
 
 def answers(problems: Sequence[Problem], spec: Spec) -> list[State | InputError]:
     """What `strategy.answer` gives for each problem, or its refusal."""
-    found = _stacked(problems, spec, None) if starts_from_least_squares(spec) else {}
+    found = stacked(problems, spec) if starts_from_least_squares(spec) else {}
     return [found.get(i) or _alone(problem, spec) for i, problem in enumerate(problems)]
 
 
@@ -47,23 +49,23 @@ def _alone(problem: Problem, spec: Spec) -> State | InputError:
         return error
 
 
-def continued(starts: Sequence[State], spec: Spec) -> list[State]:
-    """The end of the run from each of these states, under its own scale rule."""
-    found = _stacked([start.problem for start in starts], spec, starts)
-    return [found.get(i) or _continued(start) for i, start in enumerate(starts)]
-
-
-def _continued(start: State) -> State:
+def continued(start: State) -> State:
+    """The end of the run from a neighbouring fit's state, under that state's scale rule."""
     method = method_of(start.problem)
     small = len(start.r) <= strategy.SMALL and not start.problem.loss.kinked
-    return last(iterate(start, method.textbook(strategy.TEXTBOOK_STEPS) if small else method.accelerated()))
+    return last(iterate(start, method.textbook(_NEAR_START) if small else method.accelerated()))
 
 
-def _stacked(problems: Sequence[Problem], spec: Spec, starts: Sequence[State] | None) -> dict[int, State]:
-    """The answers that stacks of equal shapes reach, by their problems' places."""
+def stacked(jobs: Sequence[Problem | State], spec: Spec) -> dict[int, State]:
+    """The answers that stacks of equal shapes reach, by their places in `jobs`.
+
+    These are all problems, which start from least squares, or all states, which are `continued`.
+    """
+    problems = [job.problem if isinstance(job, State) else job for job in jobs]
+    starts = [job for job in jobs if isinstance(job, State)]
     shapes: dict[tuple[int, int], list[int]] = defaultdict(list)
     for i, problem in enumerate(problems):
-        if starts is None or not starts[i].rule.floor:
+        if not (starts and starts[i].rule.floor):
             shapes[len(problem.y), problem.model.size].append(i)
     found = {}
     for (n, k), places in shapes.items():
@@ -79,7 +81,7 @@ def _stacked(problems: Sequence[Problem], spec: Spec, starts: Sequence[State] | 
             stack = Stack(columns, y, some[0].loss, delta)
             theta = np.array([starts[i].theta for i in places[batch]]) if starts else stack.least_squares()
             rounding = np.array([each.rounding(row) for each, row in zip(some, theta, strict=True)])
-            run = Run(stack, theta, rounding, strategy.TEXTBOOK_STEPS)
+            run = Run(stack, theta, rounding, _NEAR_START if starts else strategy.TEXTBOOK_STEPS)
             for j in np.flatnonzero(run.solved).tolist():
                 found[places[batch][j]] = end_state(some[j], rules[j], *ending(run, j))
     return found
@@ -111,8 +113,8 @@ def refit_targets(state: State, spec: Spec, targets: Floats) -> Floats:
             m = len(targets[batch])
             delta = None if state.rule.moves else np.full(m, state.rule.delta)
             stack = Stack(np.ascontiguousarray(problem.A.T)[None], targets[batch], problem.loss, delta)
-            # The start has the data's own outliers in hand, so a finish is tried as soon as one is near.
-            run = Run(stack, np.tile(state.theta, (m, 1)), np.full(m, problem.rounding(state.theta)), 0)
+            rounding = np.full(m, problem.rounding(state.theta))
+            run = Run(stack, np.tile(state.theta, (m, 1)), rounding, _NEAR_START)
             thetas[batch][run.solved] = run.theta[run.solved]
     for i in np.flatnonzero(np.isnan(thetas[:, 0])):
         start = State(replace(problem, y=targets[i]), state.rule, state.theta, "start")

@@ -22,6 +22,8 @@ from engine.solvers.squares import inverse
 _ROUGH_ROWS, _NEAR = 2000, 1e-5
 #: Keeps the weights finite where every row that has one lies on the fit.
 _ALL_ON_FIT = 1e-40
+#: A penalty below this share of s² moves the fit by less than a tenth of s.
+_SLIGHT = 0.02
 
 
 class _ScaleSquared(Tukey):
@@ -62,14 +64,27 @@ def _near_end(run: Iterator[State]) -> State:
     return state
 
 
+def _is_searchable(problem: Problem) -> bool:
+    """Whether the rows would determine an S-estimate without the penalty."""
+    n, k = problem.A.shape
+    return n > 2 * k and problem.gram is not None and inverse(problem.gram) is not None
+
+
+def penalty_is_slight(state: State) -> bool:
+    """Whether this penalty, and so any smaller one, is too small to change which rows a start trusts."""
+    problem, penalty = state.problem, state.problem.penalty
+    if penalty is None or not _is_searchable(problem):
+        return False
+    return max(map(penalty, search(replace(problem, penalty=None)))) < _SLIGHT * state.scale**2
+
+
 def _penalised(problem: Problem) -> State:
     n, k = problem.A.shape
     rng = np.random.default_rng(SEED)
     # Where half the rows are fitted exactly and the rest rejected, Σχ is n/2 for a range of s: take its top.
     rule = ScaleRule(partial(m_scale, total=n / 2 - 1e-6), S_TUNING)
     candidates: list[Floats] = [np.zeros(k)]
-    searchable = n > 2 * k and problem.gram is not None and inverse(problem.gram) is not None
-    if searchable:
+    if searchable := _is_searchable(problem):
         candidates.append(search(replace(problem, penalty=None))[0])
     else:
         # The rows nearest the middle of x and y are a subset that leverage points stay out of.

@@ -14,14 +14,15 @@ from engine.losses import Tukey
 from engine.models.model import FittedFunction
 from engine.progress import Progress as Progress
 from engine.progress import report_progress
+from engine.selection.fold_refitter import FoldRefitter
 from engine.selection.folds import folds_of
 from engine.selection.gram_folds import held_out_squares
-from engine.selection.refitter import FoldRefitter
 from engine.selection.refitter import Refitter as Refitter
 from engine.spec import Spec
 
 #: The mean score of all held-out rows, and its standard error from the folds' means.
 Score = tuple[float, float]
+_KEPT_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,14 @@ class HeldOut:
 
     @property
     def residuals(self) -> Floats:
+        """Many are worked out each time, since a path holds a hundred of these for each fold."""
+        return self._kept if len(self.rows.y) <= _KEPT_ROWS else self._residuals()
+
+    @lazy
+    def _kept(self) -> Floats:
+        return self._residuals()
+
+    def _residuals(self) -> Floats:
         return self.rows.residuals(self.function.predict(self.rows.X), self.high)
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,19 @@ from engine.arrays import Data, as_labels, refuse_misaligned
 from engine.errors import InputError
 from engine.fitting import Job
 from engine.irls import refits
-from engine.irls.strategy import pose
+from engine.irls.strategy import answer, pose
 from engine.models.design import Design
 from engine.progress import Progress, report_progress, watched, without_shares
 from engine.results.fit import Fit
-from engine.selection.refitter import prepared
+from engine.selection.refitter import Refitter, prepared
 from engine.selection.sharing import fit_shared
 from engine.selection.stacked_curves import stacked_curves
 from engine.selection.stacked_lines import stacked_lines
+from engine.selection.tuning import degrees
 from engine.spec import TUNABLE, Spec
+
+#: So many groups choose their degrees at one time. More would gain little, and leave progress unreported.
+_TUNED_TOGETHER = 32
 
 
 def fit_groups(
@@ -50,9 +55,11 @@ def fit_each(
         return watched(without_shares(progress), lambda: fit_shared(groups, spec))
     parts = list(groups.values())
     found: dict[int, Fit | InputError] = {}
-    settled = not spec.weights and all(spec.value(name) != "cv" for name in TUNABLE)
-    if settled and refits.starts_from_least_squares(spec):
+    tuned = [name for name in TUNABLE if spec.value(name) == "cv"]
+    if not spec.weights and not tuned and refits.starts_from_least_squares(spec):
         found = watched(without_shares(progress), lambda: _together(parts, spec))
+    elif not spec.weights and tuned == ["degree"] and spec.delta != "cv":
+        found = watched(progress, lambda: _with_degrees(parts, spec))
     for i, data in enumerate(parts):
         if i not in found:
             watched(progress, lambda: report_progress(len(found) / len(parts)))
@@ -61,6 +68,22 @@ def fit_each(
             except InputError as error:
                 found[i] = error
     return {label: found[i] for i, label in enumerate(groups)}
+
+
+def _with_degrees(parts: Sequence[Data], spec: Spec) -> dict[int, Fit | InputError]:
+    """The fits, each at its own degree, of the groups whose folds can be stacked."""
+    trying = spec.replace(degree=1)
+    places = [i for i, data in enumerate(parts) if refits.can_stack(trying, len(data.y))]
+    found: dict[int, Fit | InputError] = {}
+    for start in range(0, len(places), _TUNED_TOGETHER):
+        report_progress(start / len(parts))
+        batch = places[start : start + _TUNED_TOGETHER]
+        wholes = [Refitter(partial(parts.__getitem__, i)) for i in batch]
+        for j, degree in degrees(wholes, spec).items():
+            settled = spec.replace(degree=degree)
+            with suppress(InputError):  # its own Job will say why
+                found[batch[j]] = Fit(settled, answer(wholes[j].problem(settled), settled), spec)
+    return found
 
 
 def _together(parts: Sequence[Data], spec: Spec) -> dict[int, Fit | InputError]:

@@ -1,6 +1,7 @@
 """The settling of each `cv` by cross-validation."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from engine.losses import LOSSES
 from engine.progress import report_progress
 from engine.results.fit import Fit
 from engine.selection.cross_validation import CrossValidation, HeldOut, Score, choices, grid
+from engine.selection.fold_refitter import stack_folds
 from engine.selection.refitter import Refitter
 from engine.spec import TUNABLE, Spec
 
@@ -27,6 +29,7 @@ class Scores:
         self.held: dict[int, list[HeldOut]] = {}
         self.scored: set[int] = set()
         self.least = self.s0 = np.inf
+        self.refusal: InputError | None = None
 
     def add(self, place: int) -> None:
         """Fit the folds at the value in this place."""
@@ -37,6 +40,24 @@ class Scores:
         self.held[place] = held
         if not LOSSES[self.spec.loss].scores_itself:
             self.least = min(self.least, self.validation.spread(held))
+
+    def tried(self, place: int) -> bool:
+        """`add`, and say whether every fold could be fitted."""
+        try:
+            self.add(place)
+        except InputError as error:
+            self.refusal = self.refusal or error
+            return False
+        return True
+
+    def choice(self) -> float:
+        """Among the values that were `tried`."""
+        whole, spec, over = self.validation.whole, self.spec, self.over
+        if not (found := self.fresh(final=True)):
+            whole(spec.replace(**{over: self.values[0]}))  # the whole data's own refusal is clearer
+            message = f"cross-validation cannot choose {over}, because in one fold {self.refusal}"
+            raise InputError(message, "cross_validation", option=over)
+        return _chosen(whole, spec, over, {self.values[i]: found[i] for i in found})
 
     def fresh(self, final: bool) -> dict[int, Score]:
         """The scores that are new or have changed since the last call."""
@@ -59,21 +80,33 @@ def settle(whole: Refitter, spec: Spec, but: str | None = None) -> Spec:
     for turn, over in enumerate(waiting):
         trying = _for_now(whole, spec, over)
         values = grid(whole, trying, over)
-        scores, refusal = Scores(whole, trying, over, values), None
+        scores = Scores(whole, trying, over, values)
         for i in range(len(values)):
             report_progress((turn + i / len(values)) / len(waiting))
-            try:
-                scores.add(i)
-            except InputError as error:
-                refusal = refusal or error
-                if over == "degree":
-                    break
-        if not (found := scores.fresh(final=True)):
-            whole(trying.replace(**{over: values[0]}))  # the whole data's own refusal is clearer
-            message = f"cross-validation cannot choose {over}, because in one fold {refusal}"
-            raise InputError(message, "cross_validation", option=over)
-        spec = spec.replace(**{over: _chosen(whole, trying, over, {values[i]: found[i] for i in found})})
+            if not scores.tried(i) and over == "degree":
+                break
+        spec = spec.replace(**{over: scores.choice()})
     return spec
+
+
+def degrees(wholes: Sequence[Refitter], spec: Spec) -> dict[int, float]:
+    """What `settle` chooses as the only `cv`, by the data sets' places. Those that it refuses are left out.
+
+    They go up the degrees together, so that all their folds are one stack.
+    """
+    values = grid(wholes[0], spec, "degree")
+    scores, chosen = {}, {}
+    for place, whole in enumerate(wholes):
+        with suppress(InputError):
+            scores[place] = Scores(whole, spec, "degree", values)
+    going = list(scores.values())
+    for i, degree in enumerate(values):
+        stack_folds([each.validation.refit for each in going], spec.replace(degree=degree))
+        going = [each for each in going if each.tried(i)]
+    for place, each in scores.items():
+        with suppress(InputError):
+            chosen[place] = each.choice()
+    return chosen
 
 
 def _chosen(whole: Refitter, spec: Spec, over: str, scores: dict[float, Score]) -> float:

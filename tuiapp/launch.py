@@ -3,7 +3,8 @@
 import gc
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from engine import InputError
@@ -33,6 +34,17 @@ def _take_terminal() -> None:
         os.dup2(os.open("/dev/tty", os.O_RDWR), 0)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Start-up makes a great many objects and no garbage, so the collector need never look at them."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
 def launch(
     workspace: Workspace,
     lesson: str | None = None,
@@ -46,32 +58,30 @@ def launch(
     )
     if not (os.isatty(1) and os.isatty(2)) or os.environ.get("TERM") == "dumb":
         raise no_terminal
-    gc.disable()  # start-up makes a great many objects and no garbage
-    from tuiapp.app import Reweigh
-    from tuiapp.screens.advice import is_question
-    from tuiapp.session.solving import Solver
-    from tuiapp.tables.sources import load_bytes
+    with _without_collecting():
+        from tuiapp.app import Reweigh
+        from tuiapp.screens.advice import is_question
+        from tuiapp.session.solving import Solver
+        from tuiapp.tables.sources import load_bytes
 
-    piped = not lesson and source.scenario is None and source.path == "-"
-    if piped and os.isatty(0):
-        raise InputError("nothing is piped to standard input: name a FILE")
-    solver = Solver(load_bytes("-") if piped else None)
-    size = os.path.getsize(source.path) if os.path.isfile(source.path) else len(solver.piped or b"")
-    if not lesson and size < READ_FIRST and not (watch and os.path.exists(source.path)):
+        piped = not lesson and source.scenario is None and source.path == "-"
+        if piped and os.isatty(0):
+            raise InputError("nothing is piped to standard input: name a FILE")
+        solver = Solver(load_bytes("-") if piped else None)
+        size = os.path.getsize(source.path) if os.path.isfile(source.path) else len(solver.piped or b"")
+        if not lesson and size < READ_FIRST and not (watch and os.path.exists(source.path)):
+            try:
+                solver.begin(workspace)
+            except InputError as refusal:
+                if not is_question(refusal):
+                    raise
         try:
-            solver.begin(workspace)
-        except InputError as refusal:
-            if not is_question(refusal):
-                raise
-    try:
-        _take_terminal()
-    except OSError:
-        raise no_terminal from None
+            _take_terminal()
+        except OSError:
+            raise no_terminal from None
 
-    ascii = ascii or needs_ascii(os.environ, bool(sys.flags.utf8_mode))
-    app = Reweigh(workspace, solver, lesson, ascii, watch, saved)
-    gc.freeze()
-    gc.enable()
+        ascii = ascii or needs_ascii(os.environ, bool(sys.flags.utf8_mode))
+        app = Reweigh(workspace, solver, lesson, ascii, watch, saved)
     sys.setswitchinterval(0.0005)  # a busy worker hands the interpreter back to the keys this quickly
     try:
         ended_by = app.run(mouse=False)

@@ -51,11 +51,13 @@ def t_critical(level: float, dof: float) -> float:
     z = NormalDist().inv_cdf((1 + level) / 2)
     if dof > _NORMAL_DOF:
         return z
-    t = z * (1 + (z * z + 1) / (4 * dof) + (5 * z**4 + 16 * z * z + 3) / (96 * dof * dof))
+    u = z * z
+    terms = (u + 1) / 4, ((5 * u + 16) * u + 3) / 96, (((3 * u + 19) * u + 17) * u - 15) / 384
+    t = z * (1 + sum(term / dof**power for power, term in enumerate(terms, 1)))
     for _ in range(50):
         tails, density = t_tails(t, dof), exp(t_log_peak(dof) - (dof + 1) / 2 * log1p(t * t / dof))
         step = log(tails / (1 - level)) * tails / (2 * density * t)
         t *= exp(step)
-        if abs(step) < 1e-7:  # the error left is about its square
+        if abs(step) < 1e-5:  # the error left is about its square
             break
     return t

@@ -91,11 +91,11 @@ class Inference:
     def p(self) -> Floats:
         return np.array([t_tails(t, self.dof) for t in self.t.tolist()])
 
-    @property
+    @lazy
     def low(self) -> Floats:
         return self._end(-self.critical)
 
-    @property
+    @lazy
     def high(self) -> Floats:
         return self._end(self.critical)
 
@@ -104,7 +104,7 @@ class Inference:
         with np.errstate(all="ignore"):
             ends = np.where(self.function.logarithmic, raw * np.exp(reach / raw), raw + reach)
         ends[[self.function.places[name] for name in self.unbounded]] = np.nan
-        return ends.clip(*self.function.limits)
+        return frozen(ends.clip(*self.function.limits))
 
 
 def is_exact(step: Step, noise: Callable[[], Noise]) -> bool:

@@ -171,4 +171,4 @@ def dropped_from(dataset: Dataset, group: str | None) -> Sequence[Dropped]:
 
 
 def _code(dataset: Dataset, group: str | None) -> int | None:
-    return None if group is None else dataset.group_names.index(group)
+    return None if group is None else dataset.group_codes[group]

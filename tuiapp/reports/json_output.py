@@ -38,6 +38,8 @@ Record = dict[str, Any]
 MOST_ROWS = 1000
 #: Indenting is several times slower, so a longer list has one item to a line.
 _MOST_INDENTED = 1000
+#: The types that are strict JSON whatever their value.
+_PLAIN = {str, int, bool, type(None)}
 
 #: The keys that every fit has, null where there is no answer.
 _KEYS = "terms intercept coef stderr params scale delta lam degree objective iterations status n".split()  # noqa: SIM905
@@ -50,13 +52,15 @@ def to_json(value: object) -> str:
 
 
 def _strict(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, (np.ndarray, np.generic)):
         value = value.tolist()
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, dict):
         return {key: _strict(item) for key, item in value.items()}
-    return [_strict(item) for item in value] if isinstance(value, list | tuple) else value
+    return [_strict(item) for item in value] if isinstance(value, (list, tuple)) else value
 
 
 def fit_json(analysis: Analysis) -> str:

@@ -72,7 +72,8 @@ class Fitting:
             for found in self._solver.solve(request, progress):
                 yield found
                 while isinstance(found, Run) and found.analysis and not self.screen_up.is_set():
-                    progress(1)
+                    self.tasks.hurry(FITTING)
+                    progress(None)
                     self.screen_up.wait(EVERY)
 
         def deliver(found: Reading | Run) -> None:

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from engine import InputError, Progress, watched
 
 #: Quick work reports once, when it ends. Slower work reports after FIRST seconds, then ever less often,
-#: down to once in EVERY, and at once when its share done is 1.
+#: down to once in EVERY.
 FIRST, EVERY = 0.03, 0.25
 #: The lanes whose results are only drawn. Any other name is a lane too.
 SHOWN = FITTING, STUDYING, TEACHING = "fitting", "studying", "teaching"
@@ -44,6 +44,8 @@ class Task:
     #: Applied, off the interface's thread, to each value that is delivered.
     prepare: Callable[[Any], Any]
     began: float = field(default_factory=time.monotonic)
+    #: When it next reports.
+    due: float = field(default_factory=lambda: time.monotonic() + FIRST)
     #: The share done, where the work knows it.
     share: float | None = None
     reported: bool = False
@@ -77,6 +79,11 @@ class Tasks:
     def cancel(self, lane: str) -> None:
         self.current.pop(lane, None)
 
+    def hurry(self, lane: str) -> None:
+        """Have this lane's work report at its next check."""
+        if task := self.current.get(lane):
+            task.due = 0
+
     def awaited(self) -> list[Task]:
         """Work that the screen is waiting on and that has not yet been heard from."""
         return [task for lane, task in self.current.items() if lane in SHOWN and not task.reported]
@@ -107,23 +114,21 @@ class Tasks:
 
     def _run(self, lane: str, task: Task) -> None:
         waiting: list[Any] = []
-        due = task.began + FIRST
 
         def report(final: bool = False, error: Exception | None = None) -> None:
             values = [task.prepare(waiting.pop())] if waiting else []
             self.host.post(lambda: self._receive(lane, task, values, final, error))
 
         def progress(share: float | None) -> None:
-            nonlocal due
             self._free.wait()
             if self.current.get(lane) is not task:
                 raise _Superseded
             task.share = task.share if share is None else share
-            if share == 1 or time.monotonic() >= due:
-                due = math.inf  # preparing a value is engine work too, and comes back here
+            if time.monotonic() >= task.due:
+                task.due = math.inf  # preparing a value is engine work too, and comes back here
                 report()
                 now = time.monotonic()
-                due = now + min(EVERY, (now - task.began) / 8)
+                task.due = now + min(EVERY, (now - task.began) / 8)
 
         def work() -> None:
             progress(None)

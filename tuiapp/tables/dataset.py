@@ -77,6 +77,10 @@ class Dataset:
         return self._points.role_column is not None
 
     @lazy
+    def group_codes(self) -> dict[str, int]:
+        return {name: code for code, name in enumerate(self.group_names)}
+
+    @lazy
     def unknowns(self) -> tuple[Measurement, ...]:
         return self._measurements.of_role(UNKNOWN)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, overload
 
 import numpy as np
 
-from engine import Ints
+from engine import Ints, lazy
 
 #: Why a point is not fitted: a bad cell or line, an expression without a value, or its role.
 KINDS = ("unusable", "not-finite", "blank", "qc", "unknown")
@@ -35,10 +35,20 @@ class DroppedRows(Sequence[Dropped]):
 
     def among(self, group: int | None = None, kinds: Collection[str] = KINDS) -> "DroppedRows":
         """Those of these kinds and of one group. A point in no group is listed with every group."""
-        chosen = np.isin(self.kinds, [KINDS.index(kind) for kind in kinds])
-        if group is not None:
-            chosen &= (self.groups == group) | (self.groups < 0)
+        if group is None:
+            places = np.arange(len(self))
+        else:
+            order, groups = self._by_group
+            shared, start, end = groups.searchsorted([0, group, group + 1]).tolist()
+            places = np.sort(np.concatenate([order[:shared], order[start:end]]))
+        chosen = places[np.array([kind in kinds for kind in KINDS])[self.kinds[places]]]
         return replace(self, points=self.points[chosen], kinds=self.kinds[chosen], groups=self.groups[chosen])
+
+    @lazy
+    def _by_group(self) -> tuple[Ints, Ints]:
+        """The places in order of group, and their groups, so that each group need not scan them all."""
+        order = np.argsort(self.groups)
+        return order, self.groups[order].astype(np.intp)
 
     def __len__(self) -> int:
         return len(self.points)

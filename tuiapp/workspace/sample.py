@@ -39,9 +39,9 @@ class Sample:
         """Marks on lines outside the group are passed over. With no group, all rows are taken."""
         if group is None:
             return cls.of_rows(dataset, changes, None, np.arange(len(dataset.y)))
-        if group not in dataset.group_names:
+        if group not in dataset.group_codes:
             raise InputError(f"there is no group {group!r} in {dataset.choice.by or 'the data'}", "no_group")
-        rows = np.flatnonzero(dataset.groups == dataset.group_names.index(group))
+        rows = np.flatnonzero(dataset.groups == dataset.group_codes[group])
         return cls.of_rows(dataset, changes, group, rows)
 
     @classmethod

@@ -1,6 +1,6 @@
 """The high-breakdown start: the S-estimate, whose residuals have the smallest M-scale."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.irls.fast_s import SEED, search
 from engine.irls.loop import iterate, last
+from engine.irls.lost_levels import has_levels, regained
 from engine.irls.methods import Method
 from engine.irls.problem import Problem, State
 from engine.irls.scale import S_TUNING, ScaleRule, m_scale
@@ -24,6 +25,8 @@ _ROUGH_ROWS, _NEAR = 2000, 1e-5
 _ALL_ON_FIT = 1e-40
 #: A penalty below this share of s² moves the fit by less than a tenth of s.
 _SLIGHT = 0.02
+#: One round wins back nearly every lost level, and the next finds what that has uncovered.
+_REGAINS = 4
 
 
 class _ScaleSquared(Tukey):
@@ -43,11 +46,23 @@ def s_estimate(problem: Problem, method: Method) -> State:
     if n == k:
         start = State(problem, ScaleRule(), method.least_squares(problem), "start")
         return last(iterate(start, method.textbook(0)))
-    ends = []
-    for theta in method.robust_candidates(problem):
+
+    def descended(theta: Floats) -> State:
         run = iterate(State(problem, s_rule(problem, theta), theta, "start"), method.accelerated())
-        ends.append(last(run) if n <= _ROUGH_ROWS else _near_end(run))
-    return min(ends, key=_score)
+        return last(run) if n <= _ROUGH_ROWS else _near_end(run)
+
+    return _with_all_levels(min(map(descended, method.robust_candidates(problem)), key=_score), descended)
+
+
+def _with_all_levels(end: State, descended: Callable[[Floats], State]) -> State:
+    """The S-estimate after going on from every level that can be won back."""
+    for _ in range(_REGAINS if has_levels(end.problem) else 0):
+        if not end.scale or (theta := regained(end)) is None:
+            break
+        if _score(better := descended(theta)) >= _score(end):
+            break
+        end = better
+    return end
 
 
 def s_rule(problem: Problem, theta: Floats) -> ScaleRule:
@@ -100,11 +115,17 @@ def _penalised(problem: Problem) -> State:
         report_progress()
         states = [state.stepped() if state.scale else state for state in states]
     best, second = sorted(states, key=_score)[:2]
-    end = last(iterate(best, partial(_descend, anderson=problem.anderson())))
-    for state in iterate(second, partial(_descend, anderson=problem.anderson())):
+
+    def run(start: State) -> Iterator[State]:
+        return iterate(start, partial(_descend, anderson=problem.anderson()))
+
+    end = last(run(best))
+    for state in run(second):
         if problem.size(state.theta - end.theta) <= 0.03 * end.scale:
-            return end  # it is heading for the same minimum
-    return min(end, state, key=_score)
+            break  # it is heading for the same minimum
+    else:
+        end = min(end, state, key=_score)
+    return _with_all_levels(end, lambda theta: last(run(State(problem, rule, theta, "start"))))
 
 
 def _objective(state: State) -> float:

@@ -28,6 +28,8 @@ _LOWEST_STANDARD = 35
 ORDINARY_STEPS = 1.5
 #: A row whose leverage is this near to 1 pins the refit, and its t would be made of rounding.
 _PINNED = 1e-5
+#: The error of a leverage, for each unit of the variance inflation in its refit.
+_LEVERAGE_ERROR = 1e-13
 #: A row is only judged against others that leave this many degrees of freedom.
 LEAST_DOF = 2
 #: This many outliers may have a common cause.
@@ -131,8 +133,11 @@ class Split:
         leverages = rows.leverages(self.inverses)
         spread = np.where(inside, (1 - leverages).clip(_PINNED, None), 1 + leverages)
         miss = np.abs(np.where(inside, self.residuals / spread, self.residuals))
-        others = self.squares[:, None] - self.weights * (self.residuals**2 / spread + rows.floor)
-        others = np.maximum(others, 1e-14 * self.squares[:, None]) / np.maximum(self.dof - inside, 1)
+        own = self.weights * (self.residuals**2 / spread + rows.floor)
+        # Under a steep law one row can be nearly all of the sum, and what is left of it would be rounding.
+        inflation = np.vecdot(self.inverses.diagonal(0, 1, 2), self.weights @ rows.J**2)
+        lost = np.minimum(_LEVERAGE_ERROR * inflation[:, None] / spread, 1) * self.squares[:, None]
+        others = np.maximum(self.squares[:, None] - own, lost) / np.maximum(self.dof - inside, 1)
         error = np.sqrt(others * rows.variances * np.where(inside, 1 / spread, spread))
         judged = (miss > ORDINARY_STEPS * rows.step) & (spread > _PINNED)
         return np.where(judged, miss / error, 0), error

@@ -31,6 +31,9 @@ _MOVING_STEPS = 80
 #: A run crawls along a level valley if this many damped steps gain under a hundred-thousandth of the
 #: objective, far less than noise could tell, and yet gain a good part of what as many before them did.
 _CRAWL_STEPS, _SLIGHT_GAIN, _NOT_SHRINKING = 8, 1e-5, 0.4
+#: A step gains twice its promise where the objective is straight along it, as between two readings that are
+#: beyond δ on opposite sides. After so many steps, one that nearly does is lengthened.
+_STRAIGHT, _SLOW_STEPS, _MOST_DOUBLINGS = 1.9, 30, 20
 #: A parameter whose curvature has fallen to this share of its greatest is on a plateau.
 FADED = 1e-12
 #: After this many damped steps, a search is likely to be the shorter way. If it finds nothing better, and
@@ -134,7 +137,8 @@ class GaussNewton:
             return after
         if promised > 0 and gain >= KEPT_PROMISE * promised:
             self.damping = max(self.damping / 10, _LEAST_DAMPING)
-            return after
+            straight = not kinked and self.steps > _SLOW_STEPS and gain > _STRAIGHT * promised
+            return _leaped(state, step, after) if straight and state.problem.loss.convex else after
         after, stalled = self._damped(state, weights)
         self.gains.append(_gain(state, after) / state.objective)
         if stalled or self._crawls():
@@ -201,6 +205,16 @@ def _is_start(state: State) -> bool:
 def _moved(state: State, step: Floats, kind: str) -> State:
     formula = curve_of(state.problem).formula
     return state.moved(formula.conventional(formula.clipped(state.theta + step)), kind)
+
+
+def _leaped(state: State, step: Floats, after: State) -> State:
+    """The step, doubled for as long as that lowers the objective further."""
+    for doublings in range(1, _MOST_DOUBLINGS):
+        further = _moved(state, step * 2**doublings, "accelerated")
+        if not _gain(state, further) > _gain(state, after):
+            break
+        after = further
+    return after
 
 
 def _undamped_steps(state: State) -> State | None:

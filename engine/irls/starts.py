@@ -9,9 +9,9 @@ import numpy as np
 from engine.arrays import Floats
 from engine.irls.fast_s import SEED, search
 from engine.irls.loop import iterate, last
-from engine.irls.lost_levels import has_levels, regained
 from engine.irls.methods import Method
 from engine.irls.problem import Problem, State
+from engine.irls.rare_levels import regained
 from engine.irls.scale import S_TUNING, ScaleRule, m_scale
 from engine.losses import Tukey
 from engine.progress import report_progress
@@ -48,15 +48,19 @@ def s_estimate(problem: Problem, method: Method) -> State:
         return last(iterate(start, method.textbook(0)))
 
     def descended(theta: Floats) -> State:
-        run = iterate(State(problem, s_rule(problem, theta), theta, "start"), method.accelerated())
-        return last(run) if n <= _ROUGH_ROWS else _near_end(run)
+        start = State(problem, s_rule(problem, theta), theta, "start")
+        if n <= _ROUGH_ROWS:
+            return last(iterate(start, method.accelerated()))
+        if problem.model.has_levels and start.scale and (whole := regained(start)) is not None:
+            start = start.moved(whole, "start")  # steps are slow while a level has no rows
+        return _near_end(iterate(start, method.accelerated()))
 
     return _with_all_levels(min(map(descended, method.robust_candidates(problem)), key=_score), descended)
 
 
 def _with_all_levels(end: State, descended: Callable[[Floats], State]) -> State:
     """The S-estimate after going on from every level that can be won back."""
-    for _ in range(_REGAINS if has_levels(end.problem) else 0):
+    for _ in range(_REGAINS if end.problem.model.has_levels else 0):
         if not end.scale or (theta := regained(end)) is None:
             break
         if _score(better := descended(theta)) >= _score(end):

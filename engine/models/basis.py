@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Bools, Data, Floats, Ints, thinned
 from engine.caching import lazy
 from engine.models.observations import TYPICAL_ROWS
+from engine.models.term_names import raised
 from engine.solvers.products import block_gram, empty_for, gram_blocks, summed
 from engine.solvers.threads import in_parallel
 
@@ -54,7 +55,7 @@ class Basis:
     @lazy
     def terms(self) -> tuple[str, ...]:
         return tuple(
-            name if power == 1 else f"{name}^{power}"
+            name if power == 1 else raised(name, power)
             for name, count in zip(self.names, self.powers.tolist(), strict=True)
             for power in range(1, count + 1)
         )

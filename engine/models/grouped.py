@@ -101,6 +101,10 @@ class GroupedLinear(MatrixModel):
         self.gram = gram_of(self.matrix)
         self.members = [Member(designs[g], matrices[g] @ rotation, splits[g][2]) for g in range(len(designs))]
 
+    @property
+    def has_levels(self) -> bool:
+        return True
+
     def rounding(self, theta: Floats) -> float:
         return max(member.design.model.rounding(member.theta(theta)) for member in self.members)
 

@@ -164,6 +164,17 @@ class LinearModel(MatrixModel):
         return spread
 
     @lazy
+    def level_columns(self) -> Bools:
+        """The plain columns that have one value in most rows, as a factor's do. Centring has made it zero."""
+        sample = self.plain[thinned(self.n, TYPICAL_ROWS)]
+        mostly_zero: Bools = 2 * np.count_nonzero(sample == 0, axis=0) >= len(sample)
+        return mostly_zero
+
+    @property
+    def has_levels(self) -> bool:
+        return bool(self.level_columns.any())
+
+    @lazy
     def magnitudes(self) -> Floats:
         """Per unit of each θ, the size of the numbers that a typical fitted value is rounded from."""
         sample = np.sort(np.abs(self.plain[thinned(self.n, TYPICAL_ROWS)]), axis=0)

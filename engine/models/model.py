@@ -87,6 +87,11 @@ class Model(ABC):
     #: The length of θ.
     size: int
 
+    @property
+    def has_levels(self) -> bool:
+        """Whether it is linear, and has parameters that bear on only some of the rows, as a factor's do."""
+        return False
+
     @abstractmethod
     def predict(self, theta: Floats) -> Floats:
         """A new array, which the caller may write to."""

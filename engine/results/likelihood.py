@@ -24,6 +24,9 @@ _NEAR = 3.0
 #: The lowest standard goes wrong more often than another row: by the series' span, up to this factor.
 #: Without that, a floor to the noise would nearly always be the likelier account of a bad one.
 _LOWEST_STANDARD = 35
+#: More replicates than the first number share that factor. More than the second share of the rows, such as
+#: an indicator's zeros, are no standard. With the factor, it would be likeliest that all were outliers.
+_REPLICATES, _LOWEST_SHARE = 4, 0.34
 #: A rounded reading this many steps from the model is ordinary, however rare.
 ORDINARY_STEPS = 1.5
 #: A row whose leverage is this near to 1 pins the refit, and its t would be made of rounding.
@@ -75,8 +78,10 @@ class Rows:
             return _OUTLIER_DENSITY * shares
         least, most = self.variances.min(axis=1, keepdims=True), self.variances.max(axis=1, keepdims=True)
         lowest = self.proportional[:, None] & (self.variances <= 1.01 * least)
-        odds = np.sqrt(most / least).clip(None, _LOWEST_STANDARD)
-        return _OUTLIER_DENSITY * np.where(lowest, odds, 1)
+        count = np.count_nonzero(lowest, axis=1, keepdims=True)
+        limit = (_LOWEST_STANDARD * _REPLICATES / count.clip(_REPLICATES, None)).clip(1, None)
+        is_standard = lowest & (count <= _LOWEST_SHARE * len(self.r))
+        return _OUTLIER_DENSITY * np.where(is_standard, np.minimum(np.sqrt(most / least), limit), 1)
 
     @lazy
     def floor(self) -> Floats:

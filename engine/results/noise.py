@@ -202,9 +202,10 @@ def _judged(
     outliers = np.zeros(n, dtype=bool)
     outliers[far] = (t > outlier_cut(n)) & (np.abs(z[far]) * sigma[far] > 60 * given.rounding)
     serial = serial_correlation(z, given.J, sigma, ordinary)
+    left = max(dof - given.unseen, min(dof, 1))
     if uneven:
-        dof = less_a_law(dof)
+        left = less_a_law(left)
     some = thinned(n, SAMPLE_ROWS)
     coarse = given.step > middle(sigma[some] / given.factor[some])
     step = given.step if coarse else 0.0
-    return Noise(law, sigma, z, ordinary, outliers, float(dof), uneven, evidence, serial, step, split.score)
+    return Noise(law, sigma, z, ordinary, outliers, float(left), uneven, evidence, serial, step, split.score)

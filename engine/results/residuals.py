@@ -35,6 +35,8 @@ class Residuals:
     rounding: float
     #: Whether J is the model's own, rather than just a constant and the fitted values.
     whole: bool = True
+    #: The degrees of freedom that the fit has used beyond J's columns.
+    unseen: float = 0.0
 
     @classmethod
     def of(cls, state: State) -> "Residuals":
@@ -45,16 +47,19 @@ class Residuals:
         whole = (
             not problem.penalty and k < n and k <= (MOST_TERMS if n <= SAMPLE_ROWS else _MOST_TERMS_SAMPLED)
         )
+        unseen = 0.0
         if whole:
             J = state.jacobian
         else:
             J = np.array([np.ones(n), centred][: 2 if n > 2 else 1]).T
             J = J if observations.factor is None else J * observations.factor[:, None]
-            r = r * np.sqrt(max(1, (n - J.shape[1]) / max(n - parameters(state), 1)))
+            spare = n - J.shape[1]
+            unseen = max(0.0, spare - max(n - parameters(state), 1))
+            r = r * np.sqrt(spare / (spare - unseen)) if unseen else r
         rounding, fitted = max(problem.rounding(state.theta), 1e-140), centred + observations.offset
         step = resolution(observations.y, r, rounding)
         predictors, weights = model.predictors(), observations.prior
-        return cls(r, J, predictors, model.in_units, fitted, weights, step, 16 * rounding, whole)
+        return cls(r, J, predictors, model.in_units, fitted, weights, step, 16 * rounding, whole, unseen)
 
     def take(self, rows: Ints | Bools | slice) -> "Residuals":
         weights = None if self.weights is None else self.weights[rows]

@@ -26,7 +26,8 @@ _SUITED = 1.5
 
 def warnings_of(fit: "Fit", limit: int) -> Iterator[Notice]:
     if fit.status == "not_converged":
-        text = f"The fit did not converge (the limit is {limit:,} steps), so this is not an answer."
+        reached = f" (the limit is {limit:,} steps)" if fit.iterations >= limit else ""
+        text = f"The fit did not converge{reached}, so this is not an answer."
         yield Notice(text, "not_converged", limit=limit)
     if fit.status == "exact_fit":
         off = int(np.count_nonzero(off_fit(fit.state())))

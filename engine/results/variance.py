@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import LARGEST, Bools, Floats, Ints
 from engine.models.model import FittedFunction
+from engine.solvers.distances import medians
 
 #: A law's `column` when it follows the fitted value rather than a predictor.
 FITTED = -1
@@ -13,6 +14,8 @@ FITTED = -1
 _LEAST = 1e-6
 #: With more predictors than this, only those most related to the size of the residuals are tried.
 _MOST_PREDICTORS = 3
+#: A level needs so many rows, or this share of them, for a noise of its own. With fewer, outliers mimic it.
+_LEVEL_ROWS, _LEVEL_SHARE = 30, 0.1
 
 
 def _family(place: float, floors: list[float], power: float, prior: float) -> list[tuple[float, ...]]:
@@ -132,9 +135,13 @@ def candidates(X: Floats, fitted: Floats, size: Floats, weighted: bool) -> Laws:
 
 
 def _related(X: Floats, size: Floats) -> list[int]:
-    if X.shape[1] <= _MOST_PREDICTORS:
-        return list(range(X.shape[1]))
-    ranks = size.argsort().argsort() - (len(size) - 1) / 2
-    strength = np.abs(ranks @ X) / (X.std(axis=0) + 1e-300)
-    chosen: list[int] = np.argsort(-strength)[:_MOST_PREDICTORS].tolist()
+    if X.shape[1] == 1:
+        return [0]
+    apart = np.count_nonzero(medians(X) != X, axis=0)
+    columns = np.flatnonzero(apart >= min(_LEVEL_ROWS, _LEVEL_SHARE * len(X)))
+    if len(columns) > _MOST_PREDICTORS:
+        ranks = size.argsort().argsort() - (len(size) - 1) / 2
+        strength = np.abs(ranks @ X) / (X.std(axis=0) + 1e-300)
+        columns = columns[np.argsort(-strength[columns])[:_MOST_PREDICTORS]]
+    chosen: list[int] = columns.tolist()
     return chosen

@@ -22,8 +22,9 @@ from engine.spec import Spec
 
 #: About how many trial curves a named curve's start holds for each group.
 _TRIALS = 40
-#: Steps that come near enough to the least-squares curve for another loss to start from it.
-_LEAST_SQUARES_STEPS = 4
+#: Another loss starts from the least-squares curve once a step is below this share of a typical residual.
+#: Further off, it could reach another fixed point than a single fit does. So many steps are allowed.
+_NEAR_LEAST_SQUARES, _LEAST_SQUARES_STEPS = 0.01, 12
 
 
 def stacked_curves(parts: Sequence[Data], spec: Spec) -> dict[int, Fit]:
@@ -67,8 +68,7 @@ def _solved(stack: CurveStack, spec: Spec) -> Run:
     if loss.family == "l2":
         run = Run(stack, start, rounding, strategy.TEXTBOOK_STEPS)
     else:
-        for _ in range(_LEAST_SQUARES_STEPS):
-            start = stack.stepped(States(stack, start))
+        start = _near_least_squares(stack, start)
         fixed = np.inf if loss.tuning is None else spec.delta
         robust = replace(stack, loss=loss, delta=None if fixed == "auto" else np.full(len(start), fixed))
         run = Run(robust, start, rounding, 0 if loss.convex else strategy.TEXTBOOK_STEPS)
@@ -76,6 +76,19 @@ def _solved(stack: CurveStack, spec: Spec) -> Run:
     run.solved &= (after > FADED * before).all(axis=1) & (formula.clipped(run.theta) == run.theta).all(axis=1)
     run.theta = formula.conventional(run.theta)
     return run
+
+
+def _near_least_squares(stack: CurveStack, start: Floats) -> Floats:
+    """NaN for a problem whose steps do not soon settle."""
+    theta, going = start.copy(), np.arange(len(start))
+    for _ in range(_LEAST_SQUARES_STEPS):
+        part = stack.take(going)
+        here = States(part, theta[going])
+        theta[going] = part.stepped(here)
+        if not len(going := going[here.stride > _NEAR_LEAST_SQUARES * here.unit]):
+            break
+    theta[going] = np.nan
+    return theta
 
 
 def _start(stack: CurveStack) -> Floats:

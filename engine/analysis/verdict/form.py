@@ -102,14 +102,21 @@ def _rivals(review: Review) -> tuple[Fit | None, Rivals]:
 
 
 def _curves(data: Data, spec: Spec, own: Fit | None) -> Iterator[tuple[Fit, dict[str, Any]]]:
-    """The logarithm and the named curves, up to the size at which one beats `own` and leaves no bend."""
+    """The logarithm and the named curves, up to the size at which one beats `own` and leaves no bend.
+
+    After a plain bend, the first that is not simple is always tried. A simple curve that misses the baseline
+    of a dose–response can pass for one with even noise.
+    """
     enough = np.inf if own is None or bend_chance(own) < _PLAIN_BEND else SIMPLE
+    plain_bend = enough > SIMPLE
     for found in candidates(data, spec) if data.X.shape[1] == 1 else ():
-        if found.size > enough:
+        if found.size > enough and (not plain_bend or found.size > SIMPLE + 1):
             return
         yield found.fit, found.remedy
+        if found.size > max(enough, SIMPLE):
+            return
         if own and beats(found.fit, own) and not bends(found.fit) and sound(found.fit):
-            enough = found.size
+            enough = min(enough, found.size)
 
 
 def _polynomials(data: Data, spec: Spec, own: int) -> Iterator[tuple[Fit, dict[str, Any]]]:

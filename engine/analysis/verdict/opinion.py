@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import EPS, Bools, Data, Floats, thinned
+from engine.arrays import EPS, Bools, Data, Floats
 from engine.caching import lazy
 from engine.errors import InputError
 from engine.fitting import Job
+from engine.irls.rare_levels import balanced_rows
 from engine.results.fit import Fit
 from engine.results.noise import Noise
 from engine.results.residuals import MOST_TERMS, SAMPLE_ROWS
@@ -34,7 +35,7 @@ class Opinion:
     """It depends on neither the loss, δ nor λ, so the fits of one design share it."""
 
     def __init__(self, fit: Fit) -> None:
-        self.rows = thinned(fit.n, SAMPLE_ROWS)
+        self.rows = balanced_rows(fit.problem, SAMPLE_ROWS)
         model, observations = fit.problem.model, fit.observations
         X = model.in_units(model.predictors()[self.rows])
         # The predictors are rebuilt to rounding, and a dose of zero must stay zero.

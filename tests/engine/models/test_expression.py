@@ -198,3 +198,13 @@ def test_any_text_is_read_or_refused_in_one_line(pieces):
 def test_parsing_imports_no_numpy():
     code = "import sys, engine.models.expression as e; e.parse('a*x'); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_power_of_an_expression_is_named_with_brackets():
+    import pandas as pd
+
+    import engine
+
+    x = np.arange(8.0)
+    fit = engine.fit(pd.DataFrame({"pH-7": x, "log(c)": np.sin(x)}), np.cos(x), degree=2, loss="l2")
+    assert fit.terms == ("pH-7", "(pH-7)^2", "log(c)", "log(c)^2")

@@ -155,3 +155,10 @@ def test_a_stack_of_curves_equals_the_single_fits(options, alike):
         single = engine.fit(x[i], y[i], weights=weights[i], **options)
         assert fit.coef == pytest.approx(single.coef, rel=1e-7)
         assert fit.scale == pytest.approx(single.scale, rel=1e-7)
+
+
+def test_a_fit_of_very_many_parameters_has_only_the_freedom_that_they_leave():
+    rng = np.random.default_rng(0)
+    x = np.tile(np.arange(6.0), 100)
+    fits = engine.fit_groups(x, 2 * x + rng.normal(size=600), np.arange(600) // 6, share=["x"])
+    assert fits[0].sharing.dof == pytest.approx((99, 400), abs=3)

@@ -1,4 +1,4 @@
-"""Winning back the levels of a factor that a robust start has given up.
+"""The rare levels of a factor: keeping them in a sample, and winning back those that a start has given up.
 
 A search on a sample sees few rows of a rare level, or none. Once a level's good rows are all rejected, no
 step of IRLS brings them back, and its coefficient is left on its outliers or anywhere at all.
@@ -6,12 +6,12 @@ step of IRLS brings them back, and its coefficient is left on its outliers or an
 
 import numpy as np
 
-from engine.arrays import Floats, thinned
+from engine.arrays import Floats, Ints, thinned
 from engine.irls.problem import Problem, State
 from engine.losses import Tukey
-from engine.models.observations import TYPICAL_ROWS
 from engine.progress import report_progress
-from engine.solvers.products import quadratic_forms, taken, times, weighted_gram
+from engine.solvers.products import gram_of, quadratic_forms, taken, times, weighted_gram
+from engine.solvers.squares import leverages
 
 #: A level that has kept under half its usual weight has this many times its usual leverage.
 _WEAKLY_HELD = 2.0
@@ -23,13 +23,16 @@ _ALONG = 0.3
 _PLACES, _JUDGED = 50, 1000
 
 
-def has_levels(problem: Problem) -> bool:
-    """Whether some predictor has one value in most rows, as a factor's columns do."""
-    if not problem.model.linear:
-        return False
-    # The columns are centred on their medians, or not at all.
-    sample = problem.design.linear_model.plain[thinned(problem.observations.n, TYPICAL_ROWS)]
-    return bool((2 * np.count_nonzero(sample == 0, axis=0) >= len(sample)).any())
+def balanced_rows(problem: Problem, count: int) -> Ints | slice:
+    """`thinned` rows, but with half of them shared equally among the levels."""
+    n = len(problem.y)
+    if n <= count or not problem.model.has_levels:
+        return thinned(n, count)
+    model = problem.design.linear_model
+    levels = np.column_stack([np.ones(n), model.plain[:, model.level_columns] != 0])
+    rarity = leverages(levels, gram_of(levels))
+    ends = np.cumsum(1 / n + rarity / rarity.sum()) / 2
+    return np.unique(ends.searchsorted(np.arange(n)[thinned(n, count)] / n))
 
 
 def regained(state: State) -> Floats | None:

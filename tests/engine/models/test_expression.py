@@ -3,10 +3,12 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
+import engine
 from engine.errors import InputError
 from engine.models.expression import parse, quoted
 from engine.models.expression_parser import FUNCTIONS, MAX_LENGTH, MAX_NESTING
@@ -201,10 +203,6 @@ def test_parsing_imports_no_numpy():
 
 
 def test_the_power_of_an_expression_is_named_with_brackets():
-    import pandas as pd
-
-    import engine
-
     x = np.arange(8.0)
     fit = engine.fit(pd.DataFrame({"pH-7": x, "log(c)": np.sin(x)}), np.cos(x), degree=2, loss="l2")
     assert fit.terms == ("pH-7", "(pH-7)^2", "log(c)", "log(c)^2")

@@ -34,6 +34,8 @@ _UNLIKELY = 0.01
 _SETTLED, _MOST_PASSES = 0.15, 4
 #: Where only a sample was searched, a row within this many σ counts as ordinary.
 _ORDINARY = 4.0
+#: No row within this many σ is an outlier.
+_NEAR = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,7 +202,9 @@ def _judged(
         unsure = np.vecdot(J @ split.inverses[best], J) * law.scales[0] / sigma[far] ** 2
         t = np.abs(z[far]) / np.sqrt(1 + np.abs(unsure))
     outliers = np.zeros(n, dtype=bool)
-    outliers[far] = (t > outlier_cut(n)) & (np.abs(z[far]) * sigma[far] > 60 * given.rounding)
+    # t is under the likeliest law alone. A blank can be far by that one, and near by the others.
+    plain = np.abs(z[far]) > np.maximum(_NEAR, 60 * given.rounding / sigma[far])
+    outliers[far] = plain & (t > outlier_cut(n))
     serial = serial_correlation(z, given.J, sigma, ordinary)
     left = max(dof - given.unseen, min(dof, 1))
     if uneven:

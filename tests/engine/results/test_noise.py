@@ -156,3 +156,11 @@ def test_a_plain_fit_and_its_verdict_import_no_scipy():
         "repr(fit), engine.verdict(fit); assert 'scipy' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_blank_that_lies_on_the_line_is_no_outlier():
+    x = np.repeat(np.arange(0.0, 11, 2), 2)
+    for seed in range(60):
+        y = 2 * x + np.random.default_rng(seed).normal(size=12) * (0.08 * x + 2e-4)
+        fit = engine.fit(x, y)
+        assert (abs(fit.standardized[fit.outliers]) > 2).all()

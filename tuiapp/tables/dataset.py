@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine import LINEAR, Floats, InputError, Ints, lazy
+from engine import LINEAR, Bools, Floats, InputError, Ints, lazy
 from tuiapp.tables.dropped import Dropped, DroppedRows
 from tuiapp.tables.options import NO_DILUTION, NO_ROLES, BadWeights, Choice
 from tuiapp.tables.phrases import on_lines
@@ -145,10 +145,14 @@ class Dataset:
 
     def search(self, text: str) -> Ints:
         """The points whose label contains the text, in any letter case."""
+        return np.flatnonzero(self.search_rows(text)[self.rows])
+
+    def search_rows(self, text: str) -> Bools:
+        """Which of the table's rows have such a label, fitted or not."""
         found = self.table.search(text)
         if self._points.firsts is not None:
             found |= found[self._points.firsts]
-        return np.flatnonzero(found[self.rows])
+        return found
 
     def predictors(self, own_x: ArrayLike) -> Floats:
         """X, of shape (m, p), at values of the one column that the predictors come from."""

@@ -197,3 +197,36 @@ def test_zero_is_a_blank_where_it_cannot_be_fitted(pick, x, weights, blanks):
     data = pick("x,y\n0,0.1\n1,1.1\n2,2.3\n", "y", x, weights=weights)
     assert (len(data.blanks), len(data.dropped), len(data.y)) == (blanks, blanks, 3 - blanks)
     assert np.isfinite(data.X).all() and not (data.has_roles or data.qcs or data.notes)
+
+
+@pytest.mark.parametrize(
+    ("rest", "samples"),
+    [
+        (",Unknown,,1,.3\nP1,Unknown,,1,.2\n", ["line 7", "P1"]),
+        (",Unknown,,5,.3\n,Unknown,,,.2\n", ["line 7", "line 8"]),
+        (",Blank,,1,.0\nP1,Unknown,,1,.2\n,Unknown,,1,.2\n", ["P1", "P1"]),
+    ],
+)
+def test_nothing_is_filled_down_into_another_role(pick, rest, samples):
+    run = "name,type,conc,dilution,y\nS1,Std,1,1,.1\nS2,Std,2,1,.2\nS3,Std,3,1,.3\n"
+    run += "Q,QC,20,10,.2\n" * 2
+    data = pick(run + rest, "y", "conc")
+    assert [row.sample for row in data.unknowns] == samples and data.unknowns[-1].dilution == 1
+    assert not any(getattr(note, "kind", "") == "replicates" for note in data.notes)
+
+
+def test_an_unnamed_unknown_is_no_replicate_of_standards_that_are_written_out(pick):
+    data = pick("id,x,y\nS1,1,.1\nS1,1,.11\nS2,2,.2\nS2,2,.21\n,,.15\n", "y", "x")
+    assert (data.X[:, 0].tolist(), [row.sample for row in data.unknowns]) == ([1, 1, 2, 2], ["line 6"])
+
+
+def test_a_refusal_names_what_lost_the_standards(pick):
+    text = "batch,type,x,y\nB1,Blank,,0\n,Std,1,OVER\n,Std,2,.2\n,Std,3,.3\n"
+    with pytest.raises(InputError, match=r"no standard of .* line 4, batch is blank, and every row needs"):
+        pick(text, "y", "x", by="batch")
+
+
+def test_a_sample_or_qc_in_no_group_is_listed_as_left_out(pick):
+    text = "batch,type,x,y\nB1,Std,1,.1\nB1,Std,2,.2\nB1,Std,3,.3\n,QC,2.5,.2\n,Unknown,,.2\n"
+    lost = pick(text, "y", "x", by="batch").dropped.among(0, ["unusable"])
+    assert [(row.line, row.reason) for row in lost] == [(5, "batch is blank"), (6, "batch is blank")]

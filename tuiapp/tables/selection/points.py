@@ -1,5 +1,6 @@
 """Every point that a table gives under a choice of columns, and why each is fitted or not."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -32,6 +33,8 @@ from tuiapp.tables.wells import well_name
 
 Roles = Mapping[tuple[int, str], str]
 _ROLE_NAMES = {BLANK: "a blank", QC: "a QC", UNKNOWN: "an unknown"}
+#: The commonest reason for losing standards is sought among this many.
+_MOST_EXPLAINED = 200
 
 
 class Points:
@@ -168,14 +171,18 @@ class Points:
         measured: Bools = (self.roles != STANDARD) & np.isfinite(self.y) & self.sound[:, None]
         if x := self.chosen.x_column:
             measured &= (self.roles != QC) | ~np.isnan(self.values(x))[:, None]
-        return measured
+        return measured & ~self._ungrouped[:, None]
+
+    @lazy
+    def _ungrouped(self) -> Bools:
+        return np.zeros(len(self.y), dtype=np.bool_) if self.groups is None else self.groups < 0
 
     @lazy
     def dropped(self) -> DroppedRows:
         points = np.flatnonzero(~self.fitted)
         rows, kinds = points // self.width, np.full(len(points), KINDS.index("unusable"))
         if len(points):
-            whole = self.sound[rows] & ~self._unread.flat[points]
+            whole = self.sound[rows] & ~self._unread.flat[points] & ~self._ungrouped[rows]
             for _, gap in self._gaps:
                 whole &= ~gap[rows] | np.isin(self.roles.flat[points], (BLANK, UNKNOWN))
             kinds[whole] = KINDS.index("not-finite")
@@ -203,7 +210,8 @@ class Points:
 
     def _first_rows(self) -> Ints | None:
         xs = list(dict.fromkeys(column for term in self.chosen.xs for column in term.numeric))
-        firsts = first_rows(self.table, xs, self.y[:, 0])
+        stated = role_codes(self.role_column, self.table.lines) if self.role_column else None
+        firsts = first_rows(self.table, xs, self.y[:, 0], stated)
         if firsts is not None:
             given = np.flatnonzero(xs[0].empty & ~xs[0].empty[firsts])
             if len(given):
@@ -235,7 +243,7 @@ class Points:
         if chosen.weights:
             gaps[chosen.weights] = np.isnan(self.column(chosen.weights).numbers())
         if chosen.by and self.groups is not None:
-            gaps[chosen.by] = self.groups < 0
+            gaps[chosen.by] = self._ungrouped
         return list(gaps.items())
 
     @lazy
@@ -262,7 +270,9 @@ class Points:
         faulty = [c for c in y.numeric or y.factors if self._unread[row, k] and np.isnan(c.values[row])]
         # An unknown whose reading failed is not also faulted for having no x.
         has_reading = not any(column.blank[row] for column in faulty)
-        if role in (STANDARD, QC) or np.isfinite(self.y[row, k]) or not has_reading:
+        if role in (BLANK, UNKNOWN) and chosen.by and self._ungrouped[row]:
+            faulty.append(chosen.by)
+        elif role in (STANDARD, QC) or np.isfinite(self.y[row, k]) or not has_reading:
             faulty += [column for column, gap in self._gaps if gap[row]]
         reasons = []
         for column in faulty[:3]:
@@ -281,7 +291,17 @@ class Points:
         return f"{term.name} is not finite, as {cells}"
 
     def refuse_if_none(self) -> None:
-        if not self.fitted.any():
-            first = self.dropped[0]
-            message = f"no row of {self.table.name} is usable; on line {first.line}, {first.reason}"
-            raise InputError(message, "empty")
+        """Names what lost most of the standards, since the other rows were never going to be fitted."""
+        if self.fitted.any():
+            return
+        name, standards = self.table.name, np.flatnonzero(self.roles == STANDARD)
+        points = standards[:_MOST_EXPLAINED].tolist() or [0]
+        lines, reasons, _ = zip(*map(self._explain, points), strict=True)
+        at = reasons.index(Counter(reasons).most_common(1)[0][0])
+        outcome = f"no row of {name} is usable"
+        if self.role_column:
+            outcome = f"no standard of {name} is usable" if len(standards) else f"{name} has no standards"
+        message = f"{outcome}; on line {lines[at]}, {reasons[at]}"
+        if self._ungrouped[points[at] // self.width]:
+            message += ", and every row needs the name of its group"
+        raise InputError(message, "empty")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine import Bools, Floats, Ints
-from tuiapp.tables.roles import LONGEST_RUN
+from tuiapp.tables.roles import LONGEST_RUN, NO_ROLE
 from tuiapp.tables.table import Column, Table
 from tuiapp.tables.wells import are_wells
 
@@ -23,11 +23,12 @@ def common_name(names: Sequence[str]) -> str:
     return ", ".join(names)
 
 
-def first_rows(table: Table, xs: Sequence[Column], y: Floats) -> Ints | None:
+def first_rows(table: Table, xs: Sequence[Column], y: Floats, roles: Ints | None) -> Ints | None:
     """For each row, the row above whose x and labels it shares, or itself. None if no row shares any.
 
     A row without an x continues the one above if the x cell is merged, if its label is blank too, or if it
     repeats a label that no other x has. So does a row that repeats the x above and has no label.
+    No row continues one of another role. `roles` are the codes that the file states, if it states any.
     """
     if table.wells or not xs:
         return None
@@ -36,18 +37,21 @@ def first_rows(table: Table, xs: Sequence[Column], y: Floats) -> Ints | None:
         return None
     no_x = np.logical_and.reduce([column.empty for column in xs])
     no_new_x = no_x | np.logical_and.reduce([np.diff(column.values, prepend=np.nan) == 0 for column in xs])
+    new_role = np.zeros(len(no_x), dtype=np.bool_) if roles is None else _changes(roles)
     continues = no_x & xs[0].cells.merged
     if continues.any():
         for column in table.text_columns:
             continues |= no_x & column.cells.merged
-        return _leading(continues)
+        return _leading(continues & ~new_role)
     # A number left of x, such as the level's, can be a label too.
     before = table.columns[: table.columns.index(xs[0])]
     numbers = [column for column in before if column.kind == "number" and column.empty.any()]
     labels = [column for column in (*table.text_columns, *numbers) if _is_label(column, no_new_x)]
-    continues = _unlabelled(labels, no_new_x, table.lines) | _labelled_alike(labels, no_x)
+    after_gap = np.diff(table.lines, prepend=table.lines[0] - 2) > 1
+    continues = _unlabelled(labels, no_x, no_new_x, after_gap | new_role) | _labelled_alike(labels, no_x)
     if not labels and no_x.any() and _evenly_repeated(no_x, y):
         continues = no_x
+    continues = continues & ~new_role
     return _leading(continues) if continues.any() else None
 
 
@@ -62,6 +66,13 @@ def _leading(continues: Bools) -> Ints:
     return np.maximum.accumulate(np.where(continues, 0, np.arange(len(continues))))
 
 
+def _changes(roles: Ints) -> Bools:
+    """The rows that state another role than the last one stated above them."""
+    carried = roles[_leading(roles == NO_ROLE)]
+    changes: Bools = np.diff(carried, prepend=carried[0]) != 0
+    return changes
+
+
 def _is_label(column: Column, no_x: Bools) -> bool:
     """Whether the column names the rows that have an x, unlike one of remarks or of wells."""
     labels, codes = column.levels
@@ -69,19 +80,20 @@ def _is_label(column: Column, no_x: Bools) -> bool:
     return not column.empty[~no_x].any() and not by_position
 
 
-def _unlabelled(labels: Sequence[Column], no_x: Bools, lines: Ints) -> Bools:
+def _unlabelled(labels: Sequence[Column], no_x: Bools, no_new_x: Bools, breaks: Bools) -> Bools:
+    """The rows with no label that continue one with a label. Nothing is carried into a row of `breaks`."""
     # A column that is filled on every row, such as the compound's, says nothing either way.
     once = [column.empty for column in labels if column.empty.any()]
     if not once:
         return np.zeros(len(no_x), dtype=np.bool_)
-    bare = no_x & np.logical_and.reduce(once)
-    after_gap = np.diff(lines, prepend=lines[0] - 2) > 1
-    firsts = _leading(bare & ~after_gap)
+    bare = no_new_x & np.logical_and.reduce(once)
+    firsts = _leading(bare & ~breaks)
     continues: Bools = bare & ~bare[firsts]
     # Unknowns without labels may follow the last standard, which has no more replicates than the others.
     depth = np.arange(len(firsts)) - firsts
-    last = np.flatnonzero(~no_x).max(initial=0)
-    continues &= (firsts != last) | (depth <= depth[:last].max(initial=0))
+    last = np.flatnonzero(~no_new_x).max(initial=0)
+    under_last = (firsts >= last) & ~no_x[firsts]
+    continues &= ~under_last | (depth <= depth[:last].max(initial=0))
     return continues
 
 

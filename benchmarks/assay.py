@@ -26,6 +26,16 @@ class Design:
     model: str = "linear"
     weights: Callable | str | None = None
 
+    def read(self, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return self.truth(x) + self.sigma(x) * rng.normal(size=len(x))
+
+    def calibrate(self, loss: str, rng: np.random.Generator) -> Calibration:
+        x, rule = self.standards, self.weights if callable(self.weights) else None
+        weights = rule(x) if rule else self.weights
+        return Calibration(
+            engine.fit(x, self.read(x, rng), loss=loss, model=self.model, weights=weights), rule=rule
+        )
+
 
 def _line(x):
     return 0.5 + 2 * x
@@ -69,23 +79,15 @@ class Shares:
 
 def simulate(design: Design, loss: str, runs: int) -> Shares:
     rng = np.random.default_rng(16)
-
-    def read(x):
-        return design.truth(x) + design.sigma(x) * rng.normal(size=len(x))
-
     covered, detected, lacking = [], [], []
-    rule = design.weights if callable(design.weights) else None
-    x, truths = design.standards, np.repeat(design.unknowns, SAMPLES)
+    truths = np.repeat(design.unknowns, SAMPLES)
     for _ in range(runs):
-        fit = engine.fit(
-            x, read(x), loss=loss, model=design.model, weights=rule(x) if rule else design.weights
-        )
-        calibration = Calibration(fit, rule=rule)
+        calibration = design.calibrate(loss, rng)
         labels = np.repeat(np.arange(len(truths)), REPLICATES)
-        results = read_samples(calibration, read(truths[labels]), labels)
+        results = read_samples(calibration, design.read(truths[labels], rng), labels)
         covered.append([_holds(result, truth) for result, truth in zip(results, truths, strict=True)])
         if (found := limits(calibration)) and found.lod:
-            results = read_samples(calibration, read(np.repeat([found.lod, 0], SAMPLES)))
+            results = read_samples(calibration, design.read(np.repeat([found.lod, 0], SAMPLES), rng))
             detected.append([NOT_DETECTED not in result.flags for result in results])
         if test := lack_of_fit(calibration):
             lacking.append(test.p < 0.05)

@@ -93,11 +93,11 @@ def _standard_faults(standards: Recoveries) -> list[Notice]:
     faults = []
     passed, count = standards.count
     if passed < STANDARDS_NEEDED * count:
-        text = f"{passed:,} of {counted(count, 'standard')} passed, and 75% must"
+        text = f"{passed:,} of {counted(count, 'standard')} passed, but 75% must pass"
         faults.append(Notice(text, "standards", passed=passed, count=count))
     levels = len(np.unique(standards.known[standards.passed]))
     if levels < LEVELS_NEEDED:
-        text = f"standards passed at {counted(levels, 'level')}, and {LEVELS_NEEDED} are needed"
+        text = f"standards passed at {counted(levels, 'level')}, but {LEVELS_NEEDED} are needed"
         faults.append(Notice(text, "levels", levels=levels))
     return faults
 
@@ -108,11 +108,13 @@ def _qc_faults(qcs: Recoveries) -> list[Notice]:
         passed, count = int(qcs.passed[qcs.known == level].sum()), int((qcs.known == level).sum())
         if passed < QCS_NEEDED_AT_A_LEVEL * count:
             read = _recovered(qcs.recovery[qcs.known == level])
-            text = f"{passed:,} of {counted(count, 'QC')} at {brief(level, 6)} passed ({read}), and half must"
+            text = f"{passed:,} of {count:,} QCs at {brief(level, 6)} passed ({read}), but half must pass"
+            if count == 1:
+                text = f"the only QC at {brief(level, 6)} failed ({read})"
             faults.append(Notice(text, "qc_level", level=level, passed=passed, count=count))
     passed, count = qcs.count
-    if passed < QCS_NEEDED * count:
-        text = f"{passed:,} of {counted(count, 'QC')} passed, and two thirds must"
+    if count > 1 and passed < QCS_NEEDED * count:  # a lone QC's level has said it all
+        text = f"{passed:,} of {count:,} QCs passed, but two thirds must pass"
         faults.append(Notice(text, "qcs", passed=passed, count=count))
     return faults
 
@@ -134,6 +136,8 @@ class LackOfFit:
     f: float
     dof: tuple[int, int]
     p: float
+    #: How many outliers the test leaves out.
+    left_out: int = 0
 
 
 def lack_of_fit(fit: Fit | Calibration) -> LackOfFit | None:
@@ -149,8 +153,8 @@ def lack_of_fit(fit: Fit | Calibration) -> LackOfFit | None:
     rows, X = fit.fitted_rows(), calibration.columns(calibration.standards)
     sigma = fit.noise if fit.spec.intervals == "classical" else fit.noise_estimate.sigma
     weights = (np.ones(fit.n) if rows.weights is None else rows.weights) / sigma**2
-    if fit.loss.family != "l2":
-        weights = weights * _not_stray(fit, level)
+    kept = np.ones(fit.n, dtype=np.bool_) if fit.loss.family == "l2" else _not_stray(fit, level)
+    weights = weights * kept
     residuals = rows.y - fit.predict(X)
     totals = np.bincount(level, weights)
     means = np.bincount(level, weights * residuals) / totals
@@ -164,7 +168,7 @@ def lack_of_fit(fit: Fit | Calibration) -> LackOfFit | None:
     if min(dof) < 1 or pure_error <= _ROUNDING**2 * fit.n:
         return None
     f = float(((target - tangent @ step) ** 2).sum()) / dof[0] / (pure_error / dof[1])
-    return LackOfFit(f, dof, f_tail(f, *dof))
+    return LackOfFit(f, dof, f_tail(f, *dof), int(np.count_nonzero(~kept)))
 
 
 def _not_stray(fit: Fit, level: Ints) -> Bools:

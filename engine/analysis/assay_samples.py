@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine.analysis.assay_limits import Limits, limits
+from engine.analysis.assay_replicates import disagree
 from engine.analysis.calibration import ABOVE_RANGE, BELOW_RANGE, Calibration, Reading
 from engine.arrays import Floats, Ints
 from engine.errors import InputError, Notice
@@ -15,6 +16,7 @@ from engine.results.fit import Fit
 
 NOT_DETECTED = Notice("below the limit of detection", "below_lod")
 NOT_QUANTIFIED = Notice("below the limit of quantification", "below_loq")
+DISAGREE = Notice("replicates disagree", "disagree")
 
 
 @dataclass(frozen=True)
@@ -77,10 +79,10 @@ def read_samples(
             weights = counts / np.bincount(sample, 1 / np.where(priors < 0, 0, priors))
     readings = calibration.read(np.bincount(sample, y) / counts, weights, counts)
     means, cvs = _means_and_cvs(y if as_read is None else np.asarray(as_read, dtype=float), sample, counts)
-    found = limits(calibration)
+    found, scattered = limits(calibration), disagree(calibration, readings, y, sample, weights).tolist()
     results = []
-    for (label, dilution), places, reading, mean, cv in zip(
-        members, members.values(), readings, means, cvs, strict=True
+    for (label, dilution), places, reading, mean, cv, disagrees in zip(
+        members, members.values(), readings, means, cvs, scattered, strict=True
     ):
         flags, less_than, more_than = _judged(reading, calibration, found)
         amounts = (reading.x, reading.low, reading.high, less_than, more_than)
@@ -98,7 +100,7 @@ def read_samples(
                 low,
                 high,
                 others,
-                flags,
+                (*flags, DISAGREE) if disagrees else flags,
                 less_than,
                 more_than,
             )
@@ -116,7 +118,7 @@ def _means_and_cvs(y: Floats, sample: Ints, counts: Ints) -> tuple[list[float], 
 def _judged(
     reading: Reading, calibration: Calibration, found: Limits | None
 ) -> tuple[tuple[Notice, ...], float | None, float | None]:
-    """The flags, and the bound that a result is less than or more than."""
+    """The flags, and the bound that a result is less than or more than. The first flag is its reason."""
     (lowest, highest), flags = calibration.range, reading.flags
     if ABOVE_RANGE in flags:
         return flags, None, highest
@@ -127,5 +129,7 @@ def _judged(
     if found.critical is not None and found.lod is not None and x <= found.critical:
         return (NOT_DETECTED, *flags), found.lod, None
     if found.loq is not None and x < found.loq:
+        if found.loq < lowest:
+            return (*flags, NOT_QUANTIFIED), lowest, None
         return (NOT_QUANTIFIED, *flags), found.loq, None
     return flags, lowest if below else None, None

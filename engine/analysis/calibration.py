@@ -105,6 +105,10 @@ class Calibration:
         """Half the prediction band for the mean of some readings."""
         return self.fit.half_width(self.columns(x), readings, weights, level)
 
+    def sigma(self, x: Floats, priors: Floats) -> Floats:
+        """The noise of one reading at x, of this prior weight, which is NaN if not known."""
+        return self.fit.sigma_at(self.columns(x), self._weights(x, priors))
+
     @lazy
     def grid(self) -> tuple[Floats, Floats]:
         """Rising x, as far out as the model is defined, and the curve, which is monotone between them."""
@@ -186,11 +190,7 @@ class Calibration:
     def _reading(self, y: float, xs: list[float], low: float, high: float, assumed: bool) -> Reading:
         if not xs:
             return Reading(y, None, flags=(UNREACHED, *self._side_of(y)))
-        flags = []
-        if xs[0] < self._ends[0]:
-            flags.append(BELOW_RANGE)
-        elif xs[0] > self._ends[1]:
-            flags.append(ABOVE_RANGE)
+        flags = list(self._outside(xs[0]))
         if len(xs) > 1:
             count = "two" if len(xs) == 2 else len(xs)
             flags.append(Notice(f"{count} solutions", "several_solutions", count=len(xs)))
@@ -200,6 +200,18 @@ class Calibration:
         if assumed:
             flags.append(MEAN_WEIGHT)
         return Reading(y, xs[0], ends[0], ends[1], tuple(xs[1:]), tuple(flags))
+
+    def range_flags(self, y: Floats) -> list[tuple[Notice, ...]]:
+        """For each y, the flag that `read` gives it if it is outside the standards. NaN has none."""
+        return [
+            self._side_of(reading) if np.isnan(x) and not np.isnan(reading) else self._outside(x)
+            for reading, x in zip(y.tolist(), self.solve(y).tolist(), strict=True)
+        ]
+
+    def _outside(self, x: float) -> tuple[Notice, ...]:
+        if x < self._ends[0]:
+            return (BELOW_RANGE,)
+        return (ABOVE_RANGE,) if x > self._ends[1] else ()
 
     @lazy
     def direction(self) -> int:

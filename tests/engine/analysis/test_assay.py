@@ -6,7 +6,7 @@ import statsmodels.api as sm
 from scipy import optimize, stats
 
 import engine
-from benchmarks import assay
+from benchmarks import assay, replicates
 from engine.analysis.assay_checks import accept, lack_of_fit
 from engine.analysis.assay_limits import limits
 from engine.analysis.assay_samples import read_samples
@@ -170,3 +170,47 @@ def test_the_manuals_example_runs():
     names = {}
     exec(page.split("```python")[1].split("```")[0], names)
     assert names["river"].low < 85.75 < names["river"].high and not names["run"].passed
+
+
+def kinds(result):
+    return [flag.kind for flag in result.flags]
+
+
+def test_less_than_is_the_higher_of_the_loq_and_the_lowest_standard():
+    x = np.repeat(np.arange(1.0, 7), 2)
+    for sigma, reason in (0.05, "below_range"), (0.5, "below_loq"):
+        fit = engine.fit(x, 2 * x + sigma * noise(12), **CLASSICAL)
+        loq = limits(fit).loq
+        (result,) = read_samples(fit, fit.predict(np.array([[0.9 * loq]])), dilutions=5)
+        assert (result.less_than, kinds(result)[0]) == (pytest.approx(5 * max(loq, 1)), reason)
+        assert "below_loq" in kinds(result)
+
+
+@pytest.mark.parametrize("weights", ["rule", "column", "1/y2"])
+def test_replicates_are_held_to_the_noise_at_their_own_level(weights):
+    fit = engine.fit(X, X * (1 + 0.02 * noise(14)), weights="1/y2" if weights == "1/y2" else X**-2)
+    calibration = Calibration(fit, rule=(lambda x: x**-2) if weights == "rule" else None)
+    y = np.array([4, 6, 790, 810, 0.01, 0.02, 2000, 2060, 900, 3000, 5])
+    priors = np.maximum(y, 1) ** -2 if weights == "column" else None
+    found = read_samples(calibration, y, "aabbccddeef", weights=priors)
+    assert [each.label for each in found if "disagree" in kinds(each)] == ["a", "e"]
+
+
+@pytest.mark.parametrize("name", ["dilutions, 1/x2", "line, growing noise", "dilutions, no weights, singly"])
+def test_good_replicates_are_seldom_said_to_disagree(name):
+    good, bad = replicates.simulate(replicates.DESIGNS[name], "huber", runs=120)
+    assert good.max() < 0.015 and ("singly" in name or bad.min() > 0.9)
+
+
+def test_readings_of_known_x_get_the_range_flags_of_samples():
+    x = assay.DESIGNS["4pl, even noise"].standards[2:]
+    calibration = Calibration(engine.fit(x, 3 * x / (x + 250) + 0.01 * noise(14), model="4pl"))
+    found = calibration.range_flags(np.array([0.1, 1, 2.6, 9, np.nan]))
+    expected = [["below_range"], [], ["above_range"], ["above_range"], []]
+    assert [[flag.kind for flag in own] for own in found] == expected
+
+
+def test_a_lone_qc_fails_in_plain_words():
+    y = X * (1 + 0.01 * noise(14))
+    run = accept(engine.fit(X, y, weights=X**-2), (X, y), ([400], [262]))
+    assert [reason.partition(" (")[0] for reason in run.reasons] == ["the only QC at 400 failed"]

@@ -13,7 +13,7 @@ from tuiapp.reports import assay, json_output, text
 from tuiapp.reports.analysis import analyse, dropped_from, origin_of
 from tuiapp.reports.exports import Export
 from tuiapp.reports.grid import Grid, grid_text
-from tuiapp.reports.groups import fit_groups
+from tuiapp.reports.groups import fit_groups, without_a_fit
 from tuiapp.reports.sweeps import step_grid, sweep_grid
 from tuiapp.session.jobs import job_of
 from tuiapp.workspace.loading import test_data
@@ -35,10 +35,13 @@ def fit(options: Namespace, console: Console) -> int:
             assert dataset.x_units is not None
             raise InputError(f"--invert needs a reading Y, as no row has a blank {dataset.x_units.name}")
     as_json: Callable[[], object]
+    missing: list[str] = []
     if dataset.choice.by and workspace.group is None:
         results = list(fit_groups(workspace, dataset, console.progress, readings=readings))
         analyses = [each.analysis for each in results if each.analysis]
         failed = len(analyses) < len(results)
+        if plan.exports and analyses:  # with no fit at all, the export's refusal says why
+            missing = without_a_fit(results)
         render = partial(Export.render_groups, results=results)
         as_json = partial(json_output.group_records, results, dataset, invert)
         as_text = partial(text.groups_text, results, workspace, dataset, invert, console.spell)
@@ -60,7 +63,10 @@ def fit(options: Namespace, console: Console) -> int:
             if isinstance(note, Notice) and note.kind == "dilution":
                 console.warn(" ".join([note, *advice.hints([note])]))
     to_save = with_columns_named(replace(workspace, changes=placement.whole), dataset.choice)
-    if not plan.carry_out(render, to_save, dataset.table.sha256 if plan.save else "", console):
+    printed = plan.carry_out(render, to_save, dataset.table.sha256 if plan.save else "", console)
+    for line in missing:
+        console.warn(line)
+    if not printed:
         if options.json:
             console.say(json_output.to_json(as_json()))
         else:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 import engine
-from engine import NOT_CONVERGED, Bools, Fit, Floats, InputError, Ints, Points, Progress, lazy
+from engine import NOT_CONVERGED, Bools, Fit, Floats, InputError, Ints, Notice, Points, Progress, lazy
 from tuiapp.reports import assay
 from tuiapp.reports.fitting import fit_sample
 from tuiapp.tables.dataset import Dataset
@@ -53,7 +53,7 @@ class Analysis:
     def verdict_text(self) -> str:
         return self.verdict.words(self.namer(self.verdict.rows))
 
-    def namer(self, rows: Ints) -> Callable[[int], str]:
+    def namer(self, rows: Ints, with_lines: bool = False) -> Callable[[int], str]:
         """Names these rows of the fit by the file's numbers, with labels where they are few and short."""
         sample = self.sample
         labels = [sample.label(sample.fitted_points[row]) for row in rows[: _MOST_LABELS + 1]]
@@ -62,7 +62,8 @@ class Analysis:
 
         def name(row: int) -> str:
             i = int(sample.fitted_points[row])
-            return f"{sample.number(i)} {quoted(sample.label(i))}" if labelled else sample.number(i)
+            named = f"{sample.number(i)} {quoted(sample.label(i))}" if labelled else sample.number(i)
+            return f"{named} on line {sample.line(i)}" if with_lines and sample.line(i) else named
 
         return name
 
@@ -112,10 +113,16 @@ class Analysis:
     def run_failed(self) -> bool:
         return self.acceptance is not None and not self.acceptance.passed
 
+    @lazy
+    def run_cautions(self) -> list[Notice]:
+        return assay.cautions(self.require_calibration(), self.sample) if self.acceptance else []
+
     @property
     def run_text(self) -> str:
-        """Whether the run passed, and why; empty if it is not judged."""
-        return "" if self.acceptance is None else assay.run_text(self.acceptance, self.sample.is_edited)
+        """Whether the run passed, and why, then any cautions; empty if it is not judged."""
+        if self.acceptance is None:
+            return ""
+        return " ".join([assay.run_text(self.acceptance, self.sample.is_edited), *self.run_cautions])
 
     @property
     def is_run(self) -> bool:
@@ -127,7 +134,7 @@ class Analysis:
     @property
     def reads_back(self) -> bool:
         """Whether there is a run to show, or anything to read back."""
-        return self.is_run or bool((self.sample.unknowns or self.readings) and self.calibration)
+        return self.is_run or bool((self.sample.has_unknowns or self.readings) and self.calibration)
 
     @property
     def dropped(self) -> Sequence[Dropped]:

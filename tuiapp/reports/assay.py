@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 import engine
-from engine import Bools, Fit, Floats, InputError, Spec, brief, counted
+from engine import Bools, Fit, Floats, InputError, Notice, Spec, brief, counted
 from tuiapp.tables.dataset import Dataset
+from tuiapp.tables.phrases import on_lines
 from tuiapp.tables.roles import Measurement
 from tuiapp.tables.weights import RULES, weight_rule
 from tuiapp.workspace.sample import Sample
@@ -43,15 +44,15 @@ def calibration_of(fit: Fit, sample: Sample) -> engine.Calibration:
 
 
 class Control(NamedTuple):
-    """A standard or QC of the run. One with a `fault`, such as being excluded, cannot pass."""
+    """A standard, QC or blank of the run. One with a `fault`, such as being excluded, cannot pass."""
 
     measurement: Measurement
     fault: str = ""
 
 
 def controls(sample: Sample, role: str) -> list[Control]:
-    """The group's QCs, or those of its standards that are not among the points, in the file's order."""
-    found = [Control(each) for each in sample.qcs if each.role == role]
+    """The group's QCs or blanks, or its standards that are not among the points, in the file's order."""
+    found = [Control(each) for each in (*sample.qcs, *sample.blanks) if each.role == role]
     found += [Control(each, "excluded") for each, _ in sample.set_aside if each.role == role]
     found += [Control(each, "no reading") for each in sample.unread if each.role == role]
     return sorted(found, key=lambda control: control.measurement.row)
@@ -94,6 +95,37 @@ def run_text(acceptance: engine.Acceptance, edited: bool) -> str:
     outcome = "With the what-if points, the run would pass" if edited else "Run passed"
     text = f"{outcome}: {standards:,} of {counted(all_standards, 'standard')}"
     return f"{text} and {qcs:,} of {counted(all_qcs, 'QC')}." if all_qcs else f"{text}, and there are no QCs."
+
+
+def cautions(calibration: engine.Calibration, sample: Sample) -> list[Notice]:
+    """What a reader of the outcome should know, though it has no part in it."""
+    found = []
+    qcs = [each for each in sample.qcs if each.x]
+    flags = calibration.range_flags(np.array([each.y for each in qcs], dtype=float))
+    if lines := [each.line for each, own in zip(qcs, flags, strict=True) if own]:
+        verb = "reads" if len(lines) == 1 else "read"
+        text = f"{counted(len(lines), 'QC')} {verb} outside the standards' range ({_on(lines)})."
+        found.append(Notice(text, "qc_range", lines=lines))
+    results = results_of(calibration, sample.dataset, sample.blanks, pooled=False) if sample.blanks else []
+    pairs = zip(sample.blanks, results, strict=True)
+    if seen := [(blank.line, each.x or 0.0) for blank, each in pairs if is_detected(calibration, each)]:
+        lines, standards = [line for line, _ in seen], calibration.standards
+        share = max(x for _, x in seen) / standards[standards > 0].min()
+        blanks, size = ("A blank was", "at") if len(seen) == 1 else (f"{len(seen):,} blanks were", "at up to")
+        text = f"{blanks} detected ({_on(lines)}), {size} {share:.0%} of the lowest standard."
+        found.append(Notice(text, "blank_detected", lines=lines))
+    return found
+
+
+def _on(lines: Sequence[int]) -> str:
+    """Several wells may share a line."""
+    return on_lines(sorted(set(lines)))
+
+
+def is_detected(calibration: engine.Calibration, result: engine.SampleResult) -> bool:
+    """Whether an undiluted result is above the critical value."""
+    found = engine.limits(calibration)
+    return found is not None and found.critical is not None and (result.x or 0) > found.critical
 
 
 def tolerance_text(acceptance: engine.Acceptance) -> str:

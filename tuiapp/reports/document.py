@@ -10,7 +10,7 @@ from tuiapp.reports import group_tables, run_page, text, wording
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.command import changes_in, command_for
 from tuiapp.reports.grid import Grid
-from tuiapp.reports.groups import GroupResult
+from tuiapp.reports.groups import GroupResult, cautioned_runs
 
 #: The most left-out rows, outliers and standards of a plain fit that are listed one by one.
 MOST = 200
@@ -62,7 +62,12 @@ def of_groups(results: Sequence[GroupResult], first: Analysis) -> list[Part]:
     by, fitted = first.dataset.choice.by, [each.analysis for each in results if each.analysis]
     grids = group_tables.grids(results)
     parts: list[Part] = [Heading(f"Fits of {first.dataset.table.name} by {by}", 1)]
-    parts += [*map(Banner, group_tables.failed_runs(results)), *grids, Picture(fitted)]
+    parts += [
+        *map(Banner, group_tables.failed_runs(results)),
+        *cautioned_runs(results),
+        *grids,
+        Picture(fitted),
+    ]
     # A section's verdict costs many times its fit, so thousands of unremarkable groups go without.
     worst = set(grids[0].keys[: group_tables.MOST_DETAILED])
     detailed = [each for each in fitted if each.sample.group in worst or _has_more_than_a_fit(each)]
@@ -115,7 +120,9 @@ def _answer(analysis: Analysis) -> list[Part]:
 
 
 def _verdict(analysis: Analysis) -> list[Part]:
-    return [f"{analysis.verdict_text} {text.remedy(analysis)}".rstrip(), *text.verdict_grids(analysis, MOST)]
+    """A record names rows by their lines too, as its other parts do, and suggests no flags to its reader."""
+    verdict = analysis.verdict
+    return [verdict.words(analysis.namer(verdict.rows, with_lines=True)), *text.verdict_grids(analysis, MOST)]
 
 
 def _read_back(analysis: Analysis) -> dict[str, list[Part]]:

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine import Fit, Floats, InputError, settings, thinned, under_loss
+from engine import Fit, Floats, InputError, counted, settings, thinned, under_loss
 from tuiapp.reports import figure_style, run_page, text, wording
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.figure_style import AMBER, BLUE, GREEN, GREY, INK, PURPLE, RED, SKY
-from tuiapp.reports.groups import GroupResult
+from tuiapp.reports.groups import GroupResult, without_a_fit
 from tuiapp.reports.log_axes import usual_log_axes
 from tuiapp.reports.readback import read_back
 from tuiapp.tables.phrases import shortened
@@ -32,6 +32,8 @@ MOST_GROUPS, _MOST_NAMED, _MOST_INTERVALS = 12, 10, 400
 #: The characters that fit on a line of the heading, and of the small print under it.
 _HEADING_WIDTH, _SMALL_WIDTH = 68, 92
 _GROUP_COLOURS, _GROUP_MARKS = (BLUE, RED, GREEN, PURPLE, AMBER, SKY, INK), "os^Dv"
+#: What a figure owns up to leaving out. A blank has no place on a log axis, and is not missed.
+_COUNTED = {"unknown": "sample", "qc": "QC"}
 
 
 def figure(analysis: Analysis, kind: str) -> bytes:
@@ -39,11 +41,13 @@ def figure(analysis: Analysis, kind: str) -> bytes:
 
 
 def group_figure(results: Sequence[GroupResult], _: Analysis, kind: str) -> bytes:
-    return drawn([each.analysis for each in results if each.analysis], kind)
+    return drawn([each.analysis for each in results if each.analysis], kind, notes=without_a_fit(results))
 
 
-def drawn(analyses: Sequence[Analysis], kind: str, outlines: bool = False) -> bytes:
-    """`kind` is png, svg or pdf."""
+def drawn(
+    analyses: Sequence[Analysis], kind: str, outlines: bool = False, notes: Sequence[str] = ()
+) -> bytes:
+    """`kind` is png, svg or pdf. `notes` go into the small print."""
     if len(analyses) > MOST_GROUPS:
         raise InputError(
             f"a figure holds {MOST_GROUPS} groups at most, not {len(analyses):,}", "one_fit_only"
@@ -61,14 +65,14 @@ def drawn(analyses: Sequence[Analysis], kind: str, outlines: bool = False) -> by
     with matplotlib.rc_context(figure_style.style(outlines)), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
         page = Figure(figsize=(7, 5.6), layout="constrained")
-        _draw(page, analyses)
+        _draw(page, analyses, notes)
         figure_style.use_fonts_for(page.findobj(Text))
         _drop_overprinted(page)
         page.savefig(out, format=kind, dpi=200)
     return out.getvalue()
 
 
-def _draw(page: Figure, analyses: Sequence[Analysis]) -> None:
+def _draw(page: Figure, analyses: Sequence[Analysis], notes: Sequence[str]) -> None:
     first = analyses[0]
     top, bottom = page.subplots(2, sharex=True, height_ratios=(3, 1))
     places = [_places(each) for each in analyses]
@@ -76,6 +80,8 @@ def _draw(page: Figure, analyses: Sequence[Analysis]) -> None:
     bottom.axhline(0, color=GREY, linewidth=0.8)
     if len(analyses) == 1:
         _one_fit(top, bottom, first, *places[0], log_x)
+        if first.calibration and (beyond := _run_marks(top, first)):
+            notes = [*notes, f"Not drawn, being beyond the axes: {beyond}."]
     else:
         for analysis, (x, y), *look in zip(analyses, places, cycle(_GROUP_COLOURS), cycle(_GROUP_MARKS)):
             _group(top, bottom, analysis, x, y, log_x, *look)
@@ -84,7 +90,7 @@ def _draw(page: Figure, analyses: Sequence[Analysis]) -> None:
     longest = max(len(str(handle.get_label())) for handle in handles)
     page.legend(handles=handles, loc="outside lower center", ncols=max(1, _SMALL_WIDTH // (longest + 6)))
     page.align_ylabels()
-    _titles(page, top, analyses)
+    _titles(page, top, analyses, notes)
 
 
 def _places(analysis: Analysis) -> tuple[Floats, Floats]:
@@ -127,8 +133,6 @@ def _one_fit(top: Axes, bottom: Axes, analysis: Analysis, x: Floats, y: Floats, 
     _points(top, analysis, x, y, labelled=True)
     _points(bottom, analysis, x, np.where(sample.included, analysis.points.scaled, np.nan), labelled=False)
     _name_outliers(top, analysis, x, y)
-    if analysis.calibration:
-        _run_marks(top, analysis)
     if fit.delta:
         bottom.axhline(fit.delta, color=BLUE, linewidth=0.8, linestyle=":", label="±δ")
         bottom.axhline(-fit.delta, color=BLUE, linewidth=0.8, linestyle=":")
@@ -220,24 +224,33 @@ def _name_outliers(axes: Axes, analysis: Analysis, x: Floats, y: Floats) -> None
         axes.annotate(name, (x[i], y[i]), (6, 4), textcoords="offset points", fontsize=7, color=RED)
 
 
-def _run_marks(axes: Axes, analysis: Analysis) -> None:
-    """Readings far outside the standards would squash the plot, so only those within it are drawn."""
+def _run_marks(axes: Axes, analysis: Analysis) -> str:
+    """Readings far outside the standards would squash the plot, so those are only counted, in words."""
     looks: dict[str, dict[str, Any]] = {
         "unknown": {"label": "read back", "marker": "s", "s": 14, "color": GREEN, "linewidths": 0},
         "qc": {"label": "QC", "marker": "D", "s": 20, "facecolors": "none", "edgecolors": AMBER},
         "blank": {"label": "blank", "marker": "v", "s": 20, "facecolors": "none", "edgecolors": GREY},
     }
-    low, high = axes.get_xlim()
     found = read_back(analysis, rivals=False)
+    if not (marks := run_page.marks(analysis, found)):
+        return ""
+    xs, ys, _ = zip(*marks.values(), strict=True)
+    room = figure_style.make_room(axes, np.concatenate(xs), np.concatenate(ys))
+    low, high = axes.get_xlim()
     for result in (each.result for each in found[:_MOST_INTERVALS]):
         if result.low is not None and result.high is not None and low <= result.low / result.dilution <= high:
             ends = result.low / result.dilution, result.high / result.dilution
             axes.hlines(result.response, *ends, color=GREEN, linewidth=1.2, zorder=4)
-    for role, (x, y, _) in run_page.marks(analysis, found).items():
-        if (shown := np.flatnonzero((low <= x) & (x <= high))).size:
+    beyond = []
+    for (role, (x, y, _)), inside in zip(
+        marks.items(), np.split(room, np.cumsum([len(x) for x in xs])[:-1]), strict=True
+    ):
+        if role in _COUNTED and not inside.all():
+            beyond.append(counted(int(np.count_nonzero(~inside)), _COUNTED[role]))
+        if (shown := np.flatnonzero(inside)).size:
             shown = shown[thinned(len(shown), _MOST_OUTLINED)]
             axes.scatter(x[shown], y[shown], zorder=4, **looks[role])
-    axes.set_xlim(low, high)
+    return " and ".join(beyond)
 
 
 def _axis_names(top: Axes, bottom: Axes, analysis: Analysis) -> None:
@@ -261,7 +274,7 @@ def _axis_names(top: Axes, bottom: Axes, analysis: Analysis) -> None:
         bottom.set_ylabel("weighted\nresidual" if fit.weighted else "residual")
 
 
-def _titles(page: Figure, top: Axes, analyses: Sequence[Analysis]) -> None:
+def _titles(page: Figure, top: Axes, analyses: Sequence[Analysis], notes: Sequence[str]) -> None:
     """A failed run takes the heading. The small print is the axes' title, which avoids their `1e6`."""
     first, fit = analyses[0], analyses[0].fit
     if len(analyses) == 1:
@@ -276,6 +289,7 @@ def _titles(page: Figure, top: Axes, analyses: Sequence[Analysis]) -> None:
         failed = [each.sample.group or "" for each in analyses if each.run_failed]
         alarm = f"RUN FAILED: {', '.join(failed)}" if failed else ""
         small = [f"{text.options_used(fit.asked)}; hollow points are outliers"]
+    small += notes
     edited = list(dict.fromkeys(line for each in analyses for line in text.edited_warning(each.sample)))
     small = [heading, *small, *edited] if alarm else [*small, *edited]
     lines = [line for each in small for line in figure_style.wrapped(each, _SMALL_WIDTH)]

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
 
-from engine import Floats, brief
+import numpy as np
+
+from engine import Bools, Floats, brief
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,6 +23,8 @@ INK, GREY = "#222222", "#808080"
 _FONT = "DejaVu Sans"
 #: The width, in decades, of the gap between zero and the rest of a log axis.
 _ZERO_GAP = 0.5
+#: As shares of an axis: how far it may grow at each end to hold a mark, and the margin round that mark.
+_GROWTH, _MARGIN = 0.5, 0.03
 
 _STYLE = {
     "font.family": _FONT,
@@ -123,6 +127,21 @@ def log_y(axes: Axes, y: Floats) -> None:
     margin = max(y.max() / y.min(), 1.1) ** 0.07
     axes.set_ylim(y.min() / margin, y.max() * margin)
     _plain_ticks(axes.yaxis, y)
+
+
+def make_room(axes: Axes, x: Floats, y: Floats) -> Bools:
+    """Widen the axes to hold whole marks at those of these points that are near, and say which they are."""
+    near, scaled = np.ones(len(x), dtype=np.bool_), []
+    for axis, values, limits in (axes.xaxis, x, axes.get_xlim()), (axes.yaxis, y, axes.get_ylim()):
+        scale = axis.get_transform()
+        (low, high), at = scale.transform(np.array(limits)), scale.transform(values)
+        near &= np.abs(at - (low + high) / 2) <= (0.5 + _GROWTH) * (high - low)
+        scaled.append((scale, low, high, at))
+    for name, (scale, low, high, at) in zip(("xlim", "ylim"), scaled, strict=True):
+        margin = _MARGIN * (high - low)
+        ends = (at[near] - margin).min(initial=low), (at[near] + margin).max(initial=high)
+        axes.set(**{name: scale.inverted().transform(np.array(ends))})
+    return near
 
 
 def _plain_ticks(axis: Any, values: Floats) -> None:

@@ -1,14 +1,16 @@
 """The same settings fitted to each group, such as each plate."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from engine import NOT_CONVERGED, InputError, Progress
+from engine import NOT_CONVERGED, InputError, Progress, counted
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.fitting import group_fits
 from tuiapp.tables.dataset import Dataset
 from tuiapp.workspace.state import Workspace
+
+_MOST_NAMED = 10
 
 
 class GroupResult(NamedTuple):
@@ -34,3 +36,19 @@ def fit_groups(
             yield GroupResult(name, None, InputError(NOT_CONVERGED, "not_converged"))
         else:
             yield GroupResult(name, Analysis(replace(workspace, group=name), *found, readings), None)
+
+
+def without_a_fit(results: Iterable[GroupResult]) -> list[str]:
+    """A sentence for each group that failed, to go with an export that has no place for it."""
+    return _cut([f"Group {name} has no results: {error}." for name, _, error in results if error])
+
+
+def cautioned_runs(results: Iterable[GroupResult]) -> list[str]:
+    """The outcome of each run that passed with a caution."""
+    runs = [each for _, each, _ in results if each and each.run_cautions and not each.run_failed]
+    return _cut([f"{each.dataset.choice.by} {each.sample.group}: {each.run_text}" for each in runs])
+
+
+def _cut(lines: list[str]) -> list[str]:
+    more = len(lines) - _MOST_NAMED
+    return [*lines[:_MOST_NAMED], f"Likewise {counted(more, 'more group')}."] if more > 0 else lines

@@ -216,10 +216,12 @@ def _run(analysis: Analysis, acceptance: Acceptance) -> Record:
     for name, recoveries in ("standards", acceptance.standards), ("qcs", acceptance.qcs):
         record[name] = dict(zip(("passed", "count"), recoveries.count, strict=True))
     qcs, controls = acceptance.qcs, assay.controls(analysis.sample, "qc")
+    record["cautions"] = analysis.run_cautions
+    flags = analysis.require_calibration().range_flags(assay.known_values(controls)[1])
     record["qcs"]["each"] = [
         _of(measurement, "line label")
         | {"known": qcs.known[i], "x": qcs.found[i], "recovery": qcs.recovery[i]}
-        | {"passed": qcs.passed[i] if qcs.judged[i] else None}
+        | {"passed": qcs.passed[i] if qcs.judged[i] else None, "flags": flags[i]}
         for i, (measurement, _) in enumerate(controls)
     ]
     return record

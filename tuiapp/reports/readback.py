@@ -1,7 +1,7 @@
 """Unknowns and typed readings read back, each with where the other losses would put it."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,16 +11,22 @@ from tuiapp.reports.analysis import Analysis
 from tuiapp.tables.dataset import Dataset
 from tuiapp.tables.roles import Measurement
 
-_Found = tuple[SampleResult, tuple[Measurement, ...]]
-
 
 @dataclass(frozen=True)
 class ReadBack:
     result: SampleResult
     #: The readings behind it. One that was typed has the line 0.
     measurements: tuple[Measurement, ...]
+    #: Its readings that are excluded or unusable. If there are no others, they are its `measurements` too.
+    lost: tuple[Measurement, ...] = ()
     #: x under each of the other losses that reaches this reading.
-    rivals: dict[str, float]
+    rivals: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def replicates(self) -> list[Measurement]:
+        """All its readings, whether or not they count, in the file's order."""
+        own = (*self.measurements, *self.lost) if self.result.readings else self.lost
+        return sorted(own, key=lambda each: (each.row, each.part))
 
     @property
     def label(self) -> str:
@@ -50,38 +56,39 @@ def read_back(
     typed = assay.typed(dataset, (*analysis.readings, *readings))
     found = _read(calibration, dataset, analysis.sample.unknowns, pooled)
     if pooled:
-        found = _with_unread(found, [each for each in analysis.sample.unread if each.role == "unknown"])
+        found = _with_lost(found, analysis.sample.unread, "unread", "unusable")
+        found = _with_lost(found, [each for each, _ in analysis.sample.set_aside], "excluded", "excluded")
+        found.sort(key=lambda each: each.replicates[0].row)
     found += _read(calibration, dataset, typed, pooled=False)
-    others: list[dict[str, float]] = [{} for _ in found]
     if found and rivals:
-        y, x, dilutions = np.array([(each.response, each.x or 0, each.dilution) for each, _ in found]).T
+        results = [each.result for each in found]
+        y, x, dilutions = np.array([(each.response, each.x or 0, each.dilution) for each in results]).T
         for name, fit in _other_losses(analysis, progress).items():
             moved = assay.calibration_of(fit, analysis.sample).solve(y, x / dilutions) * dilutions
             for i in np.flatnonzero(~np.isnan(moved)).tolist():
-                others[i][name] = float(moved[i])
-    return [ReadBack(*each, own) for each, own in zip(found, others, strict=True)]
+                found[i].rivals[name] = float(moved[i])
+    return found
 
 
 def _read(
     calibration: Calibration, dataset: Dataset, measurements: Sequence[Measurement], pooled: bool
-) -> list[_Found]:
+) -> list[ReadBack]:
     results = assay.results_of(calibration, dataset, measurements, pooled) if measurements else []
-    return [(each, tuple(measurements[i] for i in each.members)) for each in results]
+    return [ReadBack(each, tuple(measurements[i] for i in each.members)) for each in results]
 
 
-def _with_unread(found: list[_Found], unread: Sequence[Measurement]) -> list[_Found]:
-    """A sample that lost a reading, as by overflow, says so. One that lost them all is still listed, last."""
-    lost: dict[tuple[Hashable, float], list[Measurement]] = {}
-    for each in unread:
-        lost.setdefault((each.sample, each.dilution), []).append(each)
-    samples = {(result.label, result.dilution): (result, own) for result, own in found}
-    for (label, dilution), missing in lost.items():
-        result, own = samples.get((label, dilution)) or (
-            SampleResult(label, dilution=dilution),
-            tuple(missing),
-        )
-        flag = Notice(f"{counted(len(missing), 'reading')} unusable", "unread", count=len(missing))
-        samples[label, dilution] = replace(result, flags=(*result.flags, flag)), own
+def _with_lost(found: list[ReadBack], lost: Sequence[Measurement], kind: str, word: str) -> list[ReadBack]:
+    """A sample that lost a reading, as by overflow, says so. One that lost them all is still listed."""
+    by_sample: dict[tuple[str, float], list[Measurement]] = {}
+    for each in lost:
+        if each.role == "unknown":
+            by_sample.setdefault((each.sample, each.dilution), []).append(each)
+    samples = {(each.label, each.result.dilution): each for each in found}
+    for key, missing in by_sample.items():
+        own = samples.get(key) or ReadBack(SampleResult(key[0], dilution=key[1]), tuple(missing))
+        flag = Notice(f"{counted(len(missing), 'reading')} {word}", kind, count=len(missing))
+        result = replace(own.result, flags=(*own.result.flags, flag))
+        samples[key] = replace(own, result=result, lost=(*own.lost, *missing))
     return list(samples.values())
 
 

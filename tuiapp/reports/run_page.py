@@ -7,7 +7,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine import Floats, Progress, Recoveries, SampleResult, brief, lack_of_fit, limits, number, recover
+from engine import (
+    Floats,
+    Progress,
+    Recoveries,
+    SampleResult,
+    brief,
+    counted,
+    lack_of_fit,
+    limits,
+    number,
+    recover,
+)
 from tuiapp.reports import assay, wording
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.grid import Cell, Grid, Headed, Shown, as_written
@@ -24,6 +35,8 @@ _BRIEFLY = {
     "below_lod": "not detected",
     "below_loq": "below LOQ",
 }
+#: The kinds of flag that are about a sample's readings, and so stay when a bound takes its result's place.
+_OF_READINGS = ("disagree", "unread", "excluded")
 
 
 @dataclass(frozen=True)
@@ -31,12 +44,16 @@ class Page:
     #: Whether the run passed, and why; empty if it is not judged.
     headline: str
     failed: bool
+    #: Whether the headline ends with a caution.
+    cautioned: bool
     #: By title. Their keys are the rows' (line, part); None for a typed reading or an added point.
     tables: dict[str, Grid]
     #: The limits and the test of lack of fit.
     notes: tuple[str, ...]
     #: For `unknown`, `qc` and `blank`: x in its column's own units, y as fitted, and the lines.
     marks: dict[str, tuple[Floats, Floats, list[int]]]
+    #: By the key of a sample's row, the (line, part) of each of its readings.
+    replicates: dict[Hashable, list[tuple[int, str]]]
 
 
 def page(
@@ -58,7 +75,17 @@ def page(
         tables |= {title: _with_lines(tables[title]) for title in ("QCs", "Blanks", "Standards")}
     notes = run_notes(analysis) if found or analysis.is_run else []
     shown = {title: grid for title, grid in tables.items() if grid.rows}
-    return Page(analysis.run_text, analysis.run_failed, shown, tuple(notes), marks(analysis, found))
+    places = [[_key(reading) for reading in each.replicates] for each in found if not each.is_typed]
+    replicates: dict[Hashable, list[tuple[int, str]]] = {own[0]: own for own in places}
+    return Page(
+        analysis.run_text,
+        analysis.run_failed,
+        bool(analysis.run_cautions),
+        shown,
+        tuple(notes),
+        marks(analysis, found),
+        replicates,
+    )
 
 
 def line_cell(line: int, part: str) -> Shown | None:
@@ -88,7 +115,8 @@ def run_notes(analysis: Analysis) -> list[str]:
         notes.append(text + ".")
     if test := lack_of_fit(calibration):
         finding = "the standards do not follow the model" if test.p < wording.SIGNIFICANT else "none is seen"
-        notes.append(f"Lack of fit: {finding}; {wording.f_test(test.f, test.dof, test.p)}.")
+        without = f", with {counted(test.left_out, 'outlier')} left out" if test.left_out else ""
+        notes.append(f"Lack of fit: {finding}{without}; {wording.f_test(test.f, test.dof, test.p)}.")
     return notes
 
 
@@ -114,11 +142,11 @@ def marks(analysis: Analysis, found: Sequence[ReadBack]) -> dict[str, tuple[Floa
 def sample_columns(analysis: Analysis, found: Sequence[ReadBack]) -> list[Headed]:
     results = [each.result for each in found]
     # On a plain file a typed reading is a question about the curve, and extrapolating may be the point of it.
-    limited = assay.is_amount(analysis.dataset) and (analysis.is_run or bool(analysis.sample.unknowns))
+    limited = assay.is_amount(analysis.dataset) and (analysis.is_run or analysis.sample.has_unknowns)
     cells = [_result_cells(analysis, each, limited) for each in results]
     x, low, high, flags = zip(*cells, strict=True) if cells else [()] * 4
     readings = [measurement.reading for each in found for measurement in each.measurements]
-    shifts = [None if limited and _bound(each.result) is not None else _shift(each) for each in found]
+    shifts = [None if limited and _is_bounded(each.result) else _shift(each) for each in found]
     return [
         ("sample", [shortened(each.label) for each in found]),
         ("n", [each.readings for each in results]),
@@ -141,7 +169,7 @@ def sample_grid(columns: Sequence[Headed], notes: Iterable[str], keys: Sequence[
 
 def samples(analysis: Analysis, found: Sequence[ReadBack]) -> Grid:
     found = in_order(analysis, found)
-    keys = [None if each.is_typed else _key(each.measurements[0]) for each in found]
+    keys = [None if each.is_typed else _key(each.replicates[0]) for each in found]
     return sample_grid(sample_columns(analysis, found), sample_notes(analysis, found), keys)
 
 
@@ -167,6 +195,10 @@ def sample_notes(analysis: Analysis, found: Sequence[ReadBack]) -> list[str]:
     kinds = {flag.kind for each in found for flag in each.result.flags}
     if calibration.rule and kinds & {"below_range", "above_range"}:
         notes.append(f"Out of range, the {analysis.dataset.choice.weights} rule is a guess.")
+    if "disagree" in kinds:
+        notes.append(
+            "Where replicates disagree, by more than the standards' noise, the interval is too narrow."
+        )
     if any(each.rivals for each in found):
         notes.append("Shift is the furthest that another loss, which is named, moves the answer.")
     return notes
@@ -176,8 +208,11 @@ def qcs(analysis: Analysis) -> Grid:
     controls = assay.controls(analysis.sample, "qc")
     known, _, dilutions = assay.known_values(controls)
     y = np.array([each.y for each, _ in controls])
-    found, recovery = recover(analysis.require_calibration(), known, y, dilutions)
+    calibration = analysis.require_calibration()
+    found, recovery = recover(calibration, known, y, dilutions)
     verdicts = _verdicts(analysis.acceptance.qcs if analysis.acceptance else None, len(controls))
+    flags = [_joined(*(_BRIEFLY[flag.kind] for flag in own)) for own in calibration.range_flags(y)]
+    faults = [fault for _, fault in controls]
     return sample_grid(
         [
             ("QC", [_name(each) for each, _ in controls]),
@@ -186,7 +221,7 @@ def qcs(analysis: Analysis) -> Grid:
             ("dil", as_written(dilutions.tolist())),
             ("read back", [_x(analysis, x) for x in found.tolist()]),
             ("recovery", [_percent(share) for share in recovery.tolist()]),
-            ("note", [_joined(said, fault) for said, (_, fault) in zip(verdicts, controls, strict=True)]),
+            ("note", [_joined(*each) for each in zip(verdicts, faults, flags, strict=True)]),
         ],
         (),
         [_key(each) for each, _ in controls],
@@ -195,16 +230,16 @@ def qcs(analysis: Analysis) -> Grid:
 
 def blanks(analysis: Analysis) -> Grid:
     """A blank is only asked whether anything is detected in it."""
-    calibration, found = analysis.require_calibration(), analysis.sample.blanks
+    calibration, controls = analysis.require_calibration(), assay.controls(analysis.sample, "blank")
+    found = [each for each, _ in controls]
     results = assay.results_of(calibration, analysis.dataset, found, pooled=False) if found else []
-    bounds = limits(calibration) if found else None
-    critical = math.inf if bounds is None or bounds.critical is None else bounds.critical
+    seen = ["detected" if assay.is_detected(calibration, each) else "" for each in results]
     return Grid.of(
         [
             ("blank", [_name(each) for each in found]),
             (y_name(analysis), as_written([each.reading for each in found])),
             ("read back", [_x(analysis, each.x) for each in results]),
-            ("note", ["detected" if (each.x or 0) > critical else "" for each in results]),
+            ("note", [_joined(said, fault) for said, (_, fault) in zip(seen, controls, strict=True)]),
         ],
         keys=[_key(each) for each in found],
     )
@@ -270,10 +305,14 @@ def _verdicts(recoveries: Recoveries | None, count: int) -> list[str]:
     return ["FAIL" if failed else "" for failed in (recoveries.judged & ~recoveries.passed)[:count].tolist()]
 
 
+def _is_bounded(result: SampleResult) -> bool:
+    return result.less_than is not None or result.more_than is not None
+
+
 def _bound(result: SampleResult) -> Shown | None:
     if result.less_than is not None:
         # A standard's x is exact, and a limit is only an estimate.
-        digits = 6 if {"below_lod", "below_loq"}.isdisjoint(flag.kind for flag in result.flags) else 3
+        digits = 3 if result.flags[0].kind in ("below_lod", "below_loq") else 6
         return Shown(result.less_than, f"< {brief(result.less_than, digits)}")
     return None if result.more_than is None else Shown(result.more_than, f"> {brief(result.more_than, 6)}")
 
@@ -281,7 +320,7 @@ def _bound(result: SampleResult) -> Shown | None:
 def flag_words(analysis: Analysis, result: SampleResult) -> dict[str, str]:
     """A result's flags as tables give them, by kind."""
     words = {flag.kind: _BRIEFLY.get(flag.kind, flag) for flag in result.flags}
-    if "unreached" in words and not analysis.fit.spec.linear and _bound(result) is not None:
+    if "unreached" in words and not analysis.fit.spec.linear and _is_bounded(result):
         words["unreached"] = "beyond the asymptote"
     return words
 
@@ -297,10 +336,11 @@ def _result_cells(analysis: Analysis, result: SampleResult, limited: bool) -> tu
     if not limited or (bound := _bound(result)) is None:
         return x, low, high, _joined(*words.values(), *also)
     # The first flag is the reason for the bound. Those about the interval go, as it is not shown.
+    # Those about the readings lead, since the bound does not betray them if a narrow screen cuts the cell.
     reason = words[kinds[0]]
     if x is not None and kinds[0] != "below_lod":
-        reason += f" ({x.text})"
-    return bound, None, None, _joined(reason, *also, words.get("unread", ""))
+        reason += f" (estimate {x.text})"
+    return bound, None, None, _joined(*(words.get(kind, "") for kind in _OF_READINGS), reason, *also)
 
 
 def _x(analysis: Analysis, x: float | None, width: float | None = None) -> Shown | None:

@@ -90,8 +90,10 @@ class Sample:
 
     @lazy
     def data(self) -> Data:
-        """The points that are fitted. Raises InputError for a weight that cannot be used."""
+        """The points that are fitted. Raises InputError if there are none, or a weight cannot be used."""
         dataset, count = self.dataset, len(self.rows)
+        if not self.included.any():
+            raise InputError(self._why_empty(), "no_standards")
         if self.weights is not None and not ((self.weights >= 0) & np.isfinite(self.weights)).all():
             dataset.check_weights(self.rows[self.included[:count] & ~self.edited[:count]])
         labels = dataset.levels.get(dataset.y_name)
@@ -101,6 +103,17 @@ class Sample:
             message = f"a what-if point lies where its {dataset.choice.weights} weight is not defined"
             raise InputError(message, "what_if")
         return data
+
+    def _why_empty(self) -> str:
+        dataset = self.dataset
+        name = dataset.table.name if self.group is None else f"{dataset.choice.by} {self.group}"
+        noun = "standard" if dataset.has_roles or self.has_unknowns else "row"
+        if len(self):
+            return f"every {noun} of {name} is excluded"
+        code = dataset.group_codes.get(self.group or "")
+        if lost := dataset.dropped.among(code, ("unusable", "not-finite")):
+            return f"{name} has no {noun}s that are usable; on line {lost[0].line}, {lost[0].reason}"
+        return f"{name} has no standards"
 
     @lazy
     def x(self) -> Floats | None:
@@ -135,6 +148,11 @@ class Sample:
     def unknowns(self) -> tuple[Measurement, ...]:
         return self._counted("unknowns")
 
+    @property
+    def has_unknowns(self) -> bool:
+        """Whether the file gives it any, even if all are excluded."""
+        return bool(self._own("unknowns"))
+
     @lazy
     def blanks(self) -> tuple[Measurement, ...]:
         return self._counted("blanks")
@@ -153,10 +171,14 @@ class Sample:
         """The unknowns, blanks and QCs that were excluded, each with the reason."""
         if not self.changes.exclusions:
             return ()
-        own = sorted(
-            (*self._own("unknowns"), *self._own("blanks"), *self._own("qcs")), key=lambda each: each.row
-        )
+        own = [each for each in self.measurements if not math.isnan(each.y)]
         return tuple((each, found.reason) for each in own if (found := self._exclusion(each.line, each.part)))
+
+    @lazy
+    def measurements(self) -> list[Measurement]:
+        """Every unknown, blank and QC, whether or not its reading counts, in the file's order."""
+        found = [each for kind in ("unknowns", "blanks", "qcs", "unread") for each in self._own(kind)]
+        return sorted((each for each in found if each.role != "standard"), key=lambda each: each.row)
 
     def _own(self, kind: str) -> tuple[Measurement, ...]:
         return self.dataset.measurements_in(kind, self.group)

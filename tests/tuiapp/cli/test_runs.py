@@ -78,3 +78,27 @@ def test_one_export_may_follow_its_output(run):
 def test_outputs_of_unclear_kind_are_refused(run, flags):
     result = run("fit", *COLUMNS, *flags.split())
     assert (result.code, result.out) == (2, "") and not Path("b.csv").exists()
+
+
+@pytest.fixture
+def batches():
+    """The flags for two batches, of which B2 has only a sample."""
+    rows = [f"B1,S{x},Standard,{x},{10 * x + 0.01 * (x * 7 % 5 - 2)}" for x in range(1, 9)]
+    lines = ["batch,name,type,conc,area", *rows, "B1,river,Unknown,,50", "B2,lake,Unknown,,40"]
+    Path("run.csv").write_text("\n".join(lines) + "\n")
+    return *COLUMNS, "--by", "batch"
+
+
+@pytest.mark.parametrize("flags", [(), ("--weights", "1/x2")])
+def test_a_batch_without_standards_is_told_so(run, batches, flags):
+    assert "failed: batch B2 has no standards" in run("fit", *batches, *flags).out
+    assert run("fit", *batches, *flags, "--group", "B2").err == "reweigh: batch B2 has no standards\n"
+    excluded = run("fit", *batches, *flags, "--group", "B1", "--exclude", "2,3,4,5,6,7,8,9")
+    assert excluded.err == "reweigh: every standard of batch B1 is excluded\n"
+
+
+@pytest.mark.parametrize("kind", ["samples", "csv", "svg", "command"])
+def test_an_export_names_the_batch_that_it_leaves_out(run, batches, kind):
+    code, out, err = run("fit", *batches, "--accept", "15", "--export", kind)
+    assert code == 1 and "batch B2 has no standards" in err
+    assert kind != "svg" or "batch B2 has no standards" in out

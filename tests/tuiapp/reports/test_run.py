@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError
-from tuiapp.reports import text
+from tuiapp.reports import figure, text
 from tuiapp.reports.exports import BY_NAME
 from tuiapp.reports.grid import cell_text
 from tuiapp.reports.groups import fit_groups
@@ -65,7 +65,7 @@ def test_the_page_has_samples_then_qcs_then_standards(analysed):
 
 def test_a_failed_run_is_said_first_in_every_report(analysed):
     analysis = analysed(run(high_qcs=0.79), *FLAGS)
-    said = "RUN FAILED: 0 of 2 QCs at 800 passed (recovery 78.0%, 80.7%), and half must."
+    said = "RUN FAILED: 0 of 2 QCs at 800 passed (recovery 78.0%, 80.7%), but half must pass."
     rendered = {
         name: BY_NAME[name].render(analysis) for name in ("report", "html", "json", "samples", "svg", "r")
     }
@@ -171,3 +171,74 @@ def test_none_of_it_shows_on_a_plain_file(analysed):
     assert not BY_NAME["samples"].applies(analysis)
     with pytest.raises(InputError, match="no samples"):
         BY_NAME["samples"].render(analysis)
+
+
+def exported(analysis):
+    return list(csv.DictReader(io.StringIO(BY_NAME["samples"].render(analysis).decode())))
+
+
+def with_blank(columns, area):
+    blank = {"sample": "solvent", "type": "blank", "conc": "", "dilution": 1, "area": area}
+    return {name: [*cells, blank[name]] for name, cells in columns.items()}
+
+
+def test_a_sample_with_excluded_readings_says_so_and_keeps_its_place(analysed):
+    analysis = analysed(with_blank(run(), 30), *FLAGS, "--exclude", "22,23,24,30,32")
+    river, effluent, *_, spill = exported(analysis)
+    assert (river["label"], river["result"], river["flags"]) == ("river", "", "2 readings excluded")
+    assert (effluent["readings"], effluent["flags"]) == ("1", "1 reading excluded")
+    assert spill["flags"] == "above range; 1 reading excluded"
+    tables = page(analysis).tables
+    assert tables["Samples"].rows[-1][-1].startswith("1 reading excluded, above range (estimate 30")
+    assert tables["Blanks"].rows[0][-1] == "excluded"
+    first = json.loads(BY_NAME["json"].render(analysis))["samples"][0]
+    assert (first["readings"], first["x"], first["flags"]) == (0, None, ["2 readings excluded"])
+
+
+def test_replicates_that_disagree_are_flagged(analysed):
+    columns = run()
+    columns["area"][21] *= 1.5
+    analysis = analysed(columns, *FLAGS)
+    assert [row["label"] for row in exported(analysis) if "disagree" in row["flags"]] == ["river"]
+    assert page(analysis).tables["Samples"].rows[0][-1] == "replicates disagree"
+
+
+def test_qcs_out_of_range_and_a_detected_blank_are_cautions_beside_a_pass(analysed, opened):
+    columns = {name: cells[:12] + cells[14:] for name, cells in with_blank(run(), 900).items()}
+    analysis = analysed(columns, *FLAGS)
+    said = (
+        "Run passed: 12 of 12 standards and 6 of 6 QCs. 2 QCs read outside the standards' range "
+        "(lines 18, 19). A blank was detected (line 30), at 87% of the lowest standard."
+    )
+    assert page(analysis).headline == said and said in BY_NAME["report"].render(analysis).decode()
+    assert [row[-1] for row in page(analysis).tables["QCs"].rows] == [""] * 4 + ["above range"] * 2
+    record = json.loads(BY_NAME["json"].render(analysis))["run"]
+    assert (record["passed"], record["reasons"], len(record["cautions"])) == (True, [], 2)
+    assert record["qcs"]["each"][-1]["flags"] == ["above the standards' range"]
+    workspace, dataset = opened(columns | {"day": ["Mon"] * 29}, *FLAGS, "--by", "day")
+    assert text.groups_text(list(fit_groups(workspace, dataset)), workspace, dataset).startswith(
+        f"day Mon: {said}"
+    )
+
+
+def test_a_report_links_rows_to_lines_owns_up_to_outliers_and_suggests_no_flags(analysed):
+    columns = run()
+    columns["area"][6] *= 1.4
+    analysis = analysed(columns, "-y", "area", "-x", "conc")
+    report = BY_NAME["report"].render(analysis).decode()
+    assert text.remedy(analysis) and "Try " not in report
+    assert 'row 7 "S20" on line 8' in report and "with 1 outlier left out; F(5, 6)" in report
+
+
+def test_a_figure_holds_samples_near_the_standards_and_counts_the_others(analysed):
+    from matplotlib.figure import Figure
+
+    columns = run()
+    columns["area"][28:] = [3e6, 3e6]
+    drawing = Figure()
+    figure._draw(drawing, [analysed(columns, *FLAGS)], ())
+    top = drawing.axes[0]
+    (marks,) = [each.get_offsets() for each in top.collections if each.get_label() == "read back"]
+    places = (top.transData + top.transAxes.inverted()).transform(marks)
+    assert len(places) == 4 and ((places > 0.02) & (places < 0.98)).all()
+    assert "beyond the axes: 1 sample" in top.get_title("left")

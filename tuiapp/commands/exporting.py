@@ -7,7 +7,7 @@ from functools import partial
 from engine import InputError, Progress
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.exports import EXPORTS, Export
-from tuiapp.reports.groups import fit_groups
+from tuiapp.reports.groups import fit_groups, without_a_fit
 from tuiapp.screens.advice import with_full_stop
 from tuiapp.screens.dashboard import Dashboard
 from tuiapp.screens.dialogs import Item, Menu, Prompt
@@ -89,13 +89,20 @@ def export(dashboard: Dashboard) -> None:
 def _deliver(dashboard: Dashboard, kind: Export, every: bool) -> None:
     session, analysis = dashboard.session, _answer(dashboard)
     inputs = session.inputs
+    missing: list[str] = []
 
     def render(progress: Progress) -> bytes:
         if every:
-            return kind.render_groups(
-                list(fit_groups(analysis.workspace, analysis.dataset, progress, readings=analysis.readings))
+            results = list(
+                fit_groups(analysis.workspace, analysis.dataset, progress, readings=analysis.readings)
             )
+            missing[:] = without_a_fit(results)
+            return kind.render_groups(results)
         return kind.render(analysis)
+
+    def report(outcome: str) -> None:
+        say = session.warn if missing else session.say
+        say(" ".join([outcome, *missing]))
 
     def run(lane: str, work: Callable[[Progress], Iterator[str]], done: Callable[[str], None]) -> None:
         session.say("Exporting…")
@@ -111,7 +118,7 @@ def _deliver(dashboard: Dashboard, kind: Export, every: bool) -> None:
             storage.write_file(path, render(progress), overwrite, inputs)
             yield f"Wrote {path}."
 
-        run(path, work, session.say)
+        run(path, work, report)
 
     def text(progress: Progress) -> Iterator[str]:
         if len(content := render(progress)) > MOST_COPIED:
@@ -120,7 +127,7 @@ def _deliver(dashboard: Dashboard, kind: Export, every: bool) -> None:
 
     def copied(content: str) -> None:
         session.host.copy(content)
-        session.say(
+        report(
             "Copied, if your terminal allows it (in tmux: set -g set-clipboard on). Otherwise write a file."
         )
 

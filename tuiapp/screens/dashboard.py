@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -16,10 +16,11 @@ from tuiapp.drawing.text import Line, Pen, Span
 from tuiapp.lessons.guide import Guide
 from tuiapp.screens import notes
 from tuiapp.screens.advice import advice, sentence
-from tuiapp.screens.points import point_menu
+from tuiapp.screens.points import point_menu, reading_menu
 from tuiapp.screens.scenes import Scenes
 from tuiapp.screens.settings import editor
 from tuiapp.screens.status import busy, status
+from tuiapp.session.editing import Point
 from tuiapp.session.fields import Field
 from tuiapp.session.session import Session
 from tuiapp.session.studies import Studies
@@ -138,6 +139,13 @@ class Dashboard(Screen[None], inherit_bindings=False):
         """Open a dialog, once the one that asked for it has closed."""
         self.app.call_later(self.app.push_screen, dialog)
 
+    def with_one_of(self, points: Sequence[Point], verb: str, act: Callable[[Point], None]) -> None:
+        """Act on a lone point at once. Of a sample's replicates, ask which is meant."""
+        if len(points) == 1:
+            act(points[0])
+        else:
+            self.ask(reading_menu(self.session, self.pen, points, verb, act))
+
     def edit(self, field: Field) -> None:
         self.ask(editor(self.session, self.pen, field, self.changed))
 
@@ -179,8 +187,10 @@ class Dashboard(Screen[None], inherit_bindings=False):
     def on_row_chosen(self, message: RowChosen) -> None:
         with self.acting():
             self.view_changed()
-            if point := self.view.point_at(message.row):
-                self.ask(point_menu(self.session, self.pen, point))
+            if points := self.view.points_at(message.row):
+                self.with_one_of(
+                    points, "Change", lambda one: self.ask(point_menu(self.session, self.pen, one))
+                )
             elif self.view.choose(message.row):
                 self.show(HOME)
 

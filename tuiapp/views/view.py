@@ -136,9 +136,9 @@ class View:
         """Enter on a row of the table. True returns to the fit."""
         return False
 
-    def point_at(self, row: int) -> Point | None:
-        """The row of the file that a row of the table stands for. Enter then offers to change its role."""
-        return None
+    def points_at(self, row: int) -> Sequence[Point]:
+        """The readings that a row of the table stands for. Enter then offers to change one's role."""
+        return ()
 
     def predictor(self) -> int:
         """Which predictor a point is dragged along."""

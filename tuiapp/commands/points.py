@@ -1,17 +1,24 @@
 """Working point by point: finding, excluding, moving and adding."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from engine import Floats, InputError
+from engine import Bools, Floats, InputError
 from tuiapp.plots.scene import Scene
 from tuiapp.screens.dashboard import Dashboard
 from tuiapp.screens.dialogs import Prompt
 from tuiapp.screens.points import place_prompt, reason_prompt
 from tuiapp.session.editing import Point
+from tuiapp.tables.phrases import listed
+from tuiapp.tables.roles import Measurement
 from tuiapp.widgets.ranking import Ranking, suspicion
+from tuiapp.workspace.sample import Sample
 
 #: A key moves a point by this share of its axis.
 _DRAG = 0.04
+#: The view whose tables hold the rows that are not fitted.
+_READ_BACK = "readback"
 
 
 def _scene(dashboard: Dashboard) -> Scene:
@@ -25,12 +32,16 @@ def _scene(dashboard: Dashboard) -> Scene:
     return scene
 
 
-def chosen(dashboard: Dashboard) -> Point:
-    """The point under the table's cursor if its rows are points, and otherwise the plot's."""
+def _chosen(dashboard: Dashboard) -> Sequence[Point]:
+    """The readings under the table's cursor if its rows are readings, and otherwise the plot's point."""
     view = dashboard.view
-    if dashboard.pane is dashboard.table and dashboard.state.content.table:
-        return view.point_at(view.chosen_row()) or dashboard.session.point()
-    return dashboard.session.point()
+    if dashboard.pane is not dashboard.table or view.name != _READ_BACK:
+        return [dashboard.session.point()]
+    if view.result is None:
+        raise InputError("the table is not ready")
+    if not (points := view.points_at(view.chosen_row())):
+        raise InputError("that row is not in the file")
+    return points
 
 
 def _go(dashboard: Dashboard, point: int) -> None:
@@ -52,25 +63,71 @@ def search(dashboard: Dashboard) -> None:
         sample, text = _scene(dashboard).sample, text or dashboard.weights.searched
         if not text:
             raise InputError("Type part of a label, or a row number")
-        found = np.flatnonzero(np.isin(sample.rows, sample.dataset.search(text)))
-        if text.isascii() and text.isdigit() and len(text) < 12:
-            numbered = np.flatnonzero(sample.dataset.rows[sample.rows] == int(text) - 1)
-            found = numbered if len(numbered) else found
-        if not len(found):
-            raise InputError(f"no label contains {text!r}, and no row has that number")
-        dashboard.weights.searched, now = text, dashboard.session.cursor
-        _go(dashboard, int(found[np.argmax(found > (-1 if now is None else now))]))
+        _go_to_next(dashboard, sample, _matching(sample, text))
+        dashboard.weights.searched = text
 
     hint = "Part of a label, or a row number. Enter alone finds the next match."
     dashboard.ask(Prompt(dashboard.pen, "Find a point", hint, find))
 
 
+def _matching(sample: Sample, text: str) -> Bools:
+    """The table's rows that the text names. Refused, with where they are, unless one is on show."""
+    dataset = sample.dataset
+    labelled = dataset.search_rows(text)
+    numbered = np.zeros_like(labelled)
+    if text.isascii() and text.isdigit() and len(text) < 12 and 0 < int(text) <= len(numbered):
+        numbered[int(text) - 1] = True
+    on_show = np.r_[dataset.rows[sample.rows], [each.row for each in sample.measurements]].astype(np.intp)
+    for rows in numbered, labelled:
+        if rows[on_show].any():
+            return rows
+    if not (rows := numbered if numbered.any() else labelled).any():
+        raise InputError(f"no label contains {text!r}, and no row has that number")
+    row = int(rows.argmax())
+    if groups := dataset.groups_at(int(dataset.table.lines[row])) - {sample.group or ""}:
+        where = f"{dataset.choice.by} {listed(sorted(groups), 3)}"
+        raise InputError(f"Row {row + 1} is in {where}; g chooses the group")
+    raise InputError(f"Row {row + 1} is left out; i says why")
+
+
+def _go_to_next(dashboard: Dashboard, sample: Sample, rows: Bools) -> None:
+    """To the next of these rows in the file: a fitted point on the plot, or any other in its table."""
+    own = sample.dataset.rows[sample.rows]
+    points, others = np.flatnonzero(rows[own]), _first_readings(sample, rows)
+    view, cursor = dashboard.view, dashboard.session.cursor
+    if here := view.points_at(view.chosen_row()) if view.row is not None else ():
+        row = here[0].row or 0
+        later = points[own[points] > row]
+    else:
+        row = -1 if cursor is None or cursor >= len(own) else int(own[cursor])
+        later = points[points > (-1 if cursor is None else cursor)]
+    later_others = [each for each in others if each.row > row]
+    if len(later) or later_others:
+        points, others = later, later_others
+    if others and not (len(points) and own[points[0]] <= others[0].row):
+        dashboard.show(_READ_BACK, at=(others[0].line, others[0].part))
+    else:
+        _go(dashboard, int(points[0]))
+
+
+def _first_readings(sample: Sample, rows: Bools) -> list[Measurement]:
+    """The QCs and blanks on these rows, and one reading of each sample, as its replicates share a row."""
+    found: dict[object, Measurement] = {}
+    for each in sample.measurements:
+        if rows[each.row]:
+            found.setdefault((each.sample, each.dilution) if each.role == "unknown" else each.row, each)
+    return list(found.values())
+
+
 def toggle_exclusion(dashboard: Dashboard) -> None:
-    dashboard.session.toggle_exclusion(chosen(dashboard))
+    dashboard.with_one_of(_chosen(dashboard), "Exclude or restore", dashboard.session.toggle_exclusion)
 
 
 def exclude_with_reason(dashboard: Dashboard) -> None:
-    dashboard.ask(reason_prompt(dashboard.session, dashboard.pen, chosen(dashboard)))
+    def ask_why(point: Point) -> None:
+        dashboard.ask(reason_prompt(dashboard.session, dashboard.pen, point))
+
+    dashboard.with_one_of(_chosen(dashboard), "Exclude", ask_why)
 
 
 def drag(dashboard: Dashboard, across: int, down: int) -> None:

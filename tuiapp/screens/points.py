@@ -1,6 +1,7 @@
 """The dialogs about one point: what can be done with it, the reason for excluding it, and its place."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from engine import InputError, brief
@@ -9,6 +10,7 @@ from tuiapp.screens.dialogs import Item, Menu, Prompt
 from tuiapp.session.editing import Point
 from tuiapp.session.session import Session
 from tuiapp.tables.numerals import typed_numbers
+from tuiapp.tables.phrases import shortened
 from tuiapp.workspace.sample import Sample
 
 _ROLES = {
@@ -43,6 +45,23 @@ def point_menu(session: Session, pen: Pen, point: Point) -> Menu:
     ]
     menu = Menu(pen, f"Row {point.number} {point.part}".strip(), items)
     return menu
+
+
+def reading_menu(
+    session: Session, pen: Pen, points: Sequence[Point], verb: str, act: Callable[[Point], None]
+) -> Menu:
+    """Asks which of a sample's readings is meant. It opens on one that is excluded, if there is one."""
+    dataset = points[0].sample.dataset
+    by_place = {(each.row, each.part): each for each in points[0].sample.measurements}
+    readings = [by_place[point.row or 0, point.part] for point in points]
+    excluded, items = [session.is_excluded(point) for point in points], []
+    for point, each, is_out in zip(points, readings, excluded, strict=True):
+        value = "unusable" if math.isnan(each.y) else brief(each.reading, 10)
+        name = f"Row {point.number} {point.part}".strip()
+        text = f"{name}, line {each.line}: {shortened(dataset.y_units.name)} {value}"
+        items.append(Item(text, partial(act, point), "excluded" if is_out else ""))
+    title = f"{verb} which reading of {shortened(readings[0].sample)}?"
+    return Menu(pen, title, items, at=excluded.index(True) if any(excluded) else 0)
 
 
 def reason_prompt(session: Session, pen: Pen, point: Point) -> Prompt:

@@ -1,6 +1,6 @@
 """Read-back. A calibration run has one page that says whether it passed and why, with all its tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from engine import Progress
@@ -27,9 +27,16 @@ class ReadBack(View):
 
     #: What the last result had, so that the panes hold still while the next is worked out.
     _titles: tuple[str, ...] = ()
+    #: The (line, part) of a reading to go to, once the tables are there.
+    _sought: tuple[int, str] | None = None
 
-    def open(self, page: int = 0, readings: tuple[float, ...] | None = None) -> None:
+    def open(
+        self, page: int = 0, readings: tuple[float, ...] | None = None, at: tuple[int, str] | None = None
+    ) -> None:
         super().open(page)
+        self._sought = at
+        if at is not None:
+            self.result = None  # it may date from an earlier visit
         if readings is not None:
             self.readings = readings
 
@@ -44,7 +51,17 @@ class ReadBack(View):
         if self.result:
             self._titles = tuple(self.result.tables)
         titles = self._titles or ("Standards",)
-        return (None, *titles) if self._is_run() else titles
+        pages = (None, *titles) if self._is_run() else titles
+        if self.result and self._sought:
+            self._go_to(self._sought, self.result, pages)
+        return pages
+
+    def _go_to(self, place: tuple[int, str], page: run_page.Page, pages: Sequence[str | None]) -> None:
+        self._sought = None
+        for title, grid in page.tables.items():
+            for row, key in enumerate(grid.keys):
+                if place in page.replicates.get(key, [key]):
+                    self.page, self.row = pages.index(title), row
 
     def _title(self) -> str | None:
         return self._pages()[self.page % self.pages()]
@@ -68,7 +85,8 @@ class ReadBack(View):
             return None
         blocks: list[Line | Grid] = []
         if page.headline:
-            blocks += [[(page.headline, "alarm" if page.failed else "good")], []]
+            role = "warn" if page.cautioned else "good"
+            blocks += [[(page.headline, "alarm" if page.failed else role)], []]
         for title, grid in page.tables.items():
             blocks += [[(title, "bold")], grid, []]
         return "Calibration run", [*blocks, *([(note, "")] for note in page.notes)]
@@ -82,25 +100,40 @@ class ReadBack(View):
         return Table(title, self.result.tables[title], minor=("shift",)) if self.result and title else None
 
     def note(self, scene: Scene) -> Line | None:
-        """Under a table, a failure comes first. A short screen has room for only one of the table's notes."""
+        """Under a table, a failure comes first, then the chosen sample's flags, which the table may cut.
+
+        A short screen has room for those or for one of the table's notes.
+        """
         if (title := self._title()) is None:
             return [("t shows each table under the plot, where Enter changes a row's role.", "dim")]
         if (page := self.result) is None:
             return None
-        notes = page.tables[title].notes
+        grid = page.tables[title]
         line: Line = [(f"{page.headline} ", "alarm")] if page.failed else []
-        return [*line, (" ".join(notes if self.roomy else notes[:1]), "dim")] if line or notes else None
+        notes = grid.notes if self.roomy else grid.notes[:1]
+        name, *_, flags = grid.rows[self._within(grid, self.chosen_row())]
+        if grid.headings[-1] == "flags" and flags:
+            line, notes = [*line, (f"{name}: {flags}. ", "warn")], notes if self.roomy else ()
+        return [*line, (" ".join(notes), "dim")] if line or notes else None
 
-    def point_at(self, row: int) -> Point | None:
+    @staticmethod
+    def _within(grid: Grid, row: int) -> int:
+        """A change of role can leave the table shorter than the cursor's row."""
+        return min(row, len(grid.rows) - 1)
+
+    def points_at(self, row: int) -> Sequence[Point]:
         run, title = self.session.run, self._title()
         if run is None or self.result is None or title is None:
-            return None
-        key = self.result.tables[title].keys[row]
+            return ()
+        grid = self.result.tables[title]
+        key = grid.keys[self._within(grid, row)]
         if not isinstance(key, tuple):
-            return None
-        line, part = key
-        rows = run.sample.dataset.place(line, part)
-        return self.session.row_point(rows[0], part) if rows else None
+            return ()
+        return [
+            self.session.row_point(found, part)
+            for line, part in self.result.replicates.get(key, [key])
+            for found in run.sample.dataset.place(line, part)[:1]
+        ]
 
     def exported(self, analysis: Analysis) -> Analysis:
         return replace(analysis, readings=self.readings) if self.readings else analysis

@@ -38,6 +38,12 @@ def _curve_meant(data: Data) -> str:
     return f"did you mean --model {near[0]}?" if near else ""
 
 
+def _unused_time(data: Data) -> str:
+    responses = " or ".join(shlex.join(["-y", name]) for name in data["responses"])
+    advice = f"To fit against time, add {shlex.join(['-x', data['column']])}"
+    return f"{advice} with {responses}." if responses else f"{advice}."
+
+
 def _remedy(remedy: Data) -> str:
     words = [f"{flag(name)} {shlex.quote(str(value))}" for name, value in remedy.items() if value is not None]
     words += [f"without {flag(name)}" for name, value in remedy.items() if value is None]
@@ -76,6 +82,7 @@ _NOTES: dict[str, Callable[[Data], str]] = {
     "penalised": lambda _: "Add --intervals bootstrap for the spread of a penalised fit.",
     "sheet": lambda _: "Add --sheet to read another sheet.",
     "table": lambda _: "Add --table to read another table.",
+    "unused_time": _unused_time,
 }
 
 

@@ -98,8 +98,8 @@ class Ambiguous(InputError):
 class NeedColumns(InputError):
     """Several columns could serve as the `axis`, "y" or "x", and the user has to choose."""
 
-    def __init__(self, message: str, axis: str, columns: Sequence[str]) -> None:
-        super().__init__(message, "need-columns", axis=axis, columns=tuple(columns))
+    def __init__(self, message: str, axis: str, columns: Sequence[str], likely_x: str | None = None) -> None:
+        super().__init__(message, "need-columns", axis=axis, columns=tuple(columns), likely_x=likely_x)
 
 
 class BadWeights(InputError):

@@ -64,7 +64,8 @@ def _column_chooser(dashboard: Dashboard) -> Dialog:
         session.choose_columns(choice)
 
     known = run.workspace.choice if run and run.sample.dataset.table is table else session.workspace.choice
-    return ColumnChooser(dashboard.pen, table, known, accept, partial(_choose_table, dashboard))
+    likely_x = session.refusal.data["likely_x"] if isinstance(session.refusal, NeedColumns) else None
+    return ColumnChooser(dashboard.pen, table, known, accept, partial(_choose_table, dashboard), likely_x)
 
 
 def choose_columns(dashboard: Dashboard) -> None:

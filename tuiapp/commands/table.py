@@ -20,6 +20,7 @@ from tuiapp.views.catalogue import HOME
 from tuiapp.widgets.settings import NUDGES
 
 Action = Callable[[Dashboard], object]
+Rank = int | Callable[[Dashboard], int]
 _ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 _SHOWN = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "comma": ","}
 #: How many seconds a key that was typed ahead waits for a fit or a table, and for a file to be read.
@@ -37,7 +38,7 @@ class Command:
     #: Its word in the footer, if it has one. Of the commands that matter just now, the footer and the help's
     #: first page keep those of lowest `rank`.
     word: str = ""
-    rank: int = 0
+    rank: Rank = 0
     matters: Action = lambda _: False
     #: Other words by which the palette finds it.
     words: str = ""
@@ -48,7 +49,10 @@ class Command:
     def label(self) -> str:
         return self.written or " ".join(map(key_name, self.keys))
 
-    def hinted(self, word: str, rank: int, matters: Action = lambda _: True) -> "Command":
+    def rank_in(self, dashboard: Dashboard) -> int:
+        return self.rank(dashboard) if callable(self.rank) else self.rank
+
+    def hinted(self, word: str, rank: Rank, matters: Action = lambda _: True) -> "Command":
         return replace(self, word=word, rank=rank, matters=matters)
 
 
@@ -127,9 +131,24 @@ def _has_groups(dashboard: Dashboard) -> bool:
     return bool(dashboard.session.run and dashboard.session.run.sample.dataset.group_names)
 
 
+def _has_columns(dashboard: Dashboard) -> bool:
+    session = dashboard.session
+    is_own_file = session.table is not None and not (dashboard.guide or session.workspace.source.scenario)
+    return is_own_file and dashboard.view.name == HOME
+
+
+def _columns_rank(dashboard: Dashboard) -> int:
+    """On a narrow footer only where the file has more columns of numbers or times than a y and an x."""
+    table = dashboard.session.table
+    usable = sum(each.kind != "text" and not each.is_index for each in table.columns) if table else 0
+    return 3 if usable > 2 else 4
+
+
 def _help(dashboard: Dashboard) -> None:
     here = [c for c in COMMANDS if c.matters(dashboard) and "?" not in c.keys]
-    main = sorted(here, key=lambda command: command.rank)[: _MAIN_KEYS - len(dashboard.view.own_keys())]
+    main = sorted(here, key=lambda command: command.rank_in(dashboard))[
+        : _MAIN_KEYS - len(dashboard.view.own_keys())
+    ]
     own = [(key_name(key.key), key.title) for key in dashboard.view.own_keys()]
     groups = {name: [(c.label, c.title) for c in group] for name, group in GROUPS.items()}
     dashboard.ask(Help(dashboard.pen, [*own, *((c.label, c.title) for c in here if c in main)], groups))
@@ -270,7 +289,7 @@ GROUPS: dict[str, list[Command]] = {
             "Choose the columns",
             files.choose_columns,
             "response predictor variables expression transform logarithm replicates group by",
-        ),
+        ).hinted("columns", _columns_rank, _has_columns),
         _one("ctrl+s", "Save the workspace to a file", exporting.save_workspace, "session"),
         _one("R", "Resume earlier work", files.resume, "recover restore autosave"),
         _one("M", "Make data in the simulator", fitting.simulate, "simulate synthetic"),
@@ -348,7 +367,9 @@ def footer(dashboard: Dashboard, width: int) -> Line:
     """The keys that matter here, as many as fit."""
     offered = [(key_name(key.key), key.word, 1) for key in dashboard.view.own_keys()]
     offered += [
-        (key_name(next(iter(c.keys))), c.word, c.rank) for c in COMMANDS if c.word and c.matters(dashboard)
+        (key_name(next(iter(c.keys))), c.word, c.rank_in(dashboard))
+        for c in COMMANDS
+        if c.word and c.matters(dashboard)
     ]
     kept: set[str] = set()
     for key, word, _ in sorted(offered, key=lambda each: each[2]):

@@ -50,9 +50,11 @@ class ColumnChooser(Dialog):
         choice: Choice,
         accept: Callable[[Choice], None],
         tables: Callable[[], None],
+        likely_x: str | None = None,
     ) -> None:
         super().__init__(pen, f"Columns of {found.name}")
         self.table, self.accept, self.tables = found, accept, tables
+        self.likely_x = likely_x
         self.columns = {column.name: column for column in found.columns}
         self.choice = self._resolved(choice)
         #: The columns, then the expressions in use.
@@ -85,10 +87,16 @@ class ColumnChooser(Dialog):
         return self.names[self.list.highlighted or 0]
 
     @property
+    def _proposed(self) -> tuple[str, ...]:
+        """The likely x, until it is given a part or another predictor is marked."""
+        name = self.likely_x
+        return (name,) if name and not self.choice.x and not self._part(name, []) else ()
+
+    @property
     def _implied(self) -> list[str]:
-        """With no predictor marked, every numeric column that has no other part is one."""
-        if self.choice.x or not self.choice.y:
-            return []
+        """With no predictor marked or proposed, every numeric column that has no other part is one."""
+        if self.choice.x or not self.choice.y or self._proposed:
+            return list(self._proposed)
         taken = {getattr(self.choice, part) for part in _SINGLE}
         for name in self._responses:
             taken.update([name] if name in self.columns else parse(name).names)
@@ -107,7 +115,8 @@ class ColumnChooser(Dialog):
             for name, column in self.columns.items()
             if column.kind == "number" and len(np.unique(column.values[:1000])) >= _LEAST_LEVELS
         ]
-        self._list(self.names.index(varied[-1]) if varied and not self.choice.y else 0)
+        likeliest = 0 if self._proposed else -1  # a log has its main reading first, and other tables last
+        self._list(self.names.index(varied[likeliest]) if varied and not self.choice.y else 0)
         self.call_after_refresh(self.list.scroll_to_highlight)
 
     def _part(self, name: str, implied: list[str]) -> str:
@@ -139,7 +148,9 @@ class ColumnChooser(Dialog):
 
     def _advice(self) -> list[Line]:
         text = "Mark the response with y, then predictors with x."
-        if self._implied:
+        if self._proposed:
+            text = "Mark the response with y. Time is the predictor, unless x marks another."
+        elif self._implied:
             text = "Mark predictors with x, or keep all those shown as (x)."
         keys = [("e", "expression"), ("Y", "another y"), ("r", "role"), ("s", "sample"), ("d", "dilution")]
         if len(self.table.listings) > 1:
@@ -227,4 +238,4 @@ class ColumnChooser(Dialog):
     def on_option_list_option_selected(self) -> None:
         if not self.choice.y:
             self.action_response()
-        self.attempt(lambda: self.accept(self.choice))
+        self.attempt(lambda: self.accept(replace(self.choice, x=self.choice.x or self._proposed)))

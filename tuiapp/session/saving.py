@@ -55,7 +55,7 @@ class Saving(Fitting):
         self.announcing: Offer | None = None
         #: Whether the file was opened with earlier work on offer, and none has been resumed since.
         self.can_resume = False
-        self._request = Request(workspace)
+        self._request = Request(workspace, stored=saved is not None)
         self._watcher = Watcher(host, self.reread, self._miss, lambda: self.stepping)
         self._autosave = Autosave()
         self._not_saved: Notice | None = None
@@ -223,7 +223,7 @@ class Saving(Fitting):
         """A data file, or a saved workspace. The file that is already open is reread, and keeps its work."""
         if path.casefold().endswith(".json"):
             saved = storage.load(path)
-            self.adopt(saved.workspace, "opening a workspace")
+            self.adopt(saved.workspace, "opening a workspace", stored=True)
             self._workspace_files.append(path)
             self._saved_for = saved.sha256
         elif self.history.slot and self._key(Source(path)) == self._key(self.workspace.source):
@@ -234,8 +234,9 @@ class Saving(Fitting):
             self.adopt(Workspace(Source(path)), "opening a file")
             self._look = True
 
-    def adopt(self, workspace: Workspace, action: str) -> None:
+    def adopt(self, workspace: Workspace, action: str, stored: bool = False) -> None:
         """Put other work in place of this, which stays on offer."""
+        self._request = replace(self._request, stored=stored)
         self._read_afresh()
         self._switch(self.history.after(workspace, action, new_slot()))
 
@@ -266,6 +267,7 @@ class Saving(Fitting):
 
     def resume(self, offer: Offer) -> None:
         replaced = not offer.workspace.holds_all_of(self.workspace)
+        self._request = replace(self._request, stored=True)
         self._switch(self.history.after(offer.workspace, "resuming", new_slot()))
         sentences = [f"Resumed: {summary(offer.workspace)}."]
         if offer.data_changed:

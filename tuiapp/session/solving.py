@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from engine import NOT_CONVERGED, Design, FittedFunction, InputError, Job, Progress, Step
+from engine import NOT_CONVERGED, Design, FittedFunction, InputError, Job, Notice, Progress, Step
 from tuiapp.reports.analysis import Analysis, analyse
 from tuiapp.session.jobs import job_of
 from tuiapp.session.pins import Pinned, PinnedFits
 from tuiapp.tables.dataset import Dataset
 from tuiapp.tables.options import Choice, NeedColumns
+from tuiapp.tables.selection.choosing import UNUSED_TIME
 from tuiapp.tables.sources import load_bytes
 from tuiapp.tables.table import Table
 from tuiapp.workspace.loading import check_flags, dataset_of, load_table
@@ -33,6 +34,8 @@ class Request:
     #: The file is being written to, so a last line without its end may be half a number, and waits.
     growing: bool = False
     accelerated: bool = False
+    #: The work was stored. If it names no columns, it was done on those that are taken by default.
+    stored: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +102,7 @@ class Solver:
 
     def solve(self, request: Request, progress: Progress) -> Iterator[Reading | Run]:
         yield (reading := self._read(request, progress))
-        yield (run := self._begin(request.workspace, reading))
+        yield (run := self._begin(request.workspace, reading, request.stored))
         for run in self._fit(run, request.accelerated, progress):  # noqa: B020
             yield run
         self._last, analysis = (request.accelerated, run), run.analysis
@@ -129,14 +132,14 @@ class Solver:
             raise InputError("this work is on piped data, which has to be piped in at the start", "not_piped")
         return self.piped if source.piped else None
 
-    def _begin(self, asked: Workspace, reading: Reading) -> Run:
+    def _begin(self, asked: Workspace, reading: Reading, stored: bool = False) -> Run:
         """Marks are always placed by content: undo can bring back those of a file that has changed since."""
         table = reading.table
         if self._placed is None or self._placed[:2] != (table, asked.changes):
             self._placed = table, asked.changes, place(asked.changes, table)
         placement = self._placed[2]
         workspace = replace(asked, changes=placement.present)
-        dataset = self._select(workspace, table)
+        dataset = self._select(workspace, table, stored)
         check_flags(asked.changes, dataset)
         group, sample = shown_group(asked, dataset), self._sample
         if sample is None or not sample.is_of(dataset, group) or sample.changes != workspace.changes:
@@ -144,12 +147,14 @@ class Solver:
             self._design = None
         return Run(asked, replace(workspace, choice=dataset.choice, group=group), reading, placement, sample)
 
-    def _select(self, placed: Workspace, table: Table) -> Dataset:
+    def _select(self, placed: Workspace, table: Table, stored: bool) -> Dataset:
         key = table, placed.choice, placed.spec.intercept, placed.spec.model, placed.changes.roles
         if self._dataset is not None and self._dataset[0] == key:
             return self._dataset[1]
         try:
             dataset = dataset_of(placed, table)
+            if not stored:
+                _ask_about_time(dataset)
         except NeedColumns:
             if self._found is None or self._found[:2] != (placed.source, placed.choice):
                 raise
@@ -191,6 +196,14 @@ class Solver:
             table = load_table(source, self._piped(source), progress, workspace.choice)
         placed = replace(workspace, changes=place(workspace.changes, table).present)
         return analyse(placed, dataset_of(placed, table), progress)
+
+
+def _ask_about_time(dataset: Dataset) -> None:
+    """Where `reweigh fit` takes two numeric columns and notes the time beside them, the dashboard can ask."""
+    for note in dataset.notes:
+        if isinstance(note, Notice) and note.kind == UNUSED_TIME and note.data["responses"]:
+            time = note.data["column"]
+            raise NeedColumns(f"either number could follow {time}", "y", note.data["responses"], time)
 
 
 def _least_squares(job: Job) -> FittedFunction | None:

@@ -1,11 +1,15 @@
 """The column chooser, the table picker, and the other answers about how a file is read."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.driving import awaited, opened
+from tuiapp.cli import main
+from tuiapp.workspace import storage
+from tuiapp.workspace.state import Source, Workspace
 
 DOSES = np.geomspace(1, 1000, 8)
 
@@ -80,3 +84,58 @@ async def test_a_plates_layout_is_picked_from_a_file(huber):
         assert "layout" in user.text
         await user.choose("ctrl+u", "map")
         assert (user.fit.n, round(user.fit.coef[0], 2)) == (96, 0.02)
+
+
+def write_log(path, header="when,mass,room T", day=lambda i: i + 1):
+    rows = [f"2026-03-{day(i):02},{100 + i / 10 + np.sin(i) / 50},{21 + np.cos(i)}\n" for i in range(20)]
+    path.write_text(f"{header}\n" + "".join(rows))
+
+
+@pytest.mark.parametrize(
+    ("keys", "title"),
+    [
+        ([], "mass ~ when"),
+        (["escape", "C", "down", "y"], "room T ~ when"),
+        (["x", "down", "y"], "room T ~ mass"),
+    ],
+)
+@awaited
+async def test_dates_beside_two_numbers_are_asked_about_and_proposed_as_x(huber, keys, title):
+    write_log(huber)
+    async with opened(huber) as user:
+        assert re.search(r"\(x\) +when", user.text)
+        assert title in await user.press(*keys, "enter")
+        assert user.dialog is None and "C columns" in user.text
+
+
+@pytest.mark.parametrize("log", [{"day": lambda _: 1}, {"header": "when,x,y"}])
+@awaited
+async def test_one_date_for_all_rows_or_a_column_called_x_leaves_no_doubt(huber, log):
+    write_log(huber, **log)
+    async with opened(huber) as user:
+        assert user.dialog is None and user.fit.n == 20
+
+
+@awaited
+async def test_stored_work_that_names_no_columns_opens_on_the_default_ones(huber):
+    write_log(huber)
+    storage.save("work.json", Workspace(Source(str(huber))), "", False, [])
+    async with opened("--workspace", "work.json") as user:
+        assert user.dialog is None and "room T ~ mass" in user.text
+
+
+def test_the_command_line_keeps_its_default_and_names_the_unused_dates(huber, capsys):
+    write_log(huber)
+    main(["fit", str(huber)])
+    said = " ".join("".join(capsys.readouterr()).split())
+    assert "room T ~ mass" in said and "The dates in when are not used" in said
+    assert "add -x when with -y mass or -y 'room T'." in said
+    main(["fit", str(huber), "-x", "mass"])
+    assert "not used" not in "".join(capsys.readouterr())
+
+
+@awaited
+async def test_two_columns_have_the_chooser_in_the_help_but_not_on_a_narrow_footer(huber):
+    async with opened(huber) as user:
+        assert "C columns" not in user.text
+        assert "Choose the columns" in await user.press("?")

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine import LINEAR, InputError, lazy
+from engine import LINEAR, InputError, Notice, lazy
 from tuiapp.tables.options import NO_DILUTION, NO_ROLES, Choice, NeedColumns
 from tuiapp.tables.phrases import folded, listed
 from tuiapp.tables.selection.terms import Term, plain_term, term_of
 from tuiapp.tables.table import Column, Table
 from tuiapp.tables.times import clock_of
 from tuiapp.tables.weights import RULES
+
+#: The kind of the note that x was taken from the numbers, although a column of dates or times could be meant.
+UNUSED_TIME = "unused_time"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,8 @@ class Chosen:
     role: Column | None
     sample: Column | None
     dilution: Column | None
+    #: Notes of what else could be meant, where a default was taken.
+    doubts: tuple[Notice, ...] = ()
 
     @lazy
     def x_column(self) -> Column | None:
@@ -60,11 +65,13 @@ def resolve(table: Table, choice: Choice, model: str = LINEAR) -> Chosen:
     free = [each for each in table.columns if each not in taken]
     numeric = [each for each in free if each.kind == "number" and not each.is_index]
     needs_x = not xs and (uses_x or not variables)
+    responses = () if ys else tuple(each.name for each in numeric)
     if not ys:
         ys = [plain_term(_response(table, numeric, needs_x))]
         numeric.remove(ys[0].numeric[0])
     if needs_x:
         xs = [plain_term(each) for each in numeric or [_stand_in(table, free)]]
+    doubts = _unused_time(table, free, numeric[0], responses) if needs_x and len(numeric) == 1 else ()
     if len(xs) > 1 and (needs_x or variables) and model != LINEAR:
         names = [term.name for term in xs]
         raise NeedColumns(f"the curve takes one x, which could be {listed(names, 30)}", "x", names)
@@ -82,7 +89,7 @@ def resolve(table: Table, choice: Choice, model: str = LINEAR) -> Chosen:
     if variables:
         # Beside named columns, the engine knows the formula's x only by that name.
         xs = [*map(plain_term, variables), *(Term("x", term.parts) for term in xs)]
-    return Chosen(named, tuple(ys), tuple(xs), weights, by, role, sample, dilution)
+    return Chosen(named, tuple(ys), tuple(xs), weights, by, role, sample, dilution, doubts)
 
 
 def _name(column: Column | None) -> str | None:
@@ -132,10 +139,30 @@ def _response(table: Table, numeric: Sequence[Column], needs_x: bool) -> Column:
     return numeric[0] if [folded(name) for name in names] == ["y", "x"] else numeric[-1]
 
 
+def _times(table: Table, free: Sequence[Column]) -> list[Column]:
+    """The columns of dates or times, without those that are a date's time of day."""
+    clocks = [clock_of(table, column) for column in free]
+    return [column for column in free if column.kind in ("date", "time") and column not in clocks]
+
+
+def _unused_time(
+    table: Table, free: Sequence[Column], x: Column, responses: tuple[str, ...]
+) -> tuple[Notice, ...]:
+    """Unless x is called x, or no time passes. `responses` are what y could be, if it was not named."""
+
+    def passes(column: Column | None) -> bool:
+        return column is not None and bool(np.fmin.reduce(column.values) < np.fmax.reduce(column.values))
+
+    times = [each for each in _times(table, free) if passes(each) or passes(clock_of(table, each))]
+    if not times or folded(x.name) == "x":
+        return ()
+    text = f"The {times[0].kind}s in {times[0].name} are not used: x is taken to be {x.name}."
+    return (Notice(text, UNUSED_TIME, column=times[0].name, responses=responses),)
+
+
 def _stand_in(table: Table, free: Sequence[Column]) -> Column:
     """The x of a table with no other numeric column: its dates or times, or else its row numbers."""
-    clocks = [clock_of(table, column) for column in free]
-    columns = [column for column in free if column.kind in ("date", "time") and column not in clocks]
+    columns = _times(table, free)
     if not columns and not table.wells:
         columns = [column for column in free if column.is_index]
     if len(columns) > 1:

@@ -224,7 +224,8 @@ def select(
         weights = _rule_weights(chosen.choice, x_units, x_units.values)
     measurements = Measurements(points)
     dilution = measurements.dilution.name if measurements.dilution else chosen.choice.dilution
-    notes = (*table.notes, *points.time_notes(), *points.notes, *measurements.notes())
+    doubts = () if points.role_column else chosen.doubts  # standards are not fitted against time
+    notes = (*doubts, *table.notes, *points.time_notes(), *points.notes, *measurements.notes())
     return Dataset(
         table=table,
         choice=replace(chosen.choice, dilution=dilution),

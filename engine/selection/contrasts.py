@@ -28,7 +28,8 @@ def contrasts(fits: Mapping[Label, Fit | InputError]) -> dict[Label, dict[str, C
     """For each group that was fitted, after the first of those: each parameter that is not fixed or shared.
 
     A quantity whose interval is made on the log scale, such as EC50, is compared by its ratio. A group
-    with other terms than the first's, as a degree chosen by `cv` can give it, is left out.
+    with other terms than the first's, as a degree chosen by `cv` can give it, is left out. So is a parameter
+    that the data do not determine, in that group or in the first.
     """
     fitted = [
         (label, fit) for label, fit in fits.items() if isinstance(fit, Fit) and fit.status != "not_converged"
@@ -45,6 +46,8 @@ def contrasts(fits: Mapping[Label, Fit | InputError]) -> dict[Label, dict[str, C
 
 
 def _contrast(first: Fit, other: Fit, name: str) -> Contrast | None:
+    if name in first.undetermined.names or name in other.undetermined.names:
+        return None
     i = first.function.places[name]
     a, b, ratio = first.function.raw[i], other.function.raw[i], bool(first.function.logarithmic[i])
     value = float(b / a if ratio else b - a)

@@ -1,6 +1,7 @@
 """All the groups at once: their fits worst first, how they differ, and their samples."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -25,9 +26,13 @@ _MOST_NAMED = 3
 def grids(results: Sequence[GroupResult]) -> list[Grid]:
     """The table of groups, then their differences where those can be told."""
     fitted = {name: analysis for name, analysis, _ in results if analysis}
-    if len(fitted) > 1 and _are_comparable([analysis.fit for analysis in fitted.values()]):
-        return [group_grid(results), _contrast_grid(fitted)]
-    return [group_grid(results)]
+    groups = group_grid(results)
+    if len(fitted) < 2 or not _are_comparable([analysis.fit for analysis in fitted.values()]):
+        return [groups]
+    differences = _contrast_grid(fitted)
+    if differences.rows:
+        return [groups, differences]
+    return [replace(groups, notes=(*differences.notes, *groups.notes))]
 
 
 def _are_comparable(fits: Sequence[Fit]) -> bool:
@@ -41,14 +46,29 @@ def _contrast_grid(analyses: dict[str, Analysis]) -> Grid:
     """Of all that the groups do not share; or, if they share nothing, of the parameter that leads."""
     first_name, first = next(iter(analyses.items()))
     spec, leading = first.fit.spec, _leading(first.fit)
-    found = contrasts({name: each.fit for name, each in islice(analyses.items(), MOST_DETAILED)})
+    fits = {name: each.fit for name, each in islice(analyses.items(), MOST_DETAILED)}
+
+    def is_compared(term: str) -> bool:
+        if not spec.share:
+            return term == leading
+        return term not in spec.share and not _is_value_in_1970(term, first)
+
     rows = [
         (name, term, contrast)
-        for name, own in found.items()
+        for name, own in contrasts(fits).items()
         for term, contrast in own.items()
-        if term == leading or (spec.share and not _is_value_in_1970(term, first))
+        if is_compared(term)
     ]
-    notes = [f"Each is against {first.dataset.choice.by} {first_name}, with its 95% interval."]
+    reference = f"{first.dataset.choice.by} {first_name}"
+    notes = [f"Each is against {reference}, with its 95% interval."] if rows else []
+    lost = set(filter(is_compared, first.fit.undetermined.names))
+    if lost:
+        notes.append(
+            f"No group is compared by {', '.join(sorted(lost))}: the reference is the first group, "
+            f"{reference}, whose data do not determine {'it' if len(lost) == 1 else 'them'}."
+        )
+    if any(is_compared(term) for fit in fits.values() for term in set(fit.undetermined.names) - lost):
+        notes.append("A group is not compared by a parameter that its data do not determine.")
     if sharing := sharing_of(first.fit):
         notes.append(sharing_text(sharing))
     names = dict(zip(first.fit.terms, dict(wording.coefficients(first.fit, first.dataset)), strict=False))
@@ -140,7 +160,16 @@ def _estimates(
     ]
     if any(cell is not None for _, cells in ends for cell in cells):
         notes = [f"Low and high bound the 95% interval of {heading}.", *notes]
-    return [(heading, values), *ends, *(column for column in columns if column[0] != heading)], notes
+    others = [(name, _determined(name, cells, fits)) for name, cells in columns if name != heading]
+    return [(heading, _determined(heading, values, fits)), *ends, *others], notes
+
+
+def _determined(name: str, cells: Sequence[Cell], fits: Sequence[Fit | None]) -> list[Cell]:
+    """Without the values that the data do not determine, which only say where the search stopped."""
+    return [
+        None if fit and name in fit.undetermined.names else cell
+        for fit, cell in zip(fits, cells, strict=True)
+    ]
 
 
 def _leading(fit: Fit) -> str:
@@ -175,7 +204,7 @@ def _note(result: GroupResult, detailed: bool) -> str:
         notes.append("exact fit")
     if fit.floor:
         notes.append("scale floored")
-    if detailed and (names := fit.undetermined.names):
+    if names := fit.undetermined.names:
         notes.append(f"undetermined: {', '.join(names)}")
     if detailed and 0 < len(rows := np.flatnonzero(fit.outliers)) <= _MOST_NAMED:
         named = ", ".join(map(result.analysis.namer(rows), rows.tolist()))

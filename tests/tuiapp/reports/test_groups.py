@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
+import engine
 from tuiapp.reports import group_tables, text
 from tuiapp.reports.comparison import compare
 from tuiapp.reports.exports import BY_NAME
@@ -83,8 +84,8 @@ def test_shared_curves_give_the_ratio_of_ec50_and_the_test(opened, analysed):
     first, second = json.loads(BY_NAME["json"].render_groups(results))
     assert second["against_first"]["ec50"]["value"] == pytest.approx(ratio) and first["against_first"] == {}
     assert f"p = {first['sharing']['p']:.2g}" in text.groups_text(results, workspace, dataset)
-    wrongly = group_tables.grids(list(fit_groups(*opened(COMPOUNDS, *flags[:-1], "ec50"))))[1]
-    assert "The data are against that" in wrongly.notes[-1] and "p < 0.001" in wrongly.notes[-1]
+    wrongly = group_tables.grids(list(fit_groups(*opened(COMPOUNDS, *flags[:-1], "ec50"))))[-1]
+    assert any("The data are against that" in note and "p < 0.001" in note for note in wrongly.notes)
     alone = analysed(COMPOUNDS, *flags, "--group", "b")
     assert alone.fit.params["ec50"].value == pytest.approx(second["params"]["ec50"]["value"])
     assert "The groups share" in text.fit_text(alone)
@@ -106,3 +107,23 @@ def test_a_report_of_many_groups_details_the_worst_and_any_with_changes(opened, 
     report = BY_NAME["report"].render_groups(results).decode()
     assert [f"## g {name}" in report for name in ("changed", "plain", "worst")] == [True, False, True]
     assert "spilt" in report and "| plain |" in report
+
+
+@pytest.mark.parametrize("inactive", "abc")
+@pytest.mark.parametrize("share", [[], ["--share", "top,bottom,hill"]])
+def test_an_undetermined_parameter_is_neither_shown_nor_compared(opened, inactive, share):
+    names, x = np.repeat([*"abc"], len(X)), np.tile(X, 3)
+    y = (names != inactive) * 2 / (1 + 10 / x) + np.random.default_rng(3).normal(0, 0.02, len(x))
+    workspace, dataset = opened({"dose": x, "od": y, "g": names}, "--by", "g", "--model", "4pl", *share)
+    results = list(fit_groups(workspace, dataset))
+    groups, *differences = group_tables.grids(results)
+    shown = {row[0]: row[groups.headings.index("ec50")] for row in groups.rows}
+    assert shown.pop(inactive) is None and list(shown.values()) == pytest.approx([10, 10], rel=0.1)
+    if inactive == "a":
+        assert not differences and "the reference is the first group, g a" in groups.notes[0]
+    else:
+        assert [row[0] for row in differences[0].rows] == [name for name in "bc" if name != inactive]
+    found = engine.contrasts({name: analysis.fit for name, analysis, _ in results})
+    assert [name for name in found if "ec50" in found[name]] == [
+        name for name in "bc" if inactive not in ("a", name)
+    ]

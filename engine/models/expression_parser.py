@@ -26,6 +26,8 @@ _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
     rf"|(?P<word>{PLAIN_NAME.pattern})|`(?P<quoted>(?:[^`]|``)+)`|(?P<symbol>\*\*|\S)"
 )
+#: As columns are often named: T (K).
+_WITH_UNIT = re.compile(rf"{PLAIN_NAME.pattern} \([^()`]{{1,20}}\)")
 #: Other spellings of the operators, as in a formula pasted from a paper.
 _SPELLINGS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/"}
 #: What someone who typed one of these probably needs to know.
@@ -131,12 +133,10 @@ class _Parser:
 
     def function(self, name: str, position: int, opening: _Token) -> Node:
         if name not in (*FUNCTIONS, "factor"):
-            known = ", ".join(FUNCTIONS)
-            raise refusal(
-                self.text,
-                position,
-                f"{name} is not a function; a product needs *, and the functions are {known}",
-            )
+            advice = f"a product needs *, and the functions are {', '.join(FUNCTIONS)}"
+            if spaced := _WITH_UNIT.match(self.text, position):
+                advice = f"a column's name goes in backticks, as `{spaced[0]}`; {advice}"
+            raise refusal(self.text, position, f"{name} is not a function; {advice}")
         inner = self.bracketed(opening)
         if name != "factor":
             return Node("log" if name == "ln" else name, (inner,), position=position)

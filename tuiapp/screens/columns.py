@@ -14,6 +14,7 @@ from tuiapp.drawing.columns import Column, table
 from tuiapp.drawing.text import Line, Pen, hints
 from tuiapp.screens.dialogs import CLOSE, Dialog, Prompt, inside
 from tuiapp.tables.options import NO_DILUTION, NO_ROLES, Choice
+from tuiapp.tables.selection.terms import proposing_columns
 from tuiapp.tables.table import Table
 from tuiapp.tables.weights import RULES
 from tuiapp.widgets.styling import content
@@ -206,10 +207,11 @@ class ColumnChooser(Dialog):
         old = self._highlighted
 
         def accept(text: str) -> None:
-            expression = parse(text, factors=True)
-            for name in expression.names:
-                if not self.table.find(name):
-                    raise expression.refusal(name, f"there is no column {name}")
+            with proposing_columns(self.table, text):
+                expression = parse(text, factors=True)
+                for name in expression.names:
+                    if not self.table.find(name):
+                        raise expression.refusal(name, f"there is no column {name}")
             is_response = old in self._responses and (old in expression.names or old not in self.columns)
             if old in expression.names or old not in self.columns:
                 self.choice = self._without(old)
@@ -221,12 +223,17 @@ class ColumnChooser(Dialog):
             self.names = list(dict.fromkeys([*self.names, text]))
             self._list(self.names.index(text))
 
-        hint = (
-            "Such as log10(dose), 1/T, factor(batch) or dose*site. On the response, it becomes the response."
-        )
+        hint = f"Such as {self._examples(old)}. On the response, it becomes the response."
         prompt = Prompt(self.pen, "Expression", hint, accept, quoted(old) if old in self.columns else old)
         prompt.input.select_on_focus = True  # typing replaces the name, and an arrow keeps it
         self.app.push_screen(prompt)
+
+    def _examples(self, highlighted: str) -> str:
+        """Expressions of this file's columns, and of the highlighted one if it can be."""
+        names = sorted(self.columns, key=lambda name: name != highlighted)
+        x = quoted(next((name for name in names if self.columns[name].kind == "number"), names[0]))
+        label = next((name for name in names if self.columns[name].kind == "text"), None)
+        return f"log10({x}), 1/{x} or " + (f"{x}*{quoted(label)}" if label else f"factor({x})")
 
     def action_tables(self) -> None:
         if len(self.table.listings) > 1:

@@ -6,9 +6,12 @@ import patsy
 import pytest
 from numpy.testing import assert_allclose
 
+from engine import parse
 from engine.errors import InputError
 from tuiapp.tables.dataset import select
 from tuiapp.tables.options import Choice
+from tuiapp.tables.reading import read_table
+from tuiapp.tables.selection.terms import term_of
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(
@@ -137,3 +140,31 @@ def test_a_test_file_is_coded_like_the_data(read, pick):
     data = pick(TEXT, "log(y)", "factor(cyl)", "dose*site", intercept=False)
     test = select(read("site,cyl,dose,y\nwest,10.0,2,1\nwest,8,2,1\n"), Choice(), like=data)
     assert (test.names, test.X.tolist(), test.y.tolist()) == (data.names, [[0, 0, 1, 2]], [0])
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("1/T", "1/`T (K)`"),
+        ("1/T (K)", "1/`T (K)`"),
+        ("1/`T`", "1/`T (K)`"),
+        ("1/T(K)", "1/`T (K)`"),
+        ("sqrt(t)", "sqrt(`t [s]`)"),
+        ("T (K)/1000", "`T (K)`/1000"),
+        ("log(Flow Rate)*`T (K)`", "log(`flow rate`)*`T (K)`"),
+        ("1/m", None),
+        ("T*Z", None),
+        ("T", None),
+    ],
+)
+def test_a_column_without_its_backticks_or_its_unit_is_proposed(typed, meant):
+    rows = "".join(f"{i},{i},{i},{i},{i}\n" for i in range(2, 9))
+    table = read_table("a.csv", data=f"T (K),t [s],flow rate,m (g),m (kg)\n{rows}".encode())
+    with pytest.raises(InputError) as refusal:
+        term_of(table, typed, factors=True)
+    assert str(refusal.value).partition("did you mean ")[2] == (f"'{meant}'?" if meant else "")
+
+
+def test_a_formula_that_calls_a_name_with_a_unit_is_shown_its_backticks():
+    with pytest.raises(InputError, match=r"as `T \(K\)`"):
+        parse("a*exp(-E/T (K))")

@@ -1,7 +1,8 @@
 """What one -x or -y means: a column, or an expression of columns."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 # Unlike "Conc (mg/L)", these are found in no ordinary name of a column.
 _ONLY_IN_EXPRESSIONS = re.compile(r"`|\*|\^|\b(?:exp|ln|log(?:2|10)?|sqrt|factor)\(|^1 ?/")
+_UNIT = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\])$")
 
 
 class Part(NamedTuple):
@@ -69,6 +71,53 @@ def term_of(table: Table, text: str, *, factors: bool) -> Term:
     """A column's name wins over reading it as an expression. Only a predictor may have `factors`."""
     if column := table.find(text):
         return plain_term(column)
+    with proposing_columns(table, text):
+        return _expression_term(table, text, factors)
+
+
+@contextmanager
+def proposing_columns(table: Table, text: str) -> Iterator[None]:
+    """Around the reading of an expression: a refusal proposes it with its columns in backticks."""
+    try:
+        yield
+    except InputError as error:
+        meant = _with_backticks(table, clean(text), 0) or _with_backticks(table, clean(text), re.IGNORECASE)
+        if meant is None or (error.kind == "no-column" and table.find(meant.strip("`"))):
+            raise  # a name alone needs no backticks, and its refusal lists the columns
+        message = f"a column goes in backticks, by its whole name: did you mean {meant!r}?"
+        raise InputError(message, error.kind, **error.data) from None
+
+
+def _with_backticks(table: Table, text: str, flags: int) -> str | None:
+    """The text with each column that it names bare, or without its unit, written in full; if that parses."""
+    from engine import quoted
+
+    whole = [column.name for column in table.columns]
+    stems = [_UNIT.sub("", name) for name in whole]
+    spellings: dict[str, str | None] = {}
+    for stem, name in zip(stems, whole, strict=True):
+        spellings[stem] = None if stem in spellings else name
+    spellings |= {name: name for name in whole}
+    squeezed = text.replace(" ", "").casefold()
+    found = [
+        (spelling, name)
+        for spelling, name in sorted(spellings.items(), key=lambda pair: -len(pair[0]))
+        if name and any(map(str.isalpha, spelling)) and spelling.replace(" ", "").casefold() in squeezed
+    ]
+    if not found:
+        return None
+    choices = "|".join(f"({' ?'.join(map(re.escape, spelling.split()))})" for spelling, _ in found)
+    meant = re.sub(
+        rf"`(?:{choices})`|`[^`]*`|(?<!\w)(?:{choices})(?![\w(])",
+        lambda match: quoted(found[(match.lastindex - 1) % len(found)][1]) if match.lastindex else match[0],
+        text,
+        flags=flags,
+    )
+    names = names_in(meant)
+    return meant if "`" in meant and meant != text and names and all(map(table.find, names)) else None
+
+
+def _expression_term(table: Table, text: str, factors: bool) -> Term:
     from engine import parse
 
     meant_as_expression = _ONLY_IN_EXPRESSIONS.search(text) is not None

@@ -159,6 +159,11 @@ def _x_labels(axis: Axis, pen: Pen, left: int, columns: int) -> list[tuple[int, 
         labels: list[tuple[int, int, str]] = []
         end, apart = -_APART, 1 if most == 2 else _APART
         placed = _placed(axis, most)
+        if axis.zero and axis.low <= axis.zero[0] and len(placed) > 3:
+            (zero, _), (share, text) = placed[:2]
+            # Zero stands close to the scale, so it costs the label beside it rather than every other one.
+            if int(share * columns) - len(text) // 2 - int(zero * columns) - 1 < apart:
+                del placed[1]
         for share, text in placed:
             column, text = min(columns - 1, int(share * columns)), pen.spell(text)
             start = max(0, min(left + column - len(text) // 2, left + columns - len(text)))

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from engine import Bools, Floats, Ints
 from tuiapp.drawing.text import STYLES, Line, Pen
 from tuiapp.plots.braille import braille
-from tuiapp.plots.chart import Chart, Contours, Dots, Trace, entry
+from tuiapp.plots.chart import Chart, Contours, Dots, Segments, Trace, entry
 from tuiapp.plots.raster import UP, Raster
 
 _ROLES = list(STYLES)
@@ -23,6 +23,10 @@ _MOST_BLURRED = 0.2
 _CLEARANCE = 0.8
 #: In placing a label: the strong line counts as this many more, and covering a line as this many beside it.
 _STRONG_COST, _COVER_COST = 3, 4
+#: The end of a series counts as this many lines, since it tells where the series leads.
+_END_COST = 10
+#: Series that coincide take turns, of this many columns each.
+_TURN = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,10 +106,13 @@ class Cells:
         reach = np.arange(-round(_CLEARANCE * UP) + 1, round(_CLEARANCE * UP))
         # A cell has one colour, so it can hold the dots of several lines only if they share that.
         owner, kept = np.full((self.columns, self.rows), -1), []
+        turns = self._turns(layers)
         for trace, layer in zip(self.chart.traces[::-1], layers[::-1], strict=True):
             role, clear = _ROLES.index(trace.role), self._clear_of(near, trace, layer)
             if len(layer.x) and not len(clear.x):
                 self._too_near.add(trace)
+            if trace in turns:
+                clear = clear.only(turns[trace][clear.cells])
             kept.append(clear.only(np.isin(owner[clear.cells], (-1, role))))
             self.crossed[layer.cells] += 1
             owner[kept[-1].cells] = role
@@ -114,6 +121,17 @@ class Cells:
                 near[layer.cells[0][:, None], dots.clip(0, self.rows * UP - 1)] = True
                 self.strong[layer.cells] = True
         return kept[::-1]
+
+    def _turns(self, layers: list[Layer]) -> dict[Trace, Bools]:
+        """The cells that each series may have, so that none is hidden under another for long."""
+        series = {t: layer for t, layer in zip(self.chart.traces, layers, strict=True) if _is_series(t)}
+        if len(series) < 2:
+            return {}
+        through = np.zeros((len(series), self.columns, self.rows), dtype=bool)
+        for own, layer in zip(through, series.values(), strict=True):
+            own[layer.cells] = True
+        turn = np.arange(self.columns)[:, None] // _TURN % through.sum(axis=0).clip(1)
+        return dict(zip(series, through.cumsum(axis=0) - 1 == turn, strict=True))
 
     def _clear_of(self, near: Bools, trace: Trace, layer: Layer) -> Layer:
         """The dots that are not `near` the strong line. A solid line or a lettered one keeps them all."""
@@ -128,7 +146,7 @@ class Cells:
 
     def _draw_points(self, dots: Dots) -> None:
         """Through a crowd the strong line keeps every other column, so that both can be seen."""
-        kinds, crowded = self.raster.dots(dots)
+        kinds, crowded, faint = self.raster.dots(dots)
         shown, crowded = kinds[:, 1:-1], crowded[:, 1:-1]
         shown[::2][(crowded & self.strong)[::2]] = -1
         for kind in reversed(range(len(dots.marks))) if dots.spaced else ():
@@ -137,6 +155,11 @@ class Cells:
         self.taken |= shown >= 0
         for kind in _kinds_in(shown):
             self._put(shown == kind, *dots.marks[kind])
+        speck = "," if self.pen.ascii else "·"  # the ASCII for this dot would be that of full weight
+        for kind in _kinds_in(shown[faint[:, 1:-1]]):
+            glyph, role = dots.marks[kind]
+            self._put((shown == kind) & faint[:, 1:-1], speck, role)
+            self.legend.append(entry(speck, role, f"a few {glyph}"))
         for glyph, edge in (("▼", 0), ("▲", -1)) if dots.held else ():
             outside = kinds[:, edge]
             self.taken[outside >= 0, edge] = True
@@ -193,6 +216,9 @@ class Cells:
         others[layer.cells] -= 1
         beside = np.pad(others, ((0, 0), (1, 1)))
         cost = _COVER_COST * others + beside[:, :-2] + beside[:, 2:]
+        for each, whole, _ in self._traces:
+            if _is_series(each) and len(whole.x):
+                cost[tuple(cells[[0, -1]] for cells in whole.cells)] += _COVER_COST * _END_COST
         sums = np.pad(np.array([cost, self.taken]).cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
         # It may end at the line, stand across it or start at it, and it keeps a blank on each side.
         column, row = (np.tile(each, 3) for each in layer.cells)
@@ -221,6 +247,11 @@ class Cells:
                 text, start = f" {text}", start - 1
         self.lines[-1 - row] = overwritten(self.lines[-1 - row], start, [(text, role)])
         self.taken[start:stop, row] = True
+
+
+def _is_series(trace: Trace) -> bool:
+    """A solid line through given points, which has its name on it."""
+    return isinstance(trace.shape, Segments) and bool(trace.label) and trace.gap == 1 and not trace.strong
 
 
 def _kinds_in(cells: Ints) -> list[int]:

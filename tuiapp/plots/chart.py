@@ -80,6 +80,8 @@ class Dots:
     held: bool = False
     #: A mark is left out beside one of a later kind, since two digits would read as one number.
     spaced: bool = False
+    #: The urgent kinds below this one give way where they would overrun a dense plot.
+    firm: int = 0
 
 
 @dataclass(frozen=True, eq=False)

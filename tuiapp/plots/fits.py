@@ -92,7 +92,7 @@ def prior_weights(scene: Scene, step: Step) -> Function | None:
     dataset = scene.sample.dataset
     if not step.weighted:
         return level(1.0)
-    if step.spec.weights or dataset.rule_weights(np.ones(1)) is None:
+    if step.spec.weights or scene.as_fitted or dataset.rule_weights(np.ones(1)) is None:
         return None
     return lambda x: np.asarray(dataset.rule_weights(x))
 
@@ -165,7 +165,7 @@ def _class_dots(scene: Scene, step: Step, x: Floats, y: Floats) -> tuple[Dots, l
     marks = (("○", "warn"), ("●", "good"), ("▼", "bad"), ("▲", "bad"), *MARKS[EXCLUDED:])
     names = [f"{label:g}" if isinstance(label, float) else str(label) for label in step.classes]
     legend = [entry(*marks[0], names[0]), entry(*marks[1], names[1]), entry("▼▲", "bad", "wrong side")]
-    return Dots(x, y, marks, kinds, 2), legend + scene.changes_legend
+    return Dots(x, y, marks, kinds, 2, firm=EXCLUDED), legend + scene.changes_legend
 
 
 def _scores(scene: Scene, step: Step) -> Chart:
@@ -216,6 +216,8 @@ def with_roles(scene: Scene, marks: Marks) -> Chart:
     dots, legend, xs, ys = [], [], [scene.x], [scene.sample.y]
     for role, (x, y, _) in marks.items():
         glyph, style, name = _ROLE_MARKS[role]
+        if scene.as_fitted:
+            x = scene.sample.dataset.predictors(x)[:, 0]
         if role != "unknown":
             xs, ys = [*xs, x], [*ys, y]
         if role != "unknown" or scene.fit:  # an unknown's place is on the answer, not on an earlier step

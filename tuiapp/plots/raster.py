@@ -12,6 +12,12 @@ from tuiapp.plots.chart import Contours, Dots, Function, Segments, Trace
 ACROSS, UP = 2, 4
 #: The fit is drawn over cells of more points than this, if there are enough in all to bury it.
 CROWD = 4
+#: A plot of more points than this is dense.
+_DENSE = 100 * CROWD
+#: Urgent marks overrun a dense plot if they have this share of its marks, and twice their share of points.
+_OVERRUN = 0.25
+#: A mark with no more neighbours than this stands alone.
+_ALONE = 1
 #: In dots up for each dot across.
 _STEEP = 1.3
 #: Points are binned this many at a time, so that they stay in cache.
@@ -82,8 +88,8 @@ class Raster:
         edge = (abs(band[1:, 1:] - band[:-1, 1:]) > 0) | (abs(band[1:, 1:] - band[1:, :-1]) > 0)
         return x[1:, 1:][edge][::gap], y[1:, 1:][edge][::gap]
 
-    def dots(self, dots: Dots) -> tuple[Ints, Bools]:
-        """For each cell the kind that it shows, or −1, and whether it is one of a crowd.
+    def dots(self, dots: Dots) -> tuple[Ints, Bools, Bools]:
+        """For each cell the kind that it shows, or −1; whether it is one of a crowd; and whether it is faint.
 
         A cell shows its commonest kind, or else one that must be seen. The first and the last row collect
         what lies below and above the canvas.
@@ -101,8 +107,27 @@ class Raster:
         kinds, found = np.arange(count), tally.reshape(columns + 2, rows + 2, count)[1:-1]
         claims = np.where(kinds >= dots.urgent, (found > 0) * 1e12 * (1 + kinds), found * (1 + kinds / 1e6))
         shown = np.where(found.any(axis=2), claims.argmax(axis=2), -1)
-        crowded = (found.sum(axis=2) > CROWD) & (shown < dots.urgent) & (len(dots.x) > 100 * CROWD)
-        return shown, crowded
+        dense, faint = len(dots.x) > _DENSE, np.zeros(shown.shape, dtype=bool)
+        if dense and dots.firm:
+            faint[:, 1:-1] = _give_way(shown[:, 1:-1], found[:, 1:-1], dots.urgent, dots.firm)
+        return shown, (found.sum(axis=2) > CROWD) & (shown < dots.urgent) & dense, faint
+
+
+def _give_way(shown: Ints, found: Floats, urgent: int, firm: int) -> Bools:
+    """Where urgent marks overrun the plot, give their cells in `shown` to the commonest kind.
+
+    Returns those that remain with fewer points than the average cell, and that do not stand alone.
+    """
+    totals, used = found.sum(axis=2), shown >= 0
+    claimed = (shown >= urgent) & (shown < firm)
+    of_points = found[:, :, urgent:firm].sum() / max(1, totals.sum())
+    if claimed.sum() <= max(_OVERRUN, 2 * of_points) * used.sum():
+        return np.zeros_like(claimed)
+    shown[claimed] = (firm - 1 - found[:, :, :firm][:, :, ::-1].argmax(axis=2))[claimed]
+    padded, (columns, rows) = np.pad(used, 1), used.shape
+    around = np.sum([padded[i : i + columns, j : j + rows] for i in range(3) for j in range(3)], axis=0) - 1
+    faint: Bools = claimed & (shown >= urgent) & (totals < totals[used].mean()) & (around > _ALONE)
+    return faint
 
 
 def _cells(share: Floats, count: int) -> Any:

@@ -40,6 +40,8 @@ class Scene:
     log: tuple[bool, bool] | None = None
     #: Half-way through a step: the step before, whose weights the points still have.
     before: Step | None = None
+    #: x is the one predictor as it is fitted, such as 1/T, rather than the column that it comes from.
+    as_fitted: bool = False
 
     @lazy
     def log_axes(self) -> tuple[bool, bool]:
@@ -50,12 +52,15 @@ class Scene:
     def x(self) -> Floats | None:
         """Each point in the units of the one column that the predictors come from, if there is one."""
         sample = self.sample
-        return sample.X[:, 0] if sample.x is None and sample.X.shape[1] == 1 else sample.x
+        plain = self.as_fitted or (sample.x is None and sample.X.shape[1] == 1)
+        return sample.X[:, 0] if plain else sample.x
 
     def along(self, predict: Function) -> Function:
         """A function of the predictors, as one of `x`."""
         dataset = self.sample.dataset
-        return predict if dataset.x_units is None else lambda x: predict(dataset.predictors(x))
+        if self.as_fitted or dataset.x_units is None:
+            return predict
+        return lambda x: predict(dataset.predictors(x))
 
     @property
     def fit(self) -> Fit | None:
@@ -90,7 +95,7 @@ class Scene:
         return kinds
 
     def dots(self, x: Floats, y: Floats, held: bool = False) -> Dots:
-        return Dots(x, y, MARKS, self.kinds, len(_STEPS), held)
+        return Dots(x, y, MARKS, self.kinds, len(_STEPS), held, firm=EXCLUDED)
 
     @property
     def legend(self) -> list[Line]:
@@ -110,9 +115,9 @@ class Scene:
     def axes(self, x: Floats, y: Floats) -> tuple[Axis, Axis]:
         """For values of the one x column and of y."""
         dataset = self.sample.dataset
-        name = dataset.x_units.name if dataset.x_units else dataset.names[0]
+        units = None if self.as_fitted else dataset.x_units
+        name, column = (units.name, units.column) if units else (dataset.names[0], None)
         across, up = both_axes((name, dataset.y_name), x, y, self.log_axes)
-        column = dataset.x_column
         if column and column.kind != "number":
             across = replace(across, show=column.show, dated=column.kind == "date")
         elif len(x) <= _FEW and (x == x.round()).all():

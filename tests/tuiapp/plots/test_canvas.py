@@ -138,3 +138,34 @@ def test_spaced_marks_never_read_as_one_number():
     drawn = draw(Chart("", UNIT, UNIT, [], [dots]), Pen(), 40, 13)
     columns = sorted(column for _, column in cells(drawn, "bold"))
     assert len(columns) >= 5 and np.diff(columns).min() > 1
+
+
+@pytest.mark.parametrize("ascii", [False, True])
+def test_a_few_rejected_points_do_not_overrun_a_dense_plot_and_a_lone_one_shows(ascii):
+    random, pen = np.random.default_rng(0), Pen(ascii)
+    spots = np.r_[random.normal(0.4, 0.04, (3000, 2)), random.uniform(0.15, 0.65, (150, 2)), [[0.95, 0.95]]]
+    kinds = (np.arange(len(spots)) >= 3000).astype(int)
+    dots = Dots(*spots.T, [*POINT, ("×", "bad")], kinds, urgent=1, firm=2)
+    lines = text(draw(Chart("", UNIT, UNIT, (), [dots]), pen, 50, 13).lines)
+    good, bad = (pen.spell(mark) for mark in "●×")
+    assert "".join(lines).count(bad) < "".join(lines).count(good) / 4 and bad in lines[0]
+
+
+def test_a_lone_rejected_point_shows_in_the_thick_of_a_dense_plot():
+    x = np.linspace(0, 1, 5000)
+    dots = Dots(x, x, [*POINT, ("×", "bad")], (np.arange(5000) == 2500).astype(int), urgent=1, firm=2)
+    assert "×" in "".join(text(draw(Chart("", UNIT, UNIT, (), [dots]), Pen(), 50, 13).lines))
+
+
+def test_series_that_coincide_take_turns_and_no_label_covers_their_ends():
+    at = np.linspace(0, 1, 5)
+    series = {"rising": at + 1, "first": at / 2, "second": at / 2, "third": at / 2}
+    chart = series_chart("", UNIT.part(-0.04, 1.04), at, "", series)
+    drawn = draw(chart, Pen(ascii=True), 70, 20)
+    body = [line[drawn.left :] for line in text(drawn.lines[: drawn.height])]
+    assert all("".join(body).count(glyph) >= 8 for glyph in "*o+x")
+    for values in series.values():
+        for end in (0, -1):
+            row = drawn.height - 1 - int(chart.y.share(values)[end] * drawn.height)
+            assert body[row][int(chart.x.share(at)[end] * drawn.width)] in "*o+x"
+    assert all(name in "".join(body) for name in series)

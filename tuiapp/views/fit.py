@@ -1,6 +1,7 @@
-"""The first screen: the fit, and its residuals under it or one `t` away."""
+"""The first screen: the fit, its residuals under it or one `t` away, and the fit against an expression."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from engine import Progress
 from tuiapp.plots.chart import Chart
@@ -12,6 +13,8 @@ from tuiapp.session.solving import Run
 from tuiapp.session.studies import Study, of_answer
 from tuiapp.views.view import View
 from tuiapp.workspace.sample import Sample
+
+_FIT, _RESIDUALS, _AS_FITTED = "fit", "residuals", "against the fitted predictor"
 
 
 class FitView(View):
@@ -43,8 +46,22 @@ class FitView(View):
     def _has_residuals(self) -> bool:
         return not self.session.workspace.spec.make_loss().classifies
 
+    def _is_bent(self) -> bool:
+        """Whether the one predictor is an expression of a column, which a log axis does not straighten."""
+        units = self.session.run.sample.dataset.x_units if self.session.run else None
+        return units is not None and len(units.terms) == 1 and not units.is_log
+
+    def _plots(self) -> list[str]:
+        offered = {_FIT: True, _RESIDUALS: self._has_residuals(), _AS_FITTED: self._is_bent()}
+        return [plot for plot, applies in offered.items() if applies]
+
     def pages(self) -> int:
-        return 2 if self._has_residuals() else 1
+        return len(self._plots())
+
+    def _shown(self, scene: Scene) -> tuple[str, Scene]:
+        plots = self._plots()
+        plot = plots[self.page % len(plots)]
+        return plot, replace(scene, as_fitted=True, truth=None) if plot == _AS_FITTED else scene
 
     def _residuals(self, scene: Scene) -> Chart | None:
         if scene.step is None or scene.step.classes:
@@ -52,7 +69,9 @@ class FitView(View):
         return close_up(scene, scene.step, self._fit(scene))
 
     def chart(self, scene: Scene) -> Chart:
-        return (self._residuals(scene) if self.page else None) or self._fit(scene)
+        plot, scene = self._shown(scene)
+        return (self._residuals(scene) if plot == _RESIDUALS else None) or self._fit(scene)
 
     def lower(self, scene: Scene) -> Chart | None:
-        return None if self.page else self._residuals(scene)
+        plot, scene = self._shown(scene)
+        return None if plot == _RESIDUALS else self._residuals(scene)

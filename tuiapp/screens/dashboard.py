@@ -296,6 +296,5 @@ class Dashboard(Screen[None], inherit_bindings=False):
         footer = [(f" {self.guide.heading()} ", "focus"), (" ", "")] if self.guide else [(" ", "")]
         footer += self._footer(self, width - pen.width(footer))
         lesson = self.guide.text() if self.guide else ""
-        return self._notes.show(
-            status(session, pen, width), note, notes.verdict(session) if steady else None, lesson, footer
-        )
+        line = status(session, pen, width, self.view.draws_other_fits())
+        return self._notes.show(line, note, notes.verdict(session) if steady else None, lesson, footer)

@@ -1,11 +1,14 @@
 """The status line: the iteration, the equation, and how the points on show differ from the file."""
 
+import math
+
 import numpy as np
 
-from engine import CURVES, Step, brief, counted
+from engine import CURVES, Parameter, Step, brief, counted, number
 from tuiapp.drawing.text import Line, Pen
-from tuiapp.reports.wording import coefficients, equation
+from tuiapp.reports.wording import coefficients, equation, in_time
 from tuiapp.session.session import Session
+from tuiapp.session.solving import Run
 from tuiapp.session.workers import FITTING, STUDYING
 from tuiapp.tables.dataset import Dataset
 from tuiapp.workspace.sample import Sample
@@ -27,7 +30,8 @@ def run_failed(session: Session) -> bool:
     return bool(run and run.ready and run.analysis and run.analysis.run_failed)
 
 
-def status(session: Session, pen: Pen, width: int) -> Line:
+def status(session: Session, pen: Pen, width: int, among_others: bool = False) -> Line:
+    """`among_others`: the view draws other fits too, so the line has to say which one it gives."""
     run, step = session.run, session.shown
     parts = [(state, "accent") for state in _states(session) if state]
     right = _differences(run.sample, pen) if run else []
@@ -36,9 +40,14 @@ def status(session: Session, pen: Pen, width: int) -> Line:
     badge: Line = [(" RUN FAILED ", "badge"), (" ", "")] if run_failed(session) else []
     if run and step:
         total = f" of {len(run.steps) - 1}" if run.analysis else ""
-        parts.insert(0, (f"iter {session.playhead.at}{total}", "bold"))
+        answered = run.analysis is not None and step is run.analysis.fit
+        if not (among_others and answered):
+            parts.insert(0, (f"iter {session.playhead.at}{total}", "bold"))
+        if among_others:
+            parts.append(("fit in use", "bold"))
         spare = width - pen.width([*badge, *parts, *right]) - 3 * len(parts) - 5
-        parts.append((_equation(step, run.sample.dataset, pen, spare), ""))
+        forms = _equations(run, step)
+        parts.append((next((form for form in forms if pen.width([(form, "")]) <= spare), forms[-1]), ""))
     left = [("─ ", "dim"), *badge] if parts else []
     for place, part in enumerate(parts):
         left += [(" · ", "dim"), part] if place else [part]
@@ -53,19 +62,37 @@ def status(session: Session, pen: Pen, width: int) -> Line:
     return [*pen.fit(left, room, ("─", "dim")), *right]
 
 
-def _equation(step: Step, dataset: Dataset, pen: Pen, room: int) -> str:
-    """A curve whose formula does not fit is given by its parameters, or by its name and those that fit."""
+def _equations(run: Run, step: Step) -> list[str]:
+    """The longest first. A curve's shorter forms are its parameters, or its name and some of them."""
+    dataset = run.sample.dataset
+    answer = run.analysis.fit if run.ready and run.analysis and step is run.analysis.fit else None
+    if answer and run.rate and (forms := _with_rate(answer, dataset, run.rate)):
+        return forms
     forms = [equation(step, dataset)]
     if not step.spec.linear:
         model = step.spec.model
         values = {name: f"{name} {brief(value, 3)}" for name, value in coefficients(step, dataset)}
+        if answer and (lost := [name for name in answer.undetermined.names if name in values]):
+            values |= {name: f"{name} undetermined" for name in lost}
         forms.append("  ".join(values.values()))
         # Those that give a named curve its shape, such as an EC50 or a rate, are what it is fitted for.
         shaping, title = (CURVES[model].hints, [model]) if model in CURVES else ((), [])
         ranked = [values[name] for name in sorted(values, key=lambda name: name not in shaping)]
         forms += ["  ".join([*title, *ranked[:count]]) for count in range(len(ranked) - 1, 0, -1)]
         forms += ranked[:1]
-    return next((form for form in forms if pen.width([(form, "")]) <= room), forms[-1])
+    return forms
+
+
+def _with_rate(step: Step, dataset: Dataset, rate: Parameter) -> list[str]:
+    """A line in time is fitted for its rate, so that and its interval are the last to go."""
+    timed = in_time(step, dataset)
+    if timed is None or rate.low is None or rate.high is None or rate.low >= rate.high:
+        return []
+    # Two digits of the interval's width, so that its ends differ.
+    digits = max(3, 2 + int(math.log10(max(-rate.low, rate.high) / (rate.high - rate.low))))
+    interval = f"95%: {number(rate.low, digits)} to {number(rate.high, digits)}"
+    change = f"{'+' if rate.value > 0 else ''}{number(rate.value, digits)} {timed.rate} ({interval})"
+    return [f"{equation(step, dataset)} (rate, {interval})", f"{step.y_name} {change}", change]
 
 
 def _states(session: Session) -> list[str]:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from engine import NOT_CONVERGED, Design, FittedFunction, InputError, Job, Notice, Progress, Step
+from engine import NOT_CONVERGED, Design, FittedFunction, InputError, Job, Notice, Parameter, Progress, Step
 from tuiapp.reports.analysis import Analysis, analyse
+from tuiapp.reports.wording import in_time
 from tuiapp.session.jobs import job_of
 from tuiapp.session.pins import Pinned, PinnedFits
 from tuiapp.tables.dataset import Dataset
@@ -73,6 +74,8 @@ class Run:
     analysis: Analysis | None = None
     #: One for each pin. Set, with the verdict and the leverages, when `ready`.
     pinned: tuple[Pinned, ...] = ()
+    #: The slope of a straight line in time. Set when `ready`, since its interval can take long.
+    rate: Parameter | None = None
     ready: bool = False
 
 
@@ -111,7 +114,7 @@ class Solver:
             progress(None)
             attrgetter(name)(analysis)
         pinned = self._pins.of(analysis, lambda workspace: self._analyse(workspace, reading, progress))
-        yield replace(run, pinned=pinned, ready=True)
+        yield replace(run, pinned=pinned, rate=_rate(analysis), ready=True)
 
     def _read(self, request: Request, progress: Progress | None) -> Reading:
         workspace, last = request.workspace, self._reading
@@ -204,6 +207,12 @@ def _ask_about_time(dataset: Dataset) -> None:
         if isinstance(note, Notice) and note.kind == UNUSED_TIME and note.data["responses"]:
             time = note.data["column"]
             raise NeedColumns(f"either number could follow {time}", "y", note.data["responses"], time)
+
+
+def _rate(analysis: Analysis) -> Parameter | None:
+    fit = analysis.fit
+    timed = in_time(fit, analysis.dataset)
+    return fit.params[fit.terms[0]] if timed and timed.rate and not fit.loss.classifies else None
 
 
 def _least_squares(job: Job) -> FittedFunction | None:

@@ -97,6 +97,10 @@ class View:
         """Whether it shows the iteration at the playhead, rather than the answer."""
         return "log" in self.panes()
 
+    def draws_other_fits(self) -> bool:
+        """Whether its plots can be of other fits than the one in use."""
+        return "plot" in self.panes() and not self.steps()
+
     def pages(self) -> int:
         return 1
 

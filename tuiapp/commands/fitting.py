@@ -28,7 +28,9 @@ def setting_items(dashboard: Dashboard) -> list[Item]:
                 Item(f"Set {field.label}", partial(dashboard.edit, field), field.text(session), words)
             )
             label = field.label.capitalize() if field.label.isascii() else field.label
-            items += [Item(f"{label}: {each.text}", each.run) for each in choices(session, field)]
+            items += [
+                Item(f"{label}: {each.text}", each.run, words=each.words) for each in choices(session, field)
+            ]
     return items
 
 

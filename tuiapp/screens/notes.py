@@ -15,7 +15,7 @@ from tuiapp.widgets.notes import Note
 from tuiapp.widgets.pane import Pane
 from tuiapp.widgets.settings import LossPane, SettingsPane
 from tuiapp.widgets.state import State
-from tuiapp.widgets.weights import prior_weight
+from tuiapp.widgets.weights import prior_weight, replicate_of
 
 _SPARKS = "▁▂▃▄▅▆▇█"
 _MOST_SPARKS = 8
@@ -124,7 +124,8 @@ def _about_step(step: Step) -> str:
 def _point(run: Run, scene: Scene, i: int, fits: Callable[[Line], bool]) -> Note:
     """Who the point is, and on a line of its own how it came by its weight."""
     sample, state = scene.sample, scene.sample.state_of(i)
-    who = [(f"row {sample.number(i)} {sample.label(i)}".rstrip(), "bold")]
+    names = filter(None, (sample.number(i), sample.label(i), replicate_of(sample, i)))
+    who = [(f"row {' '.join(names)}", "bold")]
     if sample.line(i):
         who.append((f", line {sample.line(i)}", ""))
     facts = [

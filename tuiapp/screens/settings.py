@@ -62,12 +62,13 @@ def choices(session: Session, field: Field) -> list[Item]:
         return _shares(session)
     items = []
     for value in field.choices(session):
-        text, preview = field.spell(value), None
+        text, words, preview = field.spell(value), "", None
         if field == MODEL and value in CURVES:
             text, preview = f"{text:10} {CURVES[value].summary}", partial(_formula, value)
+            words = " ".join([*CURVES[value].expression.names, *CURVES[value].derived])
         elif (field.name, text) in _MEANINGS:
             text += f", {_MEANINGS[field.name, text]}"
-        items.append(Item(text, partial(field.set, session, value), preview=preview))
+        items.append(Item(text, partial(field.set, session, value), words=words, preview=preview))
     return items
 
 

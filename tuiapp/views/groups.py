@@ -8,12 +8,15 @@ from tuiapp.plots.fits import fit_chart
 from tuiapp.plots.groups import MOST_GROUPS, groups_chart
 from tuiapp.plots.scene import Scene
 from tuiapp.reports import group_tables
-from tuiapp.reports.grid import Grid
+from tuiapp.reports.grid import Grid, cell_text
 from tuiapp.reports.groups import GroupResult
 from tuiapp.session.session import Session
 from tuiapp.session.solving import Run
 from tuiapp.session.studies import Study
 from tuiapp.views.view import Table, View
+
+#: So many comparisons are spelt out under the groups' table, on a short screen and on a tall one.
+_FEW, _FEW_IF_ROOMY = 1, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +82,23 @@ class Groups(View):
         line: Line = [(f"{failed[0]} ", "alarm")] if failed else []
         if len(failed) > 1:
             line.append(("The table marks the others. ", "alarm"))
-        fit = next((analysis.fit for _, analysis, _ in self.result.results if analysis), None)
-        if fit and grid is self.result.grids[0] and (sharing := group_tables.sharing_of(fit)):
-            line.append((f"{group_tables.sharing_text(sharing)} ", ""))
+        if grid is not self.result.grids[-1]:
+            line += self._differences(self.result)
         return [*line, (" ".join(grid.notes), "dim")]
+
+    def _differences(self, result: Fitted) -> Line:
+        """What the second table says, if that is little, or else the way to it."""
+        reference, first = next((name, analysis) for name, analysis, _ in result.results if analysis)
+        rows = result.grids[-1].rows
+        line: Line = [("t", "key"), (f" compares each group with {reference}. ", "")]
+        if len(rows) <= (_FEW_IF_ROOMY if self.roomy else _FEW):
+            line = []
+            for name, what, value, low, high in rows:
+                interval = "" if low is None else f" (95%: {cell_text(low)} to {cell_text(high)})"
+                line.append((f"{name} against {reference}: {what} {cell_text(value)}{interval}. ", ""))
+        if sharing := group_tables.sharing_of(first.fit):
+            line.append((f"{group_tables.sharing_text(sharing)} ", ""))
+        return line
 
     def choose(self, row: int) -> bool:
         if self.result and (name := self._name(self.result, row)) is not None:

@@ -1,5 +1,7 @@
 """Every point's weight at the iteration on show."""
 
+import os
+import re
 from collections.abc import Sequence
 
 from engine import brief
@@ -9,6 +11,7 @@ from tuiapp.plots.scene import MARKS, Scene
 from tuiapp.reports.grid import Grid, cell_text
 from tuiapp.widgets.pane import LinePane, PointChosen, PointOpened
 from tuiapp.widgets.ranking import ORDERS, Ranking
+from tuiapp.workspace.sample import Sample
 
 _BAR, _MOST_PREDICTORS = 6, 20
 #: From this width there is room for a bar beside each weight's mark, even with prior weights.
@@ -89,7 +92,7 @@ def _columns(scene: Scene, shown: list[int], width: int) -> list[Column]:
         priors = [prior_weight(scene, i) for i in shown]
         columns.append(Column("prior", ["-" if p is None else brief(p, 2) for p in priors], 2))
         columns.append(Column("√p·r", _lined_up(points.scaled[shown].tolist())))
-    labels = [sample.label(i) for i in shown]
+    labels = [_label(sample, i) for i in shown]
     longest = max(map(len, labels), default=0)
     if _reweighs(scene):
         weights = _weights(scene, shown, bars=width >= _ROOMY or not weighted)
@@ -101,6 +104,24 @@ def _columns(scene: Scene, shown: list[int], width: int) -> list[Column]:
         cut = [label if len(label) <= room else label[: room - 1] + "…" for label in labels]
         columns.insert(1, Column("label", cut, 1, True, names=True))
     return columns
+
+
+def replicate_of(sample: Sample, i: int) -> str:
+    """The point's y column, where several stand side by side."""
+    choice, part = sample.dataset.choice, sample.part(i)
+    names = (choice.y, *choice.more_y) if choice.y and choice.more_y else ()
+    return max((name for name in names if part.endswith(name)), key=len, default="")
+
+
+def _label(sample: Sample, i: int) -> str:
+    """A replicate's begins with what tells its column from the others, since the end may be cut off."""
+    label, choice = sample.label(i), sample.dataset.choice
+    if not (name := replicate_of(sample, i)):
+        return label
+    shared = os.path.commonprefix([choice.y or "", *choice.more_y])  # noqa: RUF071  (these are not paths)
+    whole_words = re.sub(r"[^\W_]+$", "", shared)
+    own = name.removeprefix(whole_words if len(shared) - len(whole_words) < _SHORT_LABEL - 2 else shared)
+    return f"{own or name} {'' if label == sample.group else label}".rstrip()
 
 
 def _room(columns: list[Column], width: int) -> int:

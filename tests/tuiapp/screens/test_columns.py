@@ -139,3 +139,53 @@ async def test_two_columns_have_the_chooser_in_the_help_but_not_on_a_narrow_foot
     async with opened(huber) as user:
         assert "C columns" not in user.text
         assert "Choose the columns" in await user.press("?")
+
+
+@pytest.fixture
+def rates(huber):
+    rows = [f"{T},{np.exp(20 - 8000 / T + np.sin(T) / 100)}\n" for T in range(280, 400, 10)]
+    huber.write_text("T (K),k (1/s)\n" + "".join(rows))
+    return huber
+
+
+@pytest.mark.parametrize("typed", ["1/T", "1/T (K)"])
+@awaited
+async def test_the_expression_box_speaks_of_this_files_columns(rates, typed):
+    async with opened(rates) as user:
+        assert "Such as log10(`T (K)`), 1/`T (K)`" in await user.press("C", "e")
+        await user.choose("ctrl+u", typed)
+        assert "did you mean '1/`T (K)`'?" in user.words
+
+
+@awaited
+async def test_a_bent_fit_has_a_plot_against_its_predictor_where_it_is_straight(rates):
+    async with opened(rates, "-y", "ln(`k (1/s)`)", "-x", "1/`T (K)`", size=(120, 40)) as user:
+        assert user.chart.x.name == "T (K)"
+        assert "t 3/3" in await user.press("%", "t", "t")
+        chart, x = user.chart, np.array([0.0026, 0.003, 0.0034])
+        assert chart.x.name == "1/`T (K)`" and chart.points.x[0] == 1 / 280
+        assert chart.traces[-1].shape(x) == pytest.approx(20 - 8000 * x, abs=0.02)
+        await user.press("t")
+        assert user.chart.x.name == "T (K)"
+    for x in ("T (K)", "log10(`T (K)`)"):
+        async with opened(rates, "-x", x) as user:
+            assert "t 1/2" in user.text
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 40)])
+@awaited
+async def test_a_line_in_time_has_its_rate_and_interval_in_the_status_line(huber, size):
+    write_log(huber)
+    async with opened(huber, "-x", "when", "-y", "mass", size=size) as user:
+        rate = user.fit.params["when"]
+        low, high = map(float, re.search(r"per day.*95%: (\S+) to (\S+)\)", user.text).groups())
+        assert (low, high) == pytest.approx((rate.low, rate.high), abs=(high - low) / 10)
+        assert "95%:" not in await user.press("r")
+
+
+@awaited
+async def test_replicates_side_by_side_are_told_apart(replicates):
+    async with opened(replicates, "-x", "conc", "-y", "rep1", "-y", "rep2", "-y", "rep3") as user:
+        rows = re.findall(r"\n +(\d) +(rep\d) ", user.text)
+        assert len(set(rows)) == len(rows) > 4
+        assert re.search(r"row \d rep\d, line", await user.press("!"))

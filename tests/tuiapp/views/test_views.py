@@ -208,3 +208,44 @@ async def test_groups_and_read_back(plates):
         assert "P2 C1" in await user.press("}")
         assert re.search(r"▸P1 .*\n.*P2 ", await user.press("g"))
         assert "plate P1" in await user.press("enter")
+
+
+@pytest.mark.parametrize("view", ["Sweep over degree", "Curve shapes", "All losses"])
+@awaited
+async def test_beside_other_fits_the_status_line_says_which_it_gives(huber, view):
+    async with opened(huber) as user:
+        assert "─ fit in use · y = " in await user.choose("v", view)
+        assert "fit in use ·" not in await user.press("escape")
+
+
+def write_compounds(path, ec50s):
+    doses, noise = np.repeat([0, *1000 / 3.0 ** np.arange(9)], 2), np.random.default_rng(0)
+    rows = [
+        f"{name},{x},{2 * x / (x + ec50) + noise.normal(0, 0.02)}\n"
+        for name, ec50 in ec50s.items()
+        for x in doses
+    ]
+    path.write_text("compound,conc (nM),od\n" + "".join(rows))
+
+
+@awaited
+async def test_a_curve_is_found_by_its_parameter_and_two_groups_are_compared_at_once(huber):
+    write_compounds(huber, {"A": 10, "B": 40})
+    async with opened(huber, "--by", "compound") as user:
+        await user.press(":")
+        assert "Model: 5pl" in await user.type("ec50") and "Model: decay" not in user.text
+        await user.choose("ctrl+u", "ec50 4pl model:")
+        assert re.search(r" 0 +(0\.1 +)?1 +10 +100 ", user.text)
+        await user.press("g")
+        ratio = re.search(r"B against A: ratio of ec50 (\S+) \(95%", user.words)
+        assert float(ratio[1]) == pytest.approx(4, rel=0.1)
+
+
+@awaited
+async def test_more_groups_get_a_cue_and_an_undetermined_reference_is_said(huber):
+    write_compounds(huber, {"A": 10, "B": 40, "C": 20})
+    async with opened(huber, "--by", "compound", "--model", "4pl") as user:
+        assert "t compares each group with A." in await user.press("g")
+    write_compounds(huber, {"A": np.inf, "B": 40, "C": 20})
+    async with opened(huber, "--by", "compound", "--model", "4pl", "--share", "top,bottom,hill") as user:
+        assert "No group is compared by ec50" in await user.press("g") and "ec50 undetermined" in user.text

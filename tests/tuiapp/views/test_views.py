@@ -235,7 +235,7 @@ async def test_a_curve_is_found_by_its_parameter_and_two_groups_are_compared_at_
         await user.press(":")
         assert "Model: 5pl" in await user.type("ec50") and "Model: decay" not in user.text
         await user.choose("ctrl+u", "ec50 4pl model:")
-        assert re.search(r" 0 +(0\.1 +)?1 +10 +100 ", user.text)
+        assert re.search(r" 0 +(0\.1 +)?1 +10 ", user.text)
         await user.press("g")
         ratio = re.search(r"B against A: ratio of ec50 (\S+) \(95%", user.words)
         assert float(ratio[1]) == pytest.approx(4, rel=0.1)

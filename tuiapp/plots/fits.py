@@ -115,7 +115,9 @@ def band_widths(scene: Scene, step: Step) -> list[Trace]:
     traces = [
         Trace(scene.along(fit.half_width), "accent", 2, name="95% curve", if_hidden="95% curve behind fit")
     ]
-    if fit.predicts_readings:
+    # A rule's weights follow the column, and the fitted predictor need not lead back to that.
+    unknown_weights = scene.as_fitted and scene.sample.dataset.rule_weights(np.ones(1)) is not None
+    if fit.predicts_readings and not unknown_weights:
         traces.insert(
             0, Trace(new_point, "warn", 3, name="95% new point", if_hidden="95% new point behind fit")
         )

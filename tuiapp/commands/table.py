@@ -25,7 +25,7 @@ _ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 _SHOWN = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "comma": ","}
 #: How many seconds a key that was typed ahead waits for a fit or a table, and for a file to be read.
 _FOR_A_FIT, _FOR_A_FILE = 3.0, 30.0
-_MAIN_KEYS = 12
+_MAIN_KEYS = 13
 
 
 @dataclass(frozen=True)

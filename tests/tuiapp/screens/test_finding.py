@@ -55,10 +55,10 @@ async def test_the_palette_has_every_setting_view_and_export_that_applies(plates
 
 
 @awaited
-async def test_help_opens_on_a_dozen_keys_that_matter_here(huber):
+async def test_help_opens_on_the_few_keys_that_matter_here(huber):
     async with opened(huber) as user:
         text = await user.press("?")
-        assert "Next iteration" in text and "Play slower" not in text and len(user.dialog.here) == 12
+        assert "Next iteration" in text and "Play slower" not in text and len(user.dialog.here) == 13
         assert "Play slower" in await user.press("?")
         assert "Command palette" in await user.press(*["space"] * 4)
         text = await user.press("escape", "s", "?")

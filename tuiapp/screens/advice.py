@@ -63,4 +63,4 @@ def capitalised(text: str) -> str:
 
 
 def with_full_stop(text: str) -> str:
-    return text.rstrip(".") + "."
+    return text if text.endswith("?") else text.rstrip(".") + "."

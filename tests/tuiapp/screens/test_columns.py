@@ -154,7 +154,7 @@ async def test_the_expression_box_speaks_of_this_files_columns(rates, typed):
     async with opened(rates) as user:
         assert "Such as log10(`T (K)`), 1/`T (K)`" in await user.press("C", "e")
         await user.choose("ctrl+u", typed)
-        assert "did you mean '1/`T (K)`'?" in user.words
+        assert "did you mean '1/`T (K)`'?" in user.words and "?." not in user.text
 
 
 @awaited

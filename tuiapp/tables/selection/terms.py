@@ -84,7 +84,7 @@ def proposing_columns(table: Table, text: str) -> Iterator[None]:
         meant = _with_backticks(table, clean(text), 0) or _with_backticks(table, clean(text), re.IGNORECASE)
         if meant is None or (error.kind == "no-column" and table.find(meant.strip("`"))):
             raise  # a name alone needs no backticks, and its refusal lists the columns
-        message = f"a column goes in backticks, by its whole name: did you mean {meant!r}?"
+        message = f"the column goes in backticks, by its whole name: did you mean {meant!r}?"
         raise InputError(message, error.kind, **error.data) from None
 
 

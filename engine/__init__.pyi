@@ -56,6 +56,7 @@ from .models.expression import parse as parse
 from .models.expression import quoted as quoted
 from .models.model import FittedFunction as FittedFunction
 from .models.named_curves import CURVES as CURVES
+from .models.term_names import operand as operand
 from .options import Option as Option
 from .options import as_text as as_text
 from .progress import Progress as Progress

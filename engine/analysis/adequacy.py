@@ -22,8 +22,8 @@ _SUSPECT, _SUSPECT_AMONG_FEW, _FEW = 0.005, 0.02, 10
 #: Among so few rows, spare parameters can take up all the noisiest ones. So where the log odds for uneven
 #: noise pass the first number, another model must be likelier by the second, and by half of those odds.
 _PERHAPS_UNEVEN, _SPARE_ODDS = -1.0, 3.0
-#: So many rows, or this share of them, may be outliers to one curve and not to another.
-_FEW_OUTLIERS, _OUTLIER_SHARE = 3, 0.2
+#: So many rows, and this share of them, are too many to be outliers to one model and not to another.
+_MANY_OUTLIERS, _OUTLIER_SHARE = 3, 0.2
 #: Curves of more parameters than this can take almost any shape, and are slow to fit.
 SIMPLE = 3
 _RATES = np.r_[-np.geomspace(0.5, 12, 12), np.geomspace(0.5, 12, 12)]
@@ -64,7 +64,7 @@ def beats(one: Fit, other: Fit) -> bool:
         state = fit.state()
         columns: Floats = np.column_stack([state.r, state.jacobian])[rows] / noise.sigma[rows, None]
         if noise.serial and not independent:
-            columns = noise.serial.filtered(columns, -0.5)
+            columns = noise.serial.filtered(columns, -0.5, rows)
         return unexplained(columns[:, 0], columns[:, 1:])
 
     small, large = left(other, noise.ordinary), left(one, noise.ordinary)
@@ -80,8 +80,10 @@ def beats(one: Fit, other: Fit) -> bool:
     if small.dof >= large.dof and noise.score - cost <= theirs.score:
         return False
     given_up = np.count_nonzero(noise.ordinary & ~theirs.ordinary)
-    if not other.spec.linear and given_up > max(_FEW_OUTLIERS, _OUTLIER_SHARE * other.n):
-        return True  # the other curve fits only by taking a whole stretch of the data for outliers
+    # A line's outliers may be real, however well a curve bends to them. A product cannot bend so.
+    is_fair = not other.spec.linear or len(one.predictors) > len(other.predictors)
+    if is_fair and given_up >= max(_MANY_OUTLIERS, _OUTLIER_SHARE * other.n):
+        return True  # the other fits only by taking a whole part of the data for outliers
     both = noise.ordinary & theirs.ordinary
     return chance(left(other, both), left(one, both)) <= _CONFIRMING_LEVEL
 

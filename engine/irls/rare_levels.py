@@ -11,7 +11,7 @@ from engine.irls.problem import Problem, State
 from engine.losses import Tukey
 from engine.progress import report_progress
 from engine.solvers.products import gram_of, quadratic_forms, taken, times, weighted_gram
-from engine.solvers.squares import leverages
+from engine.solvers.squares import leverages, ridged_inverses
 
 #: A level that has kept under half its usual weight has this many times its usual leverage.
 _WEAKLY_HELD = 2.0
@@ -45,11 +45,10 @@ def regained(state: State) -> Floats | None:
     if gram is None:
         return None
     weights = Tukey().weight(state.r, delta)
-    trace = _TRACE * (gram + _TRACE * np.diag(gram.diagonal() + 1))
-    held = np.linalg.inv(weighted_gram(A, weights) + trace)
+    held = ridged_inverses(weighted_gram(A, weights) + _TRACE * gram, 1e-14)
     rejected = np.flatnonzero(weights == 0)
     rows = taken(A, rejected)
-    usual = quadratic_forms(rows, np.linalg.inv(gram + trace)) / weights.mean()
+    usual = leverages(rows, gram) / weights.mean()
     weakness = quadratic_forms(rows, held) / (usual + 1e-300)
     waiting = rejected[np.argsort(-weakness)[: np.count_nonzero(weakness > _WEAKLY_HELD)]]
     theta, r = state.theta, state.r

@@ -61,7 +61,9 @@ def centred_equation(step: Step) -> str | None:
     if digits_needed(step) <= READABLE or not basis.centre.any():
         return None
     several = len(basis.names) > 1
-    letters = [f"t{j + 1}" if several else "t" for j in range(len(basis.names))]
+    taken = {name.rstrip("0123456789") for name in (*basis.names, step.y_name)}
+    free = next((letter for letter in "tuvw" if letter not in taken), "t")
+    letters = [f"{free}{j + 1}" if several else free for j in range(len(basis.names))]
     parts = [
         (float(centred[1 + place]), raised(letters[j], power))
         for j, power, place in zip(*basis.layout, strict=True)

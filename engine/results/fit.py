@@ -190,7 +190,7 @@ class Fit(Step):
             variance = (self.scale or 0.0) ** 2 / relative
         else:
             variance = noise.level**2 / relative
-        return variance * noise.serial.scale if adapts and noise.serial else variance
+        return variance * noise.serial.variance if adapts and noise.serial else variance
 
     def inverse_variance(self) -> Weighting | None:
         """The prior weights that would even out this fit's noise, or None if it is even already."""

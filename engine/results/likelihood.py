@@ -15,6 +15,7 @@ from engine.caching import lazy
 from engine.progress import report_progress
 from engine.results.distributions import t_log_peak
 from engine.solvers.distances import medians, remoteness
+from engine.solvers.squares import ridged_inverses
 
 #: An outlier's density is this over its distance from the model. The value sets how often a clean sample
 #: has a row flagged: about 3 in 100 at five rows, and 1 in 100 from fifteen.
@@ -99,10 +100,8 @@ class Rows:
     def refit(self, weights: Floats) -> tuple[Floats, Floats]:
         """For each row of `weights`, the inverse of JᵀWJ and the least-squares change of the parameters."""
         report_progress()
-        grams = (self.J.T * weights[:, None, :]) @ self.J
-        diagonal = np.einsum("lii->li", grams)
-        diagonal += 1e-14 * diagonal + 1e-100  # a parameter that no row holds stays put
-        inverses: Floats = np.linalg.inv(grams)
+        # With the ridge, a parameter that no row holds stays put.
+        inverses = ridged_inverses((self.J.T * weights[:, None, :]) @ self.J, 1e-14)
         return inverses, (inverses @ ((weights * self.r) @ self.J)[:, :, None])[:, :, 0]
 
     def leverages(self, inverses: Floats) -> Floats:
@@ -140,7 +139,7 @@ class Split:
         miss = np.abs(np.where(inside, self.residuals / spread, self.residuals))
         own = self.weights * (self.residuals**2 / spread + rows.floor)
         # Under a steep law one row can be nearly all of the sum, and what is left of it would be rounding.
-        inflation = np.vecdot(self.inverses.diagonal(0, 1, 2), self.weights @ rows.J**2)
+        inflation = np.vecdot(abs(self.inverses.diagonal(0, 1, 2)), self.weights @ rows.J**2).clip(1, None)
         lost = np.minimum(_LEVERAGE_ERROR * inflation[:, None] / spread, 1) * self.squares[:, None]
         others = np.maximum(self.squares[:, None] - own, lost) / np.maximum(self.dof - inside, 1)
         error = np.sqrt(others * rows.variances * np.where(inside, 1 / spread, spread))

@@ -205,7 +205,7 @@ def _judged(
     # t is under the likeliest law alone. A blank can be far by that one, and near by the others.
     plain = np.abs(z[far]) > np.maximum(_NEAR, 60 * given.rounding / sigma[far])
     outliers[far] = plain & (t > outlier_cut(n))
-    serial = serial_correlation(z, given.J, sigma, ordinary)
+    serial = serial_correlation(z, given.J, sigma, ordinary, given.predictors)
     left = max(dof - given.unseen, min(dof, 1))
     if uneven:
         left = less_a_law(left)

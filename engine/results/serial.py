@@ -2,13 +2,17 @@
 
 The model is an AR(1) process plus independent noise. The cosine transform makes its terms all but
 independent, with the spectrum as their variances, so restricted likelihood is a weighted least squares.
+
+Where a few rows at a time have the same predictors, as several probes read at each moment do, the process
+is that of their means. Only those bear on the fit, whether or not the probes share their noise.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 
 #: In fewer rows than this, correlation cannot be told from a curve or from chance.
 _LEAST_ROWS = 16
@@ -27,9 +31,11 @@ _DOF, _LEAST_DOF = 4, 6.0
 _ALL_ROWS, _MOST_ROWS = 20_000, 2**17
 #: The slowest frequencies are all used; the others in bands, since the spectrum is smooth there.
 _BANDS = 200
+#: Rows count as readings of one moment if there are between these numbers of them to a moment, on average.
+_READINGS = 1.5, 100
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Serial:
     """Standardised noise with autocovariance scale·(1 − white)·decay^lag, and `scale` at lag zero."""
 
@@ -39,6 +45,15 @@ class Serial:
     #: How well the variance of a slow trend is known, as degrees of freedom.
     dof: float
     marked: bool
+    #: If the process is of means: each row's moment, counted from 0, and the variance about those means.
+    moments: Ints | None = None
+    within: float = 0.0
+
+    @property
+    def variance(self) -> float:
+        """Of one standardised reading."""
+        share = 1 if self.moments is None else (int(self.moments[-1]) + 1) / len(self.moments)
+        return share * self.scale + (1 - share) * self.within
 
     @property
     def rho(self) -> float:
@@ -52,18 +67,42 @@ class Serial:
         """The covariance of the sums of the noise times each column."""
         from scipy.fft import dct, next_fast_len
 
-        n = next_fast_len(len(columns), real=True)
-        terms = dct(columns.T, n=n, norm="ortho")
+        series = columns if self.moments is None else _by_moment(columns, self.moments)[0]
+        n = next_fast_len(len(series), real=True)
+        terms = dct(series.T, n=n, norm="ortho")
         covariance: Floats = (terms * self.spectrum(n)) @ terms.T
+        if self.moments is not None:
+            covariance += self.within * (columns.T @ columns - series.T @ series)
         return covariance
 
-    def filtered(self, columns: Floats, power: float) -> Floats:
-        """The covariance matrix to this power, times `columns`: ½ correlates them and −½ whitens them."""
+    def filtered(self, columns: Floats, power: float, rows: Bools | slice = slice(None)) -> Floats:
+        """The covariance matrix to this power, times `columns`: ½ correlates them and −½ whitens them.
+
+        They have a value for each of these `rows`.
+        """
+        if self.moments is None:
+            return self._filtered(columns, power)
+        series, counts = _by_moment(columns, self.moments[rows])
+
+        def for_each_row(series: Floats) -> Floats:
+            return np.repeat(series.T / np.sqrt(counts), counts, axis=-1).T
+
+        apart = (columns - for_each_row(series)) * float(self.within**power)
+        return for_each_row(self._filtered(series, power)) + apart
+
+    def _filtered(self, series: Floats, power: float) -> Floats:
         from scipy.fft import dct, idct
 
-        terms = dct(columns.T, norm="ortho") * self.spectrum(len(columns)) ** power
+        terms = dct(series.T, norm="ortho") * self.spectrum(len(series)) ** power
         result: Floats = idct(terms, norm="ortho").T
         return result
+
+
+def _by_moment(values: Floats, moments: Ints) -> tuple[Floats, Ints]:
+    """Each moment's sum of rows over the root of their count, which keeps their variance; and the counts."""
+    starts = np.flatnonzero(np.diff(moments, prepend=-1))
+    counts = np.diff(starts, append=len(moments))
+    return (np.add.reduceat(values, starts).T / np.sqrt(counts)).T, counts
 
 
 def _spectrum(decay: Floats | float, white: Floats | float, frequency: Floats) -> Floats:
@@ -81,16 +120,42 @@ def marked(rho: float, n: int) -> bool:
     return rho > max(_MARKED, _BEYOND_DOUBT / n**0.5)
 
 
-def serial_correlation(z: Floats, J: Floats, sigma: Floats, rows: Bools) -> Serial | None:
-    """The correlation among these `rows`, in their order, of a fit with Jacobian J and residuals z·σ."""
-    places = np.flatnonzero(rows)
-    if len(places) > _ALL_ROWS:
-        places = places[: min(2 ** int(np.log2(len(places))), _MOST_ROWS)]
-    z = z[places]
-    n, k = len(z), J.shape[1]
-    if n - k < _LEAST_ROWS or (found := lag_one(z)) < _NEGLIGIBLE:
+def serial_correlation(z: Floats, J: Floats, sigma: Floats, rows: Bools, X: Floats) -> Serial | None:
+    """The correlation among these `rows`, in their order, of a fit to X with Jacobian J and residuals z·σ."""
+    if len(z) - J.shape[1] < _LEAST_ROWS:
         return None
-    J = J[places] / sigma[places, None]
+    places = np.flatnonzero(rows)
+    places = places[_usable(len(places))]
+    z = z[places]
+    if (moments := _moments(X)) is not None:
+        both = _by_moment(np.column_stack([z, J[places] / sigma[places, None]]), moments[places])[0]
+        means, both = both[:, 0], both[_usable(len(both))]
+        if found := _of_series(both[:, 0], lambda: both[:, 1:]):
+            within = float(z @ z - means @ means) / max(len(z) - len(means), 1)
+            return replace(found, moments=moments, within=max(within, 1e-12))
+    return _of_series(z, lambda: J[places] / sigma[places, None])
+
+
+def _usable(n: int) -> slice:
+    return slice(n if n <= _ALL_ROWS else min(2 ** int(np.log2(n)), _MOST_ROWS))
+
+
+def _moments(X: Floats) -> Ints | None:
+    """The number of each row's run of equal rows, if such runs are the rule."""
+    least, most = _READINGS
+    if np.count_nonzero(X[1:, 0] != X[:-1, 0]) * least >= len(X):  # the usual case, and quick to see
+        return None
+    moments = np.r_[0, (X[1:] != X[:-1]).any(axis=1).cumsum()]
+    return moments if least <= len(X) / (moments[-1] + 1) <= most else None
+
+
+def _of_series(z: Floats, jacobian: Callable[[], Floats]) -> Serial | None:
+    if (found := lag_one(z)) < _NEGLIGIBLE:
+        return None
+    J = jacobian()
+    n, k = J.shape
+    if n - k < _LEAST_ROWS:
+        return None
     # Fitting smooth columns takes up to k/n from the correlation, and fitting rough ones takes nothing.
     smoothness = float((np.einsum("ij,ij->j", J[1:], J[:-1]) / (np.einsum("ij,ij->j", J, J) + 1e-300)).sum())
     found += smoothness / (n - k)

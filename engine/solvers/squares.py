@@ -30,6 +30,21 @@ def inverse(gram: Floats, worst: float = 1e10) -> Floats | None:
     return result
 
 
+def ridged_inverses(grams: Floats, ridge: float) -> Floats:
+    """The inverse of a matrix, or of each of a stack, with this share of its diagonal added to that.
+
+    One that is singular then has a huge inverse, and stops no other.
+    """
+    ridged = grams.copy()
+    diagonal = np.einsum("...ii->...i", ridged)
+    diagonal += ridge * abs(diagonal) + 1e-100
+    try:
+        results: Floats = np.linalg.inv(ridged)
+    except np.linalg.LinAlgError:  # the rounding of its sums has happened to cancel the ridge
+        return ridged_inverses(grams, 100 * ridge)
+    return results
+
+
 def inverses(grams: Floats, worst: float = 1e10) -> Floats:
     """The `inverse` of each of a stack, with NaN in place of None."""
     results: Floats
@@ -37,8 +52,7 @@ def inverses(grams: Floats, worst: float = 1e10) -> Floats:
         a, b, d = grams[:, 0, 0], grams[:, 0, 1], grams[:, 1, 1]
         results = (np.array([[d, -b], [-b, a]]) / (a * d - b * b)).T
     else:
-        # A hair on the diagonal keeps one singular matrix from raising for the whole stack.
-        results = np.linalg.inv(grams + np.eye(grams.shape[1]) * (1e-15 * abs(grams) + 1e-200))
+        results = ridged_inverses(grams, 1e-15)
     inflation = np.einsum("mii,mii->mi", grams, results)
     sound = ((inflation > 0) & (inflation < worst)).all(axis=1)
     results[~sound] = np.nan

@@ -18,6 +18,7 @@ from tuiapp.tables.selection.coding import (
     design,
     levels_in_use,
     recoded,
+    sources,
     term_with_all_levels,
 )
 from tuiapp.tables.selection.measurements import Measurements
@@ -44,6 +45,8 @@ class Dataset:
     y: Floats
     weights: Floats | None
     names: tuple[str, ...]
+    #: The predictor, as it was chosen, that each of those columns comes from.
+    sources: tuple[str, ...]
     y_name: str
     rows: Ints
     lines: Ints
@@ -233,6 +236,7 @@ def select(
         y=y,
         weights=weights,
         names=names,
+        sources=sources(chosen.xs, levels, whole),
         y_name=common_name([term.name for term in chosen.ys]),
         rows=rows,
         lines=table.lines[kept],

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from engine import OPTIONS, as_text, brief, parse, quoted
+from engine import OPTIONS, as_text, brief, operand, parse, quoted
 from tuiapp.tables.dataset import Dataset
 from tuiapp.workspace.settings import with_options
 from tuiapp.workspace.state import Workspace
@@ -13,11 +13,16 @@ def named(remedy: Mapping[str, Any], dataset: Dataset) -> dict[str, Any]:
     """The remedy as options: {"x": "log10(x)"} becomes {"x": ("log10(copies)",)}."""
     choice, options = dataset.choice, dict(remedy)
 
-    def rewritten(axis: str, column: str) -> str:
-        inner = quoted(column) if dataset.table.find(column) else parse(column).text
-        formula: str = remedy[axis]
-        return formula.replace(f"({axis})", f"({inner})")
+    def spelled(column: str) -> str:
+        return quoted(column) if dataset.table.find(column) else parse(column, factors=True).text
 
+    def rewritten(axis: str, column: str) -> str:
+        formula: str = remedy[axis]
+        return formula.replace(f"({axis})", f"({spelled(column)})")
+
+    if pair := options.pop("product", None):
+        parts = [spelled(dataset.sources[dataset.names.index(name)]) for name in pair]
+        options["x"] = (*choice.x, "*".join(map(operand, parts)))
     if "x" in remedy:
         options["x"] = tuple(rewritten("x", column) for column in choice.x)
     if "y" in remedy:
@@ -40,6 +45,8 @@ def remedy_words(remedy: Mapping[str, Any], dataset: Dataset) -> str:
     options = named(remedy, dataset)
     if "by" in options:
         return f"group by {options['by']}"
+    if "product" in remedy:
+        return f"add {options['x'][-1]}"
     used = [*options.get("x", ()), *(options[name] for name in ("y", "model", "loss") if options.get(name))]
     if used:
         return "use " + " and ".join(used)

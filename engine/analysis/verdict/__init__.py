@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from engine.analysis.verdict import form, outliers
+from engine.analysis.verdict.interactions import missing_product
 from engine.analysis.verdict.levels import Levels, differing
 from engine.analysis.verdict.opinion import Review
 from engine.analysis.verdict.record import Verdict, worst_first
@@ -26,6 +27,8 @@ def verdict(fit: Fit, levels: Levels | None = None) -> Verdict:
 def _of_classes(fit: Fit) -> Verdict:
     if fit.dof > fit.n / 3 and fit.asked.lam != "cv":
         return form.too_many(fit)
+    if found := outliers.far_rows(fit):
+        return found
     text = f"{fit.error_rate:.1%} of the rows are on the wrong side (the 0-1 error)."
     return Verdict("fine", text, data={"error_rate": fit.error_rate})
 
@@ -45,7 +48,7 @@ def _of_regression(fit: Fit, levels: Levels | None) -> Verdict:
     if found := form.undetermined(fit):
         misfit = None if fit.undetermined.flat else form.underfit(review)
         return misfit if misfit and misfit.remedy else found
-    if found := form.wild(review) or form.underfit(review):
+    if found := form.wild(review) or missing_product(review) or form.underfit(review):
         return found
     noise, delta = about_noise(review), about_delta(review)
     # Until uneven noise is weighted, no loss can tell the outliers from the noisiest rows.

@@ -25,6 +25,8 @@ _AS_WELL = 0.02
 #: With this many rows for each parameter, needless ones do no harm.
 _PLENTY = 40
 _MORE_DEGREES = 3
+#: A term whose p is below this is not there by chance.
+_NEEDED = 0.01
 #: Curves that are not simple are tried only for a bend of so small a chance.
 _PLAIN_BEND = 0.002
 
@@ -52,7 +54,7 @@ def underfit(review: Review) -> Verdict | None:
     fit = review.fit
     if not review.refitted:
         return None
-    if bends(review.source):
+    if bends(review.source) and not _within_a_step(review):
         own, rivals = _rivals(review)
         if fit.asked.degree == "cv":  # the degree has been chosen on better grounds
             rivals = {rival: remedy for rival, remedy in rivals.items() if rival.degree == 1}
@@ -71,6 +73,12 @@ def underfit(review: Review) -> Verdict | None:
             text = "The model underfits: λ holds it well off the data."
             return Verdict("underfit", text, remedy={"lam": "cv"}, data={"reason": "penalty"})
     return None
+
+
+def _within_a_step(review: Review) -> bool:
+    """Whether rounding explains the residuals: a slow drift is then read as a staircase."""
+    noise = review.noise
+    return bool(noise.step and np.abs(noise.z * review.sigma)[noise.ordinary].max() <= noise.step)
 
 
 def _same_outliers(review: Review, other: Fit) -> bool:
@@ -142,7 +150,14 @@ def overfit(review: Review) -> Verdict | None:
                 text = f"The model overfits: degree {lower} explains the data as well as degree {fit.degree}."
                 remedy = {"lam": "cv"} if fit.lam else {"degree": "cv"}
                 return Verdict("overfit", text, remedy=remedy, data={"reason": "degree", "degree": lower})
-    return too_many(fit) if fit.dof > max(4, fit.n / 2) else None
+    return too_many(fit) if fit.dof > max(4, fit.n / 2) and not _are_needed(fit) else None
+
+
+def _are_needed(fit: Fit) -> bool:
+    """Whether most terms plainly differ from zero, as in a small factorial design with little noise."""
+    if fit.degree > 1 or fit.inference is None:
+        return False
+    return bool(np.median(fit.inference.p[1:]) < _NEEDED)
 
 
 def _squares(fit: Fit) -> float:

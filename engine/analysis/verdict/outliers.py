@@ -21,6 +21,9 @@ _MOVED = 0.5
 _DEALT_WITH = 0.2
 #: A row's leverage times its weight at which the fit just follows it, and at which it is a parameter's all.
 _FOLLOWED, _ALONE = 0.8, 0.9999
+#: A row of two classes is far out with this leverage, and so many times the usual. It controls the fit if it
+#: costs the other rows this much deviance, as chance does about once in a thousand.
+_FAR, _TIMES_USUAL, _DEVIANCE = 0.1, 5, 14
 #: Leverages cost a pass over the data, which is spared beyond this many rows.
 _LEVERAGE_ROWS = 100_000
 
@@ -93,6 +96,31 @@ def lone_row(fit: Fit) -> Verdict | None:
     most = float(fit.leverage[rows[0]])
     text = f"Nothing checks {{rows}}: with leverage {most:.2f}, the fit bends to meet any y there."
     return Verdict("leverage", text, rows, data={"leverage": most})
+
+
+def far_rows(fit: Fit) -> Verdict | None:
+    """For two classes: rows so far out in x that the fit gives up the others for their sake."""
+    if fit.n > _LEVERAGE_ROWS or fit.lam:
+        return None
+    leverage = fit.leverage if fit.observations.kept is None else fit.leverage[fit.observations.kept]
+    far = leverage > max(_FAR, _TIMES_USUAL * fit.dof / fit.n)
+    if not far.any():
+        return None
+    # A trace of ridge, since the other rows may be separable.
+    others = fit.fitted_rows().take(~far)
+    rival = fit_or_none(others, fit.spec.replace(weights=None, penalty="ridge", lam=1e-4))
+    if rival is None:
+        return None
+    own = fit.problem.weighed(fit.loss.rho(fit.state().r, np.inf))[~far].sum()
+    if own - rival.objective * rival.n < _DEVIANCE / 2:
+        return None
+    rows = worst_first(fit.observations.scatter(far * 1.0, 0) > 0, fit.leverage)
+    verb, them = ("controls", "it") if len(rows) == 1 else ("control", "them")
+    text = (
+        f"Far out in x, {{rows}} {verb} the fit: {fit.error_rate:.0%} of the rows are on the wrong side, "
+        f"and without {them} {rival.error_rate:.0%}."
+    )
+    return Verdict("leverage", text, rows, data={"leverage": float(leverage.max())})
 
 
 def description(review: Review) -> Verdict:

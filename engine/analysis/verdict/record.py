@@ -19,7 +19,8 @@ class Verdict:
     template: str
     #: The rows that it is about, worst first.
     rows: Ints = field(default_factory=lambda: np.zeros(0, dtype=np.intp))
-    #: The options that mend it, if any do; "x" is a transform of the predictor, and "by" a column.
+    #: The options that mend it, if any do; "x" is a transform of the predictor, "product" two predictors
+    #: whose product should be another, and "by" a column.
     remedy: dict[str, Any] = field(default_factory=dict)
     #: The numbers and names in the sentence.
     data: dict[str, Any] = field(default_factory=dict)

@@ -149,6 +149,17 @@ def test_with_a_shared_parameter_the_group_on_show_is_part_of_the_joint_fit(plat
     assert groups(user)["P1"].coef[0] == pytest.approx(user.fit.coef[0]) != slope
 
 
+def test_a_remedy_can_add_a_slope_for_each_level(line):
+    slopes = {"north": 1, "south": 3, "west": 6}
+    rows = [(t, site, 1000 * slopes[site] / t + t % 7 / 50) for site in slopes for t in range(280, 330, 4)]
+    line.write_text("T (K),site,rate\n" + "".join(f"{t},{site},{y}\n" for t, site, y in rows))
+    user = opened(line, "-y", "rate", "-x", "1/`T (K)`", "-x", "site")
+    assert user.session.remedy == "add (1/`T (K)`)*site"
+    user.session.mend()
+    assert user.fit.coef[[0, 3, 4]] == pytest.approx([1000, 2000, 5000], rel=0.15)
+    assert user.session.remedy is None
+
+
 def test_a_remedy_can_change_a_column_and_keeps_the_work(qpcr):
     user = opened(qpcr, "--exclude", "4:bubble", "--add", "1e8,11.6")
     assert user.session.remedy == "use log10(`copies per µl`)"

@@ -94,6 +94,11 @@ def design(
     return tuple(names), X
 
 
+def sources(terms: Sequence[Term], levels: Levels, whole: Term | None) -> tuple[str, ...]:
+    """The term that each column of `design` comes from."""
+    return tuple(term.name for term in terms for _ in product(*_levels_of(term, levels, term is whole)))
+
+
 def coding_notes(terms: Sequence[Term], levels: Levels, whole: Term | None) -> list[Notice]:
     texts = []
     for term in terms:

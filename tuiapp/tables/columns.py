@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine import Bools, Floats, Ints, Notice, in_parallel
-from tuiapp.tables.cells.dates import may_be_minutes
+from tuiapp.tables.cells.dates import lacks_hours, may_be_minutes
 from tuiapp.tables.cells.forms import DATE, NUMBER, QUANTITY, TIME, WORD, Form
 from tuiapp.tables.cells.parsing import PUT_OFF, is_datum
 from tuiapp.tables.cells.texts import Kind
@@ -83,9 +83,9 @@ def build_columns(body: Body, options: ReadOptions) -> tuple[list[Column], list[
             remarks["A date that is written once applies to the times below it"].append(dated.name)
         if draft.kind == "time":
             others = [*columns[:place], *columns[place + 1 :]]
-            columns[place], found = in_context(
-                columns[place], draft.raw.unit, draft.where(may_be_minutes), others
-            )
+            short = draft.where(may_be_minutes)
+            hourless = all(lacks_hours(form) or may_be_minutes(form) for form in draft.forms.values())
+            columns[place], found = in_context(columns[place], draft.raw.unit, short, hourless, others)
             for remark in found:
                 remarks[remark].append(draft.raw.name)
     notes = [Notice(f"{remark}, in {listed(where, 6)}.", "cells") for remark, where in remarks.items()]

@@ -19,8 +19,13 @@ _PAUSE = 6
 _JITTER = 5 / 60
 
 
-def in_context(column: Column, unit: str, short: Bools, others: Sequence[Column]) -> tuple[Column, list[str]]:
-    """A column of times as hours on one scale, and remarks. `short` marks the cells that have one colon."""
+def in_context(
+    column: Column, unit: str, short: Bools, hourless: bool, others: Sequence[Column]
+) -> tuple[Column, list[str]]:
+    """A column of times as hours on one scale, and remarks.
+
+    `short` marks cells such as 55:00. The column is `hourless` if no cell has to be read as having hours.
+    """
     hours, remarks = column.values, []
     if short.any():
         as_minutes = np.where(short, hours / 60, hours)
@@ -31,10 +36,14 @@ def in_context(column: Column, unit: str, short: Bools, others: Sequence[Column]
             remarks.append("Times with one colon are read as minutes:seconds")
         else:
             remarks.append("Times with one colon are read as hours:minutes")
-    counted = None if _DURATION.search(column.name) else _counted_on(hours, others)
+    # A spreadsheet's mm:ss format drops the hours, of durations too.
+    hourly = hourless and not (hours >= 1).any()
+    counted = _counted_on(hours, others, hourly) if hourly or not _DURATION.search(column.name) else None
     if counted is not None:
         hours = counted
-        remarks.append("The clock starts again, so the hours count on")
+        remarks.append(f"The {'minutes start' if hourly else 'clock starts'} again, so the hours count on")
+    elif hourly and (np.diff(hours[~np.isnan(hours)]) < -_PAUSE / 24).any():
+        remarks.append("Times that go back are taken as written, and not as the next hour")
     elif (np.diff(hours[~np.isnan(hours)]) < -_PAUSE).any() and all(c.kind != "date" for c in others):
         remarks.append("Times that go back are taken as written, and not as the next day")
     if hours is column.values:
@@ -95,6 +104,9 @@ def _is_clock(column: Column, date: Column) -> bool:
     hours = _time_of_day(column)
     if _DURATION.search(column.name) or (hours > 24).any():
         return False
+    # Minutes that were counted on past the hour do not tell the time of day.
+    if not (hours >= 1).any() and (column.values >= 1).any():
+        return False
     # Runs on several dates that each begin at 0:00 and end before noon are timed by a stopwatch.
     firsts = np.flatnonzero(np.diff(date.values, prepend=-np.inf) > 0)
     return len(firsts) < 2 or bool((hours[firsts] != 0).any() or (hours >= 12).any())
@@ -106,27 +118,34 @@ def _reversals(values: Floats) -> int:
     return int(min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)))
 
 
-def _counted_on(hours: Floats, others: Sequence[Column]) -> Floats | None:
-    """The hours of a log, oldest or newest first, whose clock starts again; None for any other times."""
-    rows = np.flatnonzero(~np.isnan(hours))
-    known = hours[rows]
+def _counted_on(hours: Floats, others: Sequence[Column], hourly: bool) -> Floats | None:
+    """The hours of a log, oldest or newest first, whose clock starts again; None for any other times.
+
+    An `hourly` clock shows only minutes and seconds, and its hour is judged as another's day is.
+    """
+    rows, scale = np.flatnonzero(~np.isnan(hours)), 24 if hourly else 1
+    known = hours[rows] * scale
     if len(known) < 3 or known.max() > 24:
         return None
     # Times from 1:00 to 12:59 may be those of a clock without AM and PM.
-    period = 12 if known.min() >= 1 and known.max() < 13 else 24
+    period = 12 if not hourly and known.min() >= 1 and known.max() < 13 else 24
+    # Lap times in no order go back at every other row, and often by chance in steps that look regular.
+    fewest_steps = 3 if hourly else 2
     for direction in (1, -1):
         steps = direction * np.diff(known)
         back = steps < -_JITTER
-        if not back.any() or 2 * back.sum() > np.count_nonzero(steps):
+        if not back.any() or fewest_steps * back.sum() > np.count_nonzero(steps):
             continue
         across = steps[back] + period
         regular = across <= 1.5 * np.median(steps[~back & (steps != 0)]) + _JITTER
         if period == 24:
-            regular |= (across < _PAUSE) | _are_nights(known, steps, back)
+            pauses = (across < _PAUSE) | _are_nights(known, steps, back)
+            # Minutes that return early to where they began are another run of a stopwatch.
+            regular |= pauses & (known[1:][back] != known[0]) if hourly else pauses
         if regular.all() and not any(_changes_only_at(column, rows, back) for column in others):
             turns = direction * np.r_[0, np.cumsum(back)]
             counted = hours.copy()
-            counted[rows] += period * (turns - turns.min())
+            counted[rows] += period / scale * (turns - turns.min())
             return counted
     return None
 

@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 
+from tuiapp.tables.cells.dates import show_time
+from tuiapp.tables.options import NeedColumns
+
 
 def log(times, name="Time", before=""):
     return f"{before and 'label,'}{name},y\n" + "".join(
@@ -78,3 +81,32 @@ def test_a_curve_counts_from_the_first_reading(pick):
     data = pick(LOGGER, model="decay")
     assert (data.X[:, 0].tolist(), data.x_units.origin) == ([0, 0.5, 2.5], 1.75)
     np.testing.assert_array_equal(data.x_units.to_fit(data.x_units.values), data.X[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("times", "name", "minutes"),
+    [
+        ("59:00.0;59:30.0;00:00.0;00:30.0", "Time", [59, 59.5, 60, 60.5]),
+        ("10:00.0;30:00.0;50:00.0;10:00.0;30:00.0;50:00.0;10:00.0", "Elapsed", range(10, 131, 20)),
+        ("01:00.0;00:00.0;59:00.0;58:00.0", "Time", [61, 60, 59, 58]),
+        ("56:00.0;57:00.0;58:00.0;04:00.0", "Time", [56, 57, 58, 64]),
+        ("58:00;59:00;00:00;01:00", "Time (mm:ss)", [58, 59, 60, 61]),
+        # Two runs of a stopwatch, and times in no order.
+        ("00:00.0;05:00.0;10:00.0;00:00.0;05:00.0", "Time", [0, 5, 10, 0, 5]),
+        ("40:00.0;45:00.0;50:00.0;40:00.0;45:00.0", "Time", [40, 45, 50, 40, 45]),
+        ("52:00.0;08:00.0;31:00.0;09:00.0;44:00.0", "Time", [52, 8, 31, 9, 44]),
+    ],
+)
+def test_minutes_count_on_past_the_hour(pick, times, name, minutes):
+    assert (pick(log(times, name)).X[:, 0] * 60).tolist() == pytest.approx(list(minutes))
+
+
+def test_minutes_past_the_hour_are_no_time_of_day(pick):
+    text = "Date,Time,y\n" + "".join(f"2024-03-05,{m % 60:02}:00.0,{m}.5\n" for m in range(57, 63))
+    with pytest.raises(NeedColumns):
+        pick(text)
+    assert (pick(text, "y", "Time").X[:, 0] * 60).tolist() == pytest.approx(list(range(57, 63)))
+
+
+def test_a_time_that_rounds_to_zero_has_no_sign():
+    assert show_time(-1e-17) == "00:00"

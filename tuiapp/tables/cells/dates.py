@@ -57,6 +57,11 @@ def may_be_minutes(form: Form) -> bool:
     return form.kind == TIME and re.fullmatch("1+:11", form.shape) is not None
 
 
+def lacks_hours(form: Form) -> bool:
+    """Whether a time is written as 59:30.0, which can only be minutes and seconds."""
+    return form.kind == TIME and re.fullmatch("1+:11[.,]1+", form.shape) is not None
+
+
 def show_date(days: float) -> str:
     try:
         moment = _EPOCH + dt.timedelta(seconds=round(days * 86400))
@@ -69,7 +74,8 @@ def show_time(hours: float) -> str:
     if not abs(hours) < 1e6:
         return f"{hours:.6g}"
     minutes, seconds = divmod(round(abs(hours) * 3600), 60)
-    return f"{'-' if hours < 0 else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}".removesuffix(":00")
+    sign = "-" if hours < 0 and (minutes or seconds) else ""
+    return f"{sign}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}".removesuffix(":00")
 
 
 def _read_times(match: re.Match[str], digits: Digits) -> tuple[Floats, None]:

@@ -53,7 +53,7 @@ _WORDS = {
     "accept": "acceptance, recovery, tolerance, pass, fail, QC",
     "sheet": "worksheet, Excel, tab",
     "decimal": "decimal comma, decimal point, thousands",
-    "date_order": "day first, month first, date format",
+    "date_order": "day first, month first, year first, date format",
     "table": "section, block, another table",
     "header_line": "column names, skip rows",
     "encoding": "character set, charset, code page, garbled",

@@ -3,34 +3,39 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine import Bools, Floats, Ints, Notice, in_parallel
-from tuiapp.tables.cells.dates import lacks_hours, may_be_minutes
+from tuiapp.tables.cells.dates import lacks_hours, may_be_minutes, may_be_year_first
 from tuiapp.tables.cells.forms import DATE, NUMBER, QUANTITY, TIME, WORD, Form
 from tuiapp.tables.cells.parsing import PUT_OFF, is_datum
-from tuiapp.tables.cells.texts import Kind
+from tuiapp.tables.cells.texts import Cells, Kind
 from tuiapp.tables.numerals import plain
-from tuiapp.tables.options import DATE_ORDERS, DECIMALS, Ambiguous, ReadOptions
+from tuiapp.tables.options import DAY_FIRST, DECIMALS, MONTH_FIRST, YEAR_FIRST, Ambiguous, ReadOptions
 from tuiapp.tables.phrases import listed, quoted
+from tuiapp.tables.sampling import spread_rows
 from tuiapp.tables.structure.bodies import Body, RawColumn
 from tuiapp.tables.table import Column
 from tuiapp.tables.times import dated_once, in_context
 
 _KINDS: dict[int, Kind] = {WORD: "text", NUMBER: "number", QUANTITY: "number", DATE: "date", TIME: "time"}
-_QUESTIONS = {"number": ("decimal", DECIMALS), "date": ("date_order", DATE_ORDERS)}
+#: The option and the two conventions that cells are parsed under. The year first takes a parse of its own.
+_QUESTIONS = {"number": ("decimal", DECIMALS), "date": ("date_order", (DAY_FIRST, MONTH_FIRST))}
+_FIRST_PARTS = {DAY_FIRST: "the day", MONTH_FIRST: "the month", YEAR_FIRST: "the year"}
 _UNITS = {"date": "days", "time": "hours"}
 _REMARKS = {
     "point": "A point is read as the decimal mark, and any comma as separating thousands",
     "comma": "A comma is read as the decimal mark, and any point as separating thousands",
-    "dmy": "Dates are read with the day first",
-    "mdy": "Dates are read with the month first",
+    **{order: f"Dates are read with {part} first" for order, part in _FIRST_PARTS.items()},
     "date": "JSON and exports count dates in days since 1970-01-01",
 }
 # Shorter columns are quicker to build in one thread.
 _LONG_COLUMN = 2**14
+# Dates are closer together if their steps add up to less than this share. Leap days alone never do that.
+_CLOSER = 0.9
 
 
 @dataclass(eq=False)
@@ -59,6 +64,8 @@ def build_columns(body: Body, options: ReadOptions) -> tuple[list[Column], list[
     """The typed columns, and notes on how they were read."""
     is_long = len(body.lines) > _LONG_COLUMN
     drafts = in_parallel(_draft, body.columns) if is_long else list(map(_draft, body.columns))
+    if options.date_order == YEAR_FIRST:
+        drafts = list(map(_with_year_first, drafts))
     proofs: dict[str, set[str]] = defaultdict(set)
     for draft in drafts:
         proofs[draft.raw.separator] |= draft.proof
@@ -69,12 +76,11 @@ def build_columns(body: Body, options: ReadOptions) -> tuple[list[Column], list[
     columns = []
     for draft in drafts:
         raw, answer = draft.raw, _answer(draft, proofs[draft.raw.separator], options)
-        open_row = _settle(draft, answer)
-        ambiguity = None if open_row is None else _question(draft, open_row, int(body.lines[open_row]))
+        ambiguity = _question(draft, _settle(draft, answer), body.lines, options)
         unit = _UNITS.get(draft.kind) or draft.unit or raw.unit
         is_index = raw.may_be_index and (bool(body.wells) or _numbers_rows(draft))
         columns.append(Column(raw.name, unit, draft.kind, draft.values, raw.cells, ambiguity, is_index))
-        for remark in _remarks(draft, answer, proofs[raw.separator]):
+        for remark in _remarks(draft, None if ambiguity else answer, proofs[raw.separator]):
             remarks[remark].append(raw.name)
     for place, draft in enumerate(drafts):
         neighbours = columns[max(place - 1, 0) : place + 2]
@@ -133,6 +139,31 @@ def _draft(raw: RawColumn) -> _Draft:
     return draft
 
 
+def _with_year_first(draft: _Draft) -> _Draft:
+    """The column with 24-03-05 in 2024, if that leaves it dates. As 99-03-05 it was text until now."""
+    if draft.kind not in ("date", "text"):
+        return draft
+    raw = draft.raw
+    parsed = raw.parsed.with_year_first(raw.cells.index)
+    cells = Cells(parsed.texts, partial(np.arange, len(draft.codes)))
+    again = _draft(raw._replace(cells=cells, parsed=parsed, every=None))
+    if again.kind != "date":
+        return draft
+    again.raw = raw
+    return again
+
+
+def _year_first_days(draft: _Draft) -> tuple[Ints, Floats] | None:
+    """Some rows of dates such as 24-03-05 and their days with the year first, if each can be read so."""
+    codes = [code for code, form in draft.forms.items() if may_be_year_first(form)]
+    if not codes or any(form.is_two_way and code not in codes for code, form in draft.forms.items()):
+        return None
+    rows = spread_rows(len(draft.codes))
+    rows = rows[np.isin(draft.codes[rows], codes)]
+    days = draft.raw.parsed.with_year_first(draft.raw.cells.locate()[rows]).values[:-1]
+    return None if not len(rows) or np.isnan(days).any() else (rows, days)
+
+
 def _weigh_conventions(draft: _Draft, index: Ints | slice) -> None:
     choices = _QUESTIONS[draft.kind][1]
     draft.proof = {choices[form.proves] for form in draft.forms.values() if form.proves is not None}
@@ -153,6 +184,8 @@ def _answer(draft: _Draft, file_proof: set[str], options: ReadOptions) -> str | 
         return None
     option, choices = _QUESTIONS[draft.kind]
     given: str | None = getattr(options, option)
+    if given == YEAR_FIRST and not any(map(may_be_year_first, draft.forms.values())):
+        given = None
     proof = draft.proof or file_proof.intersection(choices)
     if given or len(proof) == 1:
         return given or next(iter(proof))
@@ -160,7 +193,7 @@ def _answer(draft: _Draft, file_proof: set[str], options: ReadOptions) -> str | 
         return None
     if draft.kind == "date":
         # Nobody writes the month first with points.
-        return "dmy"
+        return DAY_FIRST
     # Semicolons are a sign of decimal commas, and 896 beside 1.656 a sign of thousands.
     in_doubt = draft.raw.separator == ";" or proof or (draft.two_way and _has_bare_hundreds(draft))
     return "point" if draft.raw.separator == "," or not in_doubt else None
@@ -176,18 +209,37 @@ def _settle(draft: _Draft, answer: str | None) -> int | None:
     if not len(draft.either):
         return None
     first, second = draft.values[draft.either], draft.second
-    if answer in (DECIMALS[1], DATE_ORDERS[1]):
+    if answer in (DECIMALS[1], MONTH_FIRST):
         first, second = second, first
     chosen = np.where(np.isnan(first), second, first)
-    still_open = (chosen != second) & ~np.isnan(second) & (answer is None)
+    still_open = (chosen != second) & ~np.isnan(second) & (answer in (None, YEAR_FIRST))
     draft.values[draft.either] = np.where(still_open, np.nan, chosen)
     return int(draft.either[still_open.argmax()]) if still_open.any() else None
 
 
-def _question(draft: _Draft, row: int, line: int) -> Ambiguous:
-    doubt = "decimals or thousands" if draft.kind == "number" else "the day or the month first"
-    message = f"line {line}: {quoted(draft.raw.cells[row])} in {draft.raw.name} could have {doubt}"
-    return Ambiguous(message, *_QUESTIONS[draft.kind])
+def _question(draft: _Draft, row: int | None, lines: Ints, options: ReadOptions) -> Ambiguous | None:
+    """What to ask of a settled column, given the first row that was left open.
+
+    Nearly every 31/01/24 could be in 2031, so the year first is a doubt of its own only where it brings
+    the dates closer together: a daily log that is read from the wrong end moves by years.
+    """
+    if draft.kind not in _QUESTIONS:
+        return None
+    option, pair = _QUESTIONS[draft.kind]
+    choices: tuple[str, ...] = pair
+    if draft.kind == "date" and not options.date_order and (found := _year_first_days(draft)):
+        rows, days = found
+        if row is None and np.abs(np.diff(days)).sum() < _CLOSER * np.abs(np.diff(draft.values[rows])).sum():
+            row, choices = int(rows[0]), tuple(sorted(draft.proof)) or pair
+        choices = (*choices, YEAR_FIRST)
+    if row is None:
+        return None
+    doubt = "decimals or thousands"
+    if draft.kind == "date":
+        *parts, last = (_FIRST_PARTS[order] for order in choices)
+        doubt = f"{', '.join(parts)} or {last} first"
+    message = f"line {lines[row]}: {quoted(draft.raw.cells[row])} in {draft.raw.name} could have {doubt}"
+    return Ambiguous(message, option, choices)
 
 
 def _remarks(draft: _Draft, answer: str | None, file_proof: set[str]) -> Iterator[str]:
@@ -200,7 +252,7 @@ def _remarks(draft: _Draft, answer: str | None, file_proof: set[str]) -> Iterato
         assumed = draft.raw.separator != "," and "point" not in file_proof and draft.two_way
         if assumed or any("," in shape for shape in shapes):
             yield _REMARKS[answer]
-    elif answer and (draft.proof or draft.two_way):
+    elif answer == YEAR_FIRST or (answer and (draft.proof or draft.two_way)):
         yield _REMARKS[answer]
     if draft.has_numbers:
         yield "Too few cells are numbers in one unit, so all are read as text"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from engine import InputError
 
 DECIMALS = ("point", "comma")
-DATE_ORDERS = ("dmy", "mdy")
+DATE_ORDERS = DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "dmy", "mdy", "ymd"
 ROLES = ("standard", "blank", "qc", "unknown")
 #: As `Choice.role` and `Choice.dilution`: no column has that part, whatever it holds or is called.
 NO_ROLES = NO_DILUTION = "none"
@@ -24,7 +24,7 @@ class ReadOptions:
     )
     date_order: str | None = field(
         default=None,
-        metadata={"help": "day or month first, for dates such as 01/02/2024", "choices": DATE_ORDERS},
+        metadata={"help": "day, month or year first, for dates such as 01/02/24", "choices": DATE_ORDERS},
     )
     table: str | None = field(
         default=None, metadata={"help": "the table to read: its number from 1, or part of its title"}

@@ -189,3 +189,13 @@ async def test_replicates_side_by_side_are_told_apart(replicates):
         rows = re.findall(r"\n +(\d) +(rep\d) ", user.text)
         assert len(set(rows)) == len(rows) > 4
         assert re.search(r"row \d rep\d, line", await user.press("!"))
+
+
+@awaited
+async def test_the_year_first_is_an_answer_to_the_question_of_date_order(huber):
+    huber.write_text("when,T\n" + "".join(f"24-03-{i:02},{i / 10 + np.sin(i) / 99}\n" for i in range(1, 20)))
+    async with opened(huber) as user:
+        assert "ymd" in user.text
+        await user.press(*"ymd", "enter")
+        assert user.fit.coef[0] == pytest.approx(0.1, rel=0.02)
+        assert user.session.workspace.source.options.date_order == "ymd"

@@ -1,8 +1,10 @@
+from datetime import date, timedelta
+
 import numpy as np
 import pytest
 
-from tuiapp.tables.cells.dates import show_time
-from tuiapp.tables.options import NeedColumns
+from tuiapp.tables.cells.dates import show_date, show_time
+from tuiapp.tables.options import Ambiguous, NeedColumns
 
 
 def log(times, name="Time", before=""):
@@ -110,3 +112,38 @@ def test_minutes_past_the_hour_are_no_time_of_day(pick):
 
 def test_a_time_that_rounds_to_zero_has_no_sign():
     assert show_time(-1e-17) == "00:00"
+
+
+def dated(pattern, step=1, start=date(2024, 3, 5), count=20):
+    """A log, and the days since 1970 of its rows."""
+    days = [start + timedelta(step * i) for i in range(count)]
+    return log(";".join(day.strftime(pattern) for day in days)), [(d - date(1970, 1, 1)).days for d in days]
+
+
+@pytest.mark.parametrize("pattern", ["%y-%m-%d", "%y/%m/%d", "%y.%m.%d", "%y-%m-%d 00:00"])
+@pytest.mark.parametrize(("step", "count"), [(1, 20), (-7, 20), (1, 2000)])
+def test_dates_that_may_begin_with_the_year_are_asked_about(pick, pattern, step, count):
+    text, days = dated(pattern, step, count=count)
+    with pytest.raises(Ambiguous, match=r"line 2: .* the day or the year first") as caught:
+        pick(text)
+    assert (caught.value.field, caught.value.choices) == ("date_order", ("dmy", "ymd"))
+    data = pick(text, options={"date_order": "ymd"})
+    assert data.X[:, 0].tolist() == days and "Dates are read with the year first, in Time." in data.notes
+    assert show_date(pick(text, options={"date_order": "dmy"}).X[0, 0]) == "2005-03-24"
+
+
+@pytest.mark.parametrize("pattern", ["%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%m-%y"])
+@pytest.mark.parametrize("step", [1, 7, 30, 91])
+def test_a_short_year_at_the_end_needs_no_flag(pick, pattern, step):
+    text, days = dated(pattern, step, date(2024, 3, 15))
+    assert pick(text).X[:, 0].tolist() == days
+
+
+def test_the_year_first_is_offered_with_the_other_orders_and_reads_what_they_cannot(pick):
+    with pytest.raises(Ambiguous, match="the day, the month or the year first"):
+        pick(dated("%y/%m/%d", start=date(2011, 3, 5))[0])
+    for pattern in ("%y-%m-%d", "%d.%m.%Y"):
+        text, days = dated(pattern, start=date(1999, 12, 25))
+        assert pick(text, options={"date_order": "ymd"}).X[:, 0].tolist() == days
+    with pytest.raises(Ambiguous, match="the day or the month first"):
+        pick(log("01/02/2024;03/04/2024"), options={"date_order": "ymd"})

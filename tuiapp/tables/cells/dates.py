@@ -25,8 +25,10 @@ _TIMES = (re.compile(_CLOCK), re.compile(rf"(?P<m>\d\d?):(?=\d\d[.,]){_SECONDS}"
 _AFTER_DATE = rf"(?:(?:t|,? ){_CLOCK} ?(?:z|utc|gmt)?(?:(?P<zh>[+-]\d\d):?(?P<zm>\d\d)?)?)?"
 _YEAR, _DAY, _NAME = r"(?P<year>\d{4}|\d\d)", r"(?P<day>\d\d?)", r"(?P<month>[a-z]{3,9})\.?"
 _EITHER_ORDER = re.compile(rf"{_DAY}(?P<gap>[-/.])(?P<month>\d\d?)(?P=gap){_YEAR}{_AFTER_DATE}")
+_AFTER_YEAR = rf"(?P<gap>[-/.])(?P<month>\d\d?)(?P=gap){_DAY}{_AFTER_DATE}"
+_SHORT_YEAR_FIRST = re.compile(rf"(?P<year>\d\d){_AFTER_YEAR}")
 _DATES = (
-    re.compile(rf"(?P<year>\d{{4}})(?P<gap>[-/.])(?P<month>\d\d?)(?P=gap){_DAY}{_AFTER_DATE}"),
+    re.compile(rf"(?P<year>\d{{4}}){_AFTER_YEAR}"),
     _EITHER_ORDER,
     re.compile(rf"{_DAY}(?:st|nd|rd|th|\.)?[- /]?{_NAME}[- /]?{_YEAR}{_AFTER_DATE}"),
     re.compile(rf"{_NAME} {_DAY}(?:st|nd|rd|th)?,? {_YEAR}{_AFTER_DATE}"),
@@ -35,13 +37,19 @@ _DATES = (
 )
 
 
-def date_form(shape: str) -> Form | None:
-    for pattern in _DATES:
+def date_form(shape: str, year_first: bool = False) -> Form | None:
+    """A two-digit year is taken to come last, unless `year_first`."""
+    for pattern in (_SHORT_YEAR_FIRST, *_DATES) if year_first else _DATES:
         if (match := pattern.fullmatch(shape.lower())) and (
             match["month"] in _MONTHS or "1" in match["month"]
         ):
             return Form(DATE, shape, partial(_read_dates, match), is_two_way=pattern is _EITHER_ORDER)
     return None
+
+
+def may_be_year_first(form: Form) -> bool:
+    """Whether a date is written as 24-03-05, which could begin with its year."""
+    return _SHORT_YEAR_FIRST.fullmatch(form.shape.lower()) is not None
 
 
 def time_form(shape: str) -> Form | None:

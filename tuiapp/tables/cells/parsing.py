@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from engine import Floats, Ints, in_parallel
 from tuiapp.tables.cells.dates import date_form, time_form
 from tuiapp.tables.cells.forms import EMPTY, FAULT, MISSING, NUMBER, RULE, WORD, Digits, Form, shape_of
-from tuiapp.tables.cells.texts import Texts, unquoted
+from tuiapp.tables.cells.texts import NO_CELL, Texts, unquoted
 from tuiapp.tables.numerals import is_blank, is_fault, number_form, plain
 
 # The first codes are those of the kinds that have no value. Two more follow.
@@ -29,10 +29,10 @@ _RULE = re.compile(r"(```|~~~)\w*|(?=.*?[-=_]{3})[-=_+:| ]*")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def form_of(text: str) -> Form:
+def form_of(text: str, year_first: bool = False) -> Form:
     """What one cell looks like."""
     shape = shape_of(plain(text))
-    if "1" in shape and (form := number_form(shape) or date_form(shape) or time_form(shape)):
+    if "1" in shape and (form := number_form(shape) or date_form(shape, year_first) or time_form(shape)):
         return form
     if not shape:
         return _PLAIN_FORMS[EMPTY]
@@ -55,8 +55,8 @@ class Parsed:
     where the form fits both.
     """
 
-    def __init__(self, texts: Texts) -> None:
-        self.texts, self.forms = texts, list(_PLAIN_FORMS)
+    def __init__(self, texts: Texts, year_first: bool = False) -> None:
+        self.texts, self.forms, self._year_first = texts, list(_PLAIN_FORMS), year_first
         count = len(texts.starts)
         self.codes = np.empty(count, dtype=np.uint16)
         self.values, self.others = np.empty(count), np.empty(count)
@@ -89,6 +89,11 @@ class Parsed:
             if not (self.codes[batch] > PUT_OFF).any():
                 break
         return len(cells) > 0
+
+    def with_year_first(self, cells: Ints) -> "Parsed":
+        """These cells alone, parsed again so that 24-03-05 is in 2024."""
+        texts, cells = self.texts, np.append(cells, NO_CELL)
+        return Parsed(Texts(texts.data, texts.starts[cells], texts.ends[cells]), year_first=True)
 
     def store(self, cells: Ints, values: Floats) -> None:
         """Set numbers that the file holds in binary, so that no decimal mark is in question."""
@@ -127,7 +132,7 @@ class Parsed:
         with self._lock:
             if shape not in self._known:
                 text = unquoted(shape.decode(errors="replace"))
-                form, code = form_of(text), len(self.forms)
+                form, code = form_of(text, self._year_first), len(self.forms)
                 places = [match.start() for match in re.finditer(b"0", shape)]
                 if "\x1b" in text or (form.read and form.shape.count("1") != len(places)):
                     # Digits in colour codes are no part of the value, and full-width ones are missed.

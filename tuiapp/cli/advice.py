@@ -19,6 +19,11 @@ def _ambiguous(data: Data) -> str:
     return "pass " + " or ".join(shlex.join([flag(data["field"]), each]) for each in data["choices"][:MOST])
 
 
+def _header(data: Data) -> str:
+    advice = "say which line names the columns with --header-line"
+    return f"save the file with semicolons or points, or {advice}" if data.get("split_numbers") else advice
+
+
 def _no_column(data: Data) -> str:
     ways = []
     if data.get("tables"):
@@ -56,7 +61,7 @@ _REFUSALS: dict[str, str | Callable[[Data], str]] = {
     "encoding": "name it with --encoding",
     "exists": "pass --force to replace it",
     "formula": _curve_meant,
-    "header": "say which line names the columns with --header-line",
+    "header": _header,
     "need-columns": lambda data: f"name it with -{data['axis']}",
     "no-column": _no_column,
     "no-layout": "give its layout with --layout",
@@ -72,6 +77,7 @@ _REFUSALS: dict[str, str | Callable[[Data], str]] = {
     "roles": "name another column with --role, or pass --role none",
     "rule-needs-x": "choose it with -x",
     "several-tables": "choose one with --table",
+    "split-numbers": "if they are two columns, pass --decimal point",
 }
 
 _NOTES: dict[str, Callable[[Data], str]] = {

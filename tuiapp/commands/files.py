@@ -21,7 +21,13 @@ from tuiapp.tables.table import Table
 #: Up to this many rows, a choice of columns is tried before its dialog closes.
 _TRIED_ROWS = 50_000
 #: The setting that settles each kind of refusal.
-_SETTLED_BY = {"encoding": "encoding", "header": "header_line", "no-layout": "layout", "no_start": "guess"}
+_SETTLED_BY = {
+    "encoding": "encoding",
+    "header": "header_line",
+    "no-layout": "layout",
+    "no_start": "guess",
+    "split-numbers": "decimal",
+}
 
 
 def _pick_file(dashboard: Dashboard, title: str, accept: Callable[[str], None]) -> None:

@@ -16,6 +16,7 @@ _KEYS = {
     "no-such-sheet": ("m", "choose a sheet"),
     "encoding": ("m", "name the encoding"),
     "header": ("m", "give the header line"),
+    "split-numbers": ("m", "set the decimal mark"),
     "no-layout": ("m", "choose a layout file"),
     "no_start": ("m", "give a guess"),
     "no_predictor": ("C", "choose the columns"),

@@ -17,6 +17,7 @@ from tuiapp.tables.numerals import plain
 from tuiapp.tables.options import DAY_FIRST, DECIMALS, MONTH_FIRST, YEAR_FIRST, Ambiguous, ReadOptions
 from tuiapp.tables.phrases import listed, quoted
 from tuiapp.tables.sampling import spread_rows
+from tuiapp.tables.split_numbers import refusing_split_numbers
 from tuiapp.tables.structure.bodies import Body, RawColumn
 from tuiapp.tables.table import Column
 from tuiapp.tables.times import dated_once, in_context
@@ -94,6 +95,8 @@ def build_columns(body: Body, options: ReadOptions) -> tuple[list[Column], list[
             columns[place], found = in_context(columns[place], draft.raw.unit, short, hourless, others)
             for remark in found:
                 remarks[remark].append(draft.raw.name)
+    if options.decimal != "point":
+        columns = refusing_split_numbers(body, columns, [draft.forms for draft in drafts])
     notes = [Notice(f"{remark}, in {listed(where, 6)}.", "cells") for remark, where in remarks.items()]
     if columns[0].is_index:
         notes.append(

@@ -10,7 +10,7 @@ from tuiapp.tables.cells.dates import show_date, show_time
 from tuiapp.tables.cells.texts import Cells, Kind, Quoted
 from tuiapp.tables.fingerprints import Fingerprints
 from tuiapp.tables.numerals import is_blank
-from tuiapp.tables.options import Ambiguous, Listing
+from tuiapp.tables.options import Listing
 from tuiapp.tables.phrases import clean, folded, listed, quoted
 from tuiapp.tables.wells import are_wells, names_positions, well_name
 
@@ -25,7 +25,7 @@ class Column:
     values: Floats = field(repr=False)
     cells: Cells = field(repr=False)
     #: The refusal to raise if the column is used.
-    ambiguity: Ambiguous | None = None
+    ambiguity: InputError | None = None
     #: Row numbers, or a plate's rows and columns, which are no measurement.
     is_index: bool = False
     #: Each cell's value taken alone, where the rows around it change that, as after midnight.

@@ -35,6 +35,8 @@ class RawColumn(NamedTuple):
     may_be_index: bool = False
     #: Its cells, if they are evenly spaced, so that its values need not be copied.
     every: slice | None = None
+    #: The header has no name for it, though it has for others.
+    is_unnamed: bool = False
 
 
 @dataclass(eq=False)
@@ -84,6 +86,7 @@ def body_of(block: Block, most: int | None = None) -> Body:
                 separator=sheet.separator,
                 may_be_index=not columns and not name and any(names),
                 every=every and slice(every.start + place, every.stop, width),
+                is_unnamed=not name and any(names),
             )
     if (at := head.timestamp) is not None and {at, at + 1} <= columns.keys():
         parsed = timestamps(sheet, locate(at), locate(at + 1))

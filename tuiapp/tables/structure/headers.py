@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -207,13 +208,21 @@ def _read_names(head: Head, row: Row, above: Row | None) -> None:
             names.insert(0, "")
         else:
             message = f"line {row.line} names {len(names)} columns, but the rows have {head.width} cells"
-            head.fault = InputError(message, "header", line=row.line)
+            split = row.sheet.separator == "," and _may_be_split(first)
+            if split:
+                message += ", as if decimal commas had split their numbers"
+            head.fault = InputError(message, "header", line=row.line, split_numbers=split)
     head.names = padded(names, max(head.width, len(names)))
     if above and (joined := _with_groups(above, head.names)):
         head.names, head.top = joined, above.index
         head.notes.append(
             Notice(f"The group names on line {above.line} are joined to the column names.", "header")
         )
+
+
+def _may_be_split(row: Row) -> bool:
+    """Whether a whole number is followed by a cell of digits, as where 3,03 has been cut at its comma."""
+    return any(whole.lstrip("+-").isdigit() and digits.isdigit() for whole, digits in pairwise(row.cells))
 
 
 def _skip_units(head: Head, sheet: Sheet, run: range) -> None:

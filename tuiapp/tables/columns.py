@@ -33,6 +33,8 @@ _REMARKS = {
     **{order: f"Dates are read with {part} first" for order, part in _FIRST_PARTS.items()},
     "date": "JSON and exports count dates in days since 1970-01-01",
 }
+#: What separates thousands under each decimal mark.
+_THOUSANDS = {"point": ",", "comma": "."}
 # Shorter columns are quicker to build in one thread.
 _LONG_COLUMN = 2**14
 # Dates are closer together if their steps add up to less than this share. Leap days alone never do that.
@@ -74,6 +76,7 @@ def build_columns(body: Body, options: ReadOptions) -> tuple[list[Column], list[
     if "comma" not in proofs[","] and any(points):
         proofs[","].add("point")
     remarks: dict[str, list[str]] = defaultdict(list)
+    examples: dict[str, str] = {}
     columns = []
     for draft in drafts:
         raw, answer = draft.raw, _answer(draft, proofs[draft.raw.separator], options)
@@ -83,6 +86,8 @@ def build_columns(body: Body, options: ReadOptions) -> tuple[list[Column], list[
         columns.append(Column(raw.name, unit, draft.kind, draft.values, raw.cells, ambiguity, is_index))
         for remark in _remarks(draft, None if ambiguity else answer, proofs[raw.separator]):
             remarks[remark].append(raw.name)
+            if answer in _THOUSANDS and remark == _REMARKS[answer] and not examples.get(remark):
+                examples[remark] = _thousands_example(draft, _THOUSANDS[answer])
     for place, draft in enumerate(drafts):
         neighbours = columns[max(place - 1, 0) : place + 2]
         if draft.kind == "date" and (dated := dated_once(columns[place], neighbours)):
@@ -97,7 +102,10 @@ def build_columns(body: Body, options: ReadOptions) -> tuple[list[Column], list[
                 remarks[remark].append(draft.raw.name)
     if options.decimal != "point":
         columns = refusing_split_numbers(body, columns, [draft.forms for draft in drafts])
-    notes = [Notice(f"{remark}, in {listed(where, 6)}.", "cells") for remark, where in remarks.items()]
+    notes = [
+        Notice(f"{remark}, in {listed(where, 6)}{examples.get(remark, '')}.", "cells")
+        for remark, where in remarks.items()
+    ]
     if columns[0].is_index:
         notes.append(
             Notice(f"The unnamed first column, {columns[0].name}, is taken for row numbers.", "cells")
@@ -263,6 +271,15 @@ def _remarks(draft: _Draft, answer: str | None, file_proof: set[str]) -> Iterato
         yield f"The unit {quoted(draft.unit)} is left off the numbers"
     if draft.kind == "number" and any(shape.startswith("(") or shape.endswith("-") for shape in shapes):
         yield "Numbers in brackets or followed by a minus are read as negative"
+
+
+def _thousands_example(draft: _Draft, mark: str) -> str:
+    """What became of the first cell whose mark could have been a decimal one, to end a remark."""
+    shapes = [shape for shape in draft.two_way if mark in shape]
+    if not shapes:
+        return ""
+    row = int(draft.where(lambda form: form.shape in shapes).argmax())
+    return f": {quoted(draft.raw.cells[row])} in {draft.raw.name} is {draft.values[row]:.15g}"
 
 
 def _numbers_rows(draft: _Draft) -> bool:

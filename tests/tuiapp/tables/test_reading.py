@@ -301,3 +301,15 @@ def test_imports_stay_light():
         "assert not {'charset_normalizer', 'python_calamine', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [
+        ("od;conc\n3,03;900\n5,08;1.125\n", 'in od, conc: "1.125" in conc is 1125.'),
+        ("conc;od\n1,125;3.03\n2,250;5.08\n", 'in conc: "1,125" in conc is 1125.'),
+        ("conc;od\n1,125;3,03\n2,250;5,08\n", "thousands, in conc, od."),
+    ],
+)
+def test_a_note_shows_what_a_mark_taken_for_thousands_did(read, text, ending):
+    assert read(text).notes[-1].endswith(ending)

@@ -199,3 +199,11 @@ async def test_the_year_first_is_an_answer_to_the_question_of_date_order(huber):
         await user.press(*"ymd", "enter")
         assert user.fit.coef[0] == pytest.approx(0.1, rel=0.02)
         assert user.session.workspace.source.options.date_order == "ymd"
+
+
+@awaited
+async def test_a_calibration_with_its_times_of_acquisition_opens_on_its_standards(huber):
+    rows = [f"2026-03-02 09:{5 * i:02},{2**i},{30 * 2**i + np.sin(i)}\n" for i in range(6)]
+    huber.write_text("acquired,conc,area\n" + "".join(rows))
+    async with opened(huber) as user:
+        assert user.dialog is None and "area ~ conc" in user.text

@@ -147,3 +147,27 @@ def test_the_year_first_is_offered_with_the_other_orders_and_reads_what_they_can
         assert pick(text, options={"date_order": "ymd"}).X[:, 0].tolist() == days
     with pytest.raises(Ambiguous, match="the day or the month first"):
         pick(log("01/02/2024;03/04/2024"), options={"date_order": "ymd"})
+
+
+NOISE = np.random.default_rng(0).normal(size=(2, 200))
+
+
+@pytest.mark.parametrize(
+    ("xs", "ys", "in_doubt"),
+    [
+        ([1, 2, 5, 10, 20, 50], [11, 19, 52, 99, 3, 510], False),
+        ([1, 2, 5, 10, 20, 50], [90, 80, 55, 30, 12, 4], False),
+        ([1, 5, 10] * 3, [10, 52, 99, 11, 50, 101, 9, 49, 98], False),
+        ([1, 2, 5, 10, ""], [30, 20, 50, 10, 25], False),
+        (NOISE[0], NOISE[1], True),
+        (NOISE[0], NOISE.sum(axis=0), True),
+        ([*NOISE[0, 1:], ""], NOISE[1], True),
+        ([7] * 6, range(6), True),
+    ],
+)
+def test_unused_times_are_noted_unless_the_numbers_are_a_calibration(pick, xs, ys, in_doubt):
+    rows = (
+        f"{date(2026, 1, 1) + timedelta(i)},{x},{y}\n" for i, (x, y) in enumerate(zip(xs, ys, strict=True))
+    )
+    notes = pick("acquired,conc,area\n" + "".join(rows)).notes
+    assert any(getattr(note, "kind", "") == "unused_time" for note in notes) == in_doubt

@@ -8,6 +8,7 @@ import numpy as np
 from engine import LINEAR, InputError, Notice, lazy
 from tuiapp.tables.options import NO_DILUTION, NO_ROLES, Choice, NeedColumns
 from tuiapp.tables.phrases import folded, listed
+from tuiapp.tables.selection.standards import are_standards
 from tuiapp.tables.selection.terms import Term, plain_term, term_of
 from tuiapp.tables.table import Column, Table
 from tuiapp.tables.times import clock_of
@@ -71,7 +72,7 @@ def resolve(table: Table, choice: Choice, model: str = LINEAR) -> Chosen:
         numeric.remove(ys[0].numeric[0])
     if needs_x:
         xs = [plain_term(each) for each in numeric or [_stand_in(table, free)]]
-    doubts = _unused_time(table, free, numeric[0], responses) if needs_x and len(numeric) == 1 else ()
+    doubts = _unused_time(table, free, numeric[0], ys[0], responses) if needs_x and len(numeric) == 1 else ()
     if len(xs) > 1 and (needs_x or variables) and model != LINEAR:
         names = [term.name for term in xs]
         raise NeedColumns(f"the curve takes one x, which could be {listed(names, 30)}", "x", names)
@@ -146,15 +147,18 @@ def _times(table: Table, free: Sequence[Column]) -> list[Column]:
 
 
 def _unused_time(
-    table: Table, free: Sequence[Column], x: Column, responses: tuple[str, ...]
+    table: Table, free: Sequence[Column], x: Column, y: Term, responses: tuple[str, ...]
 ) -> tuple[Notice, ...]:
-    """Unless x is called x, or no time passes. `responses` are what y could be, if it was not named."""
+    """Unless x is called x, no time passes, or x and y are a calibration's.
+
+    `responses` are what y could be, if it was not named.
+    """
 
     def passes(column: Column | None) -> bool:
         return column is not None and bool(np.fmin.reduce(column.values) < np.fmax.reduce(column.values))
 
     times = [each for each in _times(table, free) if passes(each) or passes(clock_of(table, each))]
-    if not times or folded(x.name) == "x":
+    if not times or folded(x.name) == "x" or (y.column and are_standards(x, y.column)):
         return ()
     text = f"The {times[0].kind}s in {times[0].name} are not used: x is taken to be {x.name}."
     return (Notice(text, UNUSED_TIME, column=times[0].name, responses=responses),)

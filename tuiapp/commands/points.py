@@ -1,6 +1,6 @@
 """Working point by point: finding, excluding, moving and adding."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from tuiapp.workspace.sample import Sample
 
 #: A key moves a point by this share of its axis.
 _DRAG = 0.04
+#: A step that would cross a pole, as of 1/x, or leave a logarithm's domain is halved up to so many times.
+_HALVINGS = 20
 #: The view whose tables hold the rows that are not fitted.
 _READ_BACK = "readback"
 
@@ -134,19 +136,35 @@ def drag(dashboard: Dashboard, across: int, down: int) -> None:
     session, scene = dashboard.session, _scene(dashboard)
     dataset, point = scene.sample.dataset, session.point()
     (*x,), y = session.position(point)
-    j = dashboard.view.predictor() % len(x)
-    x[j] = _dragged(
-        x[j], dataset.x_units.values if dataset.x_units else dataset.X[:, j], across, scene.log_axes[0]
-    )
+    view, units = dashboard.view, dataset.x_units
+    j = view.predictor() % len(x)
+
+    def plotted(own: float) -> float:
+        return float(units.to_terms(own)[view.predictor()]) if units and view.is_as_fitted() else own
+
+    x[j] = _dragged(x[j], units.values if units else dataset.X[:, j], across, scene.log_axes[0], plotted)
     readings = dataset.y_units.values
     if session.workspace.spec.make_loss().classifies and down:
         y = float(readings.min() if down > 0 else readings.max())
     else:
-        y = _dragged(y, readings, -down, scene.log_axes[1] or dataset.y_units.is_log)
+        log = scene.log_axes[1] or dataset.y_units.is_log
+        y = _dragged(y, readings, -down, log, lambda own: float(dataset.y_units.to_fit(own)))
     session.move(point, tuple(x), y)
 
 
-def _dragged(value: float, column: Floats, by: int, log: bool) -> float:
+def _dragged(value: float, column: Floats, by: int, log: bool, plotted: Callable[[float], float]) -> float:
+    """A value in its column's units, moved so that on the plot it goes the way of the arrow."""
+
+    def follows_arrow(step: float) -> bool:
+        return (plotted(_stepped(value, column, step, log)) - plotted(value)) * by > 0
+
+    # The shortest step tells which way the expression runs here.
+    way = by if follows_arrow(by / 2**_HALVINGS) else -by
+    step = next(filter(follows_arrow, (way / 2**halvings for halvings in range(_HALVINGS))), 0)
+    return _stepped(value, column, step, log)
+
+
+def _stepped(value: float, column: Floats, by: float, log: bool) -> float:
     """Steps are a share of the file's own range, so that they do not grow as the point leaves it."""
     if log and value > 0 and len(positive := column[column > 0]):
         return float(value * np.exp(by * _DRAG * (np.ptp(np.log(positive)) or 1)))

@@ -57,6 +57,9 @@ class Partial(View):
     def predictor(self) -> int:
         return self.page % self.pages()
 
+    def is_as_fitted(self) -> bool:
+        return True
+
     def chart(self, scene: Scene) -> Chart | None:
         if scene.step is None or not scene.step.spec.linear:
             return None

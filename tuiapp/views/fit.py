@@ -58,10 +58,15 @@ class FitView(View):
     def pages(self) -> int:
         return len(self._plots())
 
-    def _shown(self, scene: Scene) -> tuple[str, Scene]:
+    def _plot(self) -> str:
         plots = self._plots()
-        plot = plots[self.page % len(plots)]
-        return plot, replace(scene, as_fitted=True, truth=None) if plot == _AS_FITTED else scene
+        return plots[self.page % len(plots)]
+
+    def is_as_fitted(self) -> bool:
+        return self._plot() == _AS_FITTED
+
+    def _shown(self, scene: Scene) -> tuple[str, Scene]:
+        return self._plot(), replace(scene, as_fitted=True, truth=None) if self.is_as_fitted() else scene
 
     def _residuals(self, scene: Scene) -> Chart | None:
         if scene.step is None or scene.step.classes:

@@ -148,6 +148,10 @@ class View:
         """Which predictor a point is dragged along."""
         return 0
 
+    def is_as_fitted(self) -> bool:
+        """Whether the x axis is that predictor, such as 1/T, rather than the column that it comes from."""
+        return False
+
     def step(self, by: int) -> None:
         """`n` and `p`."""
         self.session.playhead.step(by)

@@ -128,3 +128,24 @@ async def test_under_an_expression_a_point_is_shown_typed_and_dragged_in_its_col
         assert "copies ct" in await user.press("A")
         await user.choose("ctrl+u", "500 29")
         assert user.session.run.sample.X[-1, 0] == pytest.approx(np.log10(500))
+
+
+@pytest.mark.parametrize("first", [0.1, 280])
+@awaited
+async def test_a_point_is_dragged_the_way_of_the_arrow_on_a_reciprocal_axis(huber, first):
+    huber.write_text("T,k\n" + "".join(f"{first + 10 * i},{2 + i + i % 2 / 9}\n" for i in range(6)))
+    async with opened(huber, "-y", "1/k", "-x", "1/T") as user:
+
+        async def moved(key):
+            before = user.session.run.sample
+            await user.press(key)
+            after = user.session.run.sample
+            return np.sign([after.X[0, 0] - before.X[0, 0], after.y[0] - before.y[0]]).tolist()
+
+        await user.choose("/", "1")
+        await user.press("t", "t")
+        assert await moved("shift+right") == [1, 0]
+        assert await moved("shift+left") == [-1, 0]
+        assert await moved("shift+up") == [0, 1]
+        await user.press("t")
+        assert await moved("shift+right") == [-1, 0]

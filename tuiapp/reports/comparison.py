@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from engine import NOT_CONVERGED, Fit, InputError, Step
 from tuiapp.reports import wording
-from tuiapp.reports.grid import Grid, Headed
+from tuiapp.reports.grid import Cell, Grid, Headed
 from tuiapp.tables.dataset import Dataset
 
 #: Tables show this many coefficients besides the intercept; JSON has them all.
@@ -27,12 +27,15 @@ def compare(
         *quality_columns(fits),
         ("R²", [fit.r2 if fit else None for fit in fits]),
     ]
-    coefficients, notes = coefficient_columns(fits, dataset)
+    coefficients, notes = estimate_columns(fits, dataset)
     return Grid.of(
         [
             ("fit", [name for name, _ in named]),
             *(coefficients + quality if len(coefficients) <= _LEADING else quality + coefficients),
-            ("note", [result if isinstance(result, str) else "" for result in results]),
+            (
+                "note",
+                [result if isinstance(result, str) else undetermined_note(result) for result in results],
+            ),
         ],
         [_CV_MISS, *notes] if any(held_out) else notes,
     )
@@ -55,6 +58,25 @@ def coefficient_columns(steps: Sequence[Step | None], dataset: Dataset) -> tuple
     if len(slopes) > MOST_TERMS:
         return columns, [f"The first {MOST_TERMS} of {len(slopes):,} coefficients are shown."]
     return columns, []
+
+
+def estimate_columns(fits: Sequence[Fit | None], dataset: Dataset) -> tuple[list[Headed], list[str]]:
+    """The `coefficient_columns` of answers, with only what the data determine."""
+    columns, notes = coefficient_columns(fits, dataset)
+    return [(name, determined(name, cells, fits)) for name, cells in columns], notes
+
+
+def determined(name: str, cells: Sequence[Cell], fits: Sequence[Fit | None]) -> list[Cell]:
+    """Without the values that the data do not determine, which only say where the search stopped."""
+    return [
+        None if fit and name in fit.undetermined.names else cell
+        for fit, cell in zip(fits, cells, strict=True)
+    ]
+
+
+def undetermined_note(fit: Fit) -> str:
+    names = fit.undetermined.names
+    return f"undetermined: {', '.join(names)}" if names else ""
 
 
 def quality_columns(fits: Sequence[Fit | None]) -> list[Headed]:

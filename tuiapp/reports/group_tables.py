@@ -9,7 +9,7 @@ import numpy as np
 from engine import CURVES, Fit, SharedFit, Sharing, contrasts, counted, number
 from tuiapp.reports import run_page, wording
 from tuiapp.reports.analysis import Analysis
-from tuiapp.reports.comparison import MOST_TERMS, coefficient_columns
+from tuiapp.reports.comparison import MOST_TERMS, determined, estimate_columns, undetermined_note
 from tuiapp.reports.grid import Cell, Grid, Headed, Shown
 from tuiapp.reports.groups import GroupResult
 from tuiapp.reports.readback import read_back
@@ -148,7 +148,7 @@ def _estimates(
     fits: Sequence[Fit | None], detailed: Sequence[Fit | None], first: Analysis
 ) -> tuple[list[Headed], list[str]]:
     """The coefficients. The one that groups are usually compared by comes first, with its interval."""
-    columns, notes = coefficient_columns(fits, first.dataset)
+    columns, notes = estimate_columns(fits, first.dataset)
     term = _leading(first.fit)
     heading = columns[first.fit.terms.index(term)][0] if first.fit.spec.linear else term
     found = [wording.params(fit, first.dataset).get(term) if fit else None for fit in detailed]
@@ -160,16 +160,8 @@ def _estimates(
     ]
     if any(cell is not None for _, cells in ends for cell in cells):
         notes = [f"Low and high bound the 95% interval of {heading}.", *notes]
-    others = [(name, _determined(name, cells, fits)) for name, cells in columns if name != heading]
-    return [(heading, _determined(heading, values, fits)), *ends, *others], notes
-
-
-def _determined(name: str, cells: Sequence[Cell], fits: Sequence[Fit | None]) -> list[Cell]:
-    """Without the values that the data do not determine, which only say where the search stopped."""
-    return [
-        None if fit and name in fit.undetermined.names else cell
-        for fit, cell in zip(fits, cells, strict=True)
-    ]
+    others = [(name, cells) for name, cells in columns if name != heading]
+    return [(heading, determined(heading, values, fits)), *ends, *others], notes
 
 
 def _leading(fit: Fit) -> str:
@@ -204,8 +196,8 @@ def _note(result: GroupResult, detailed: bool) -> str:
         notes.append("exact fit")
     if fit.floor:
         notes.append("scale floored")
-    if names := fit.undetermined.names:
-        notes.append(f"undetermined: {', '.join(names)}")
+    if undetermined := undetermined_note(fit):
+        notes.append(undetermined)
     if detailed and 0 < len(rows := np.flatnonzero(fit.outliers)) <= _MOST_NAMED:
         named = ", ".join(map(result.analysis.namer(rows), rows.tolist()))
         notes.append(f"outlier: row {named}" if len(rows) == 1 else f"outliers: rows {named}")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from engine import Step, Sweep, Trial, brief, number
-from tuiapp.reports.comparison import coefficient_columns
+from tuiapp.reports.comparison import coefficient_columns, estimate_columns
 from tuiapp.reports.grid import Grid, Headed, Shown
 from tuiapp.tables.dataset import Dataset
 
@@ -24,7 +24,7 @@ def sweep_grid(sweep: Sweep, dataset: Dataset) -> Grid:
     ]
     scores = [column("cv error", "cv_error"), column("cv se", "cv_se")]
     tested, trained = column(f"test {error}", "test_mse"), column(f"train {error}", "train_mse")
-    (coefficients, notes), distance = coefficient_columns(fits, dataset), column("from truth", "distance")
+    (coefficients, notes), distance = estimate_columns(fits, dataset), column("from truth", "distance")
     if sweep.over == "delta":
         efficiency = "efficiency", [percent(sweep.efficiency(trial)) for trial in sweep]
         own = [column("beyond", "beyond"), tested, *scores, efficiency, trained, distance]

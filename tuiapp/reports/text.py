@@ -9,7 +9,7 @@ from engine import OPTIONS, Fit, Spec, brief, counted, figures, status_line
 from tuiapp.reports import group_tables, run_page, wording
 from tuiapp.reports.analysis import Analysis, unusable
 from tuiapp.reports.command import changes_in, flags_of
-from tuiapp.reports.comparison import coefficient_columns
+from tuiapp.reports.comparison import estimate_columns
 from tuiapp.reports.grid import Grid, Shown, grid_text
 from tuiapp.reports.groups import GroupResult, cautioned_runs
 from tuiapp.tables.dataset import Dataset
@@ -222,7 +222,7 @@ def verdict_grids(analysis: Analysis, most: int = MOST) -> list[Grid]:
 def alternative(analysis: Analysis, other: Fit) -> Grid:
     """Our coefficients beside those of the high-breakdown fit."""
     fit = analysis.fit
-    columns, notes = coefficient_columns([fit, other], analysis.dataset)
+    columns, notes = estimate_columns([fit, other], analysis.dataset)
     if other.n < fit.n:
         notes.append(f"The {other.spec.loss} fit is to a sample of {other.n:,} rows.")
     return Grid.of(

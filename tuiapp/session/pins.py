@@ -69,6 +69,7 @@ class PinnedFits:
                 found.append(Pinned(name, str(error), drawable=False))
                 continue
             self._hold(pin, analysis, pins)
+            analysis.fit.undetermined  # noqa: B018  (found here, so that painting the table never waits for it)
             if pin.scenario is None and pin.sha256 != here.sha256:
                 as_pinned = analysis.dataset.table.sha256 == pin.sha256
                 name += ", before the file changed" if as_pinned else ", refitted to the changed file"

@@ -22,7 +22,7 @@ from tuiapp.workspace.state import Changes, Source, Workspace
 from tuiapp.workspace.storage import status_of
 
 #: What the first screen shows of an analysis. It is worked out here, so that painting never waits for it.
-_PAINTED = ("acceptance", "verdict_text", "outliers", "fit.leverage", "fit.warnings")
+_PAINTED = ("acceptance", "verdict_text", "outliers", "fit.leverage", "fit.warnings", "fit.undetermined")
 
 
 @dataclass(frozen=True)

@@ -127,3 +127,14 @@ def test_an_undetermined_parameter_is_neither_shown_nor_compared(opened, inactiv
     assert [name for name in found if "ec50" in found[name]] == [
         name for name in "bc" if inactive not in ("a", name)
     ]
+
+
+def test_fits_side_by_side_show_no_undetermined_parameter(analysed):
+    noise = np.random.default_rng(3).normal(0, 0.02, len(X))
+    flat, rising = (
+        analysed({"dose": X, "od": top / (1 + 10 / X) + noise}, "--model", "4pl") for top in (0, 2)
+    )
+    grid = compare([("flat", flat.fit), ("rising", rising.fit)], flat.dataset)
+    shown = [dict(zip(grid.headings, row, strict=True)) for row in grid.rows]
+    assert shown[0]["ec50"] is None and "undetermined: ec50" in shown[0]["note"]
+    assert shown[1]["ec50"] == pytest.approx(10, rel=0.1) and not shown[1]["note"]

@@ -25,6 +25,8 @@ _SUBUNIT = re.compile(
 _SMOOTHER = 0.25
 # Fewer rows can be smoother by chance.
 _FEWEST_ROWS = 6
+# A wide table of counts is not searched to its end: split numbers would show among its first columns.
+_MOST_COLUMNS = 50
 
 
 def refusing_split_numbers(
@@ -34,13 +36,13 @@ def refusing_split_numbers(
 
     `forms` are those of each column's usable cells.
     """
-    shapes = [[form.shape for form in each.values() if form.kind == NUMBER] for each in forms]
+    shapes = [[form.shape for form in each.values() if form.kind == NUMBER] for each in forms[:_MOST_COLUMNS]]
     has_marks = any("." in shape or "," in shape for each in shapes for shape in each)
     if has_marks or body.wells:
         return list(columns)
     rows = spread_rows(len(body.lines))
     last_spare = max((place for place, raw in enumerate(body.columns) if _is_spare(raw)), default=-1)
-    for place, raw in enumerate(body.columns[1:], 1):
+    for place, raw in enumerate(body.columns[1:_MOST_COLUMNS], 1):
         if raw.separator != "," or not shapes[place - 1] or columns[place - 1].is_index:
             continue
         if not shapes[place] or any(shape.strip("1") for shape in shapes[place]):

@@ -139,7 +139,7 @@ class GroupedFormula(Formula):
     """`places[j, g]` is where group g's parameter j is in θ. The last column of x is the group."""
 
     def __init__(self, formula: Formula, groups: int, share: Sequence[str]) -> None:
-        vars(self).update(vars(formula), mirror=None, guess={})
+        vars(self).update(vars(formula), mirror=None, guess={}, has_peak=False)
         own = np.array([name not in share for name in formula.free])
         counts = np.where(own, groups, 1)
         self.places: Ints = (counts.cumsum() - counts)[:, None] + own[:, None] * np.arange(groups)

@@ -50,12 +50,15 @@ class GaussNewton:
     """
 
     def __init__(
-        self, patience: int, rival: Callable[[State], State | None] | None = None, is_answer: bool = False
+        self,
+        patience: int,
+        rival: Callable[[State, bool], State | None] | None = None,
+        is_answer: bool = False,
     ) -> None:
         """No finish is tried in the first `patience` steps.
 
-        If the run's end is in doubt, `rival` is asked, once, for a better place to go on from. A run that
-        `is_answer`, rather than another's start, is refused if floating point cannot hold its end.
+        `rival` is asked, once, for a better place to go on from, and told whether the run's end is in doubt.
+        A run that `is_answer`, rather than another's start, is refused if floating point cannot hold its end.
         """
         self.patience, self.rival, self.is_answer = patience, rival, is_answer
         self._begin()
@@ -74,8 +77,9 @@ class GaussNewton:
         self.steps += 1
         self.curvatures = np.maximum(self.curvatures, state.tangent.matrix_model.column_squares)
         after = self._next(state)
-        if self.rival and (self._is_doubtful(state, after) if after.status else len(self.gains) > _LONG_WAY):
-            rival, self.rival = self.rival(after), None
+        if self.rival and (after.status or len(self.gains) > _LONG_WAY):
+            in_doubt = not after.status or self._is_doubtful(state, after)
+            rival, self.rival = self.rival(after, in_doubt), None
             if rival is not None:
                 self._begin()
                 after = rival

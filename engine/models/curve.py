@@ -146,6 +146,10 @@ class CurveModel(Model):
         slopes[np.abs(slopes) < self._gentlest] = 0
         return slopes.clip(-_STEEPEST, _STEEPEST, out=slopes).mT
 
+    def order(self) -> Ints:
+        """The rows in the order of the first variable."""
+        return np.argsort(self.x[min(self.formula.variables.values())], kind="stable")
+
     def take(self, rows: Ints) -> "CurveModel":
         part = copy(self)
         part._X, part.x = self._X[rows], [column[rows] for column in self.x]

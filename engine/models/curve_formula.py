@@ -15,6 +15,7 @@ import numpy as np
 from engine.arrays import Bools, Floats
 from engine.caching import lazy
 from engine.errors import InputError
+from engine.models.curve_centres import Centre, centres
 from engine.models.expression import Expression, parse, quoted
 from engine.models.expression_parser import FUNCTIONS
 from engine.models.named_curves import CURVES, NamedCurve
@@ -184,10 +185,22 @@ class Formula:
         """Whether the user has given every parameter a start."""
         return self.guess.keys() >= set(self.free)
 
+    @lazy
+    def centres(self) -> tuple[Centre, ...]:
+        return centres(self.expression.root, self.variables)
+
+    @lazy
+    def has_peak(self) -> bool:
+        """Whether the curve has a peak or dip along its one predictor, which a search must find."""
+        if self.named and "position" not in self.named.hints.values():
+            return False
+        return len(set(self.variables.values())) == 1 and bool(self.nonlinear and self.centres)
+
     @property
     def has_rivals(self) -> bool:
         """Whether a robust loss may have a better minimum than the one nearest to least squares."""
-        return self.named.rivals > 1 or self.named.spikes if self.named else len(self.nonlinear) > 1
+        # Least squares can spend a whole peak on one outlier.
+        return self.has_peak or (self.named.rivals > 1 if self.named else len(self.nonlinear) > 1)
 
     def holds(self, theta: Floats) -> bool:
         """Whether θ is within its bounds."""

@@ -52,8 +52,6 @@ class NamedCurve:
     on_log_x: str | None = None
     #: How many of the best starts are followed downhill: more than one where there are rival minima.
     rivals: int = 1
-    #: Least squares can spend the whole curve on one outlier, so a robust fit looks further than that start.
-    spikes: bool = False
 
     @lazy
     def expression(self) -> Expression:
@@ -138,7 +136,6 @@ _ROWS = (
         hints={"centre": "position", "width": "width"},
         derived={"fwhm": "2*sqrt(2*log(2))*width", "area": "sqrt(2*pi)*height*width"},
         positive=("width",),
-        spikes=True,
     ),
 )
 

@@ -12,8 +12,9 @@ from math import log
 import numpy as np
 
 from engine.arrays import Bools, Floats
+from engine.irls.curve_rows import informative_rows
 from engine.irls.curve_search import Sample
-from engine.irls.curve_starts import sample_of, search_rows
+from engine.irls.curve_starts import sample_of, search_size
 from engine.irls.curve_steps import curve_of
 from engine.irls.problem import State
 from engine.models.curve_formula import Redundancy
@@ -98,8 +99,12 @@ def _expected(state: State, sigma: Floats | float) -> Sample:
     problem, n = state.problem, len(state.r)
     noise = np.maximum(np.broadcast_to(sigma, n), 1e3 * problem.rounding(state.theta))
     kept = 1.0 if problem.loss.convex else state.weights
-    share = len(problem.y[search_rows(problem)]) / n
-    sample = sample_of(problem, kept / noise**2 / share)
+    weights, count = kept / noise**2, search_size(problem)
+    if n <= count:
+        sample = sample_of(problem, weights)
+    else:
+        rows, chances = informative_rows(state, count, weights)
+        sample = sample_of(problem, weights / chances, rows)
     return replace(sample, y=sample.formula.predict(state.theta, sample.x))
 
 

@@ -34,8 +34,7 @@ def stacked_curves(parts: Sequence[Data], spec: Spec) -> dict[int, Fit]:
         formula = Formula(spec, first.names)
     except InputError:
         return {}  # each group's own Job will say why
-    named = formula.named is not None and formula.named.rivals == 1
-    plain_start = formula.is_guessed or (named and (loss.family == "l2" or not formula.has_rivals))
+    plain_start = formula.is_guessed or (formula.named is not None and not formula.has_rivals)
     if loss.kinked or first.dated or not plain_start or not len(formula.free) < n <= SEARCH_ROWS:
         return {}
     X, y = np.array([part.X.T for part in parts]), np.array([part.y for part in parts])

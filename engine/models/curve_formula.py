@@ -18,6 +18,7 @@ from engine.errors import InputError
 from engine.models.curve_centres import Centre, centres
 from engine.models.expression import Expression, parse, quoted
 from engine.models.expression_parser import FUNCTIONS
+from engine.models.expression_tree import postorder
 from engine.models.named_curves import CURVES, NamedCurve
 from engine.spec import Spec
 
@@ -142,6 +143,16 @@ class Formula:
     def logarithmic(self) -> Bools:
         """Which of `reported` have their intervals made on the log scale."""
         return np.array([self.named is not None and name in self.named.logarithmic for name in self.reported])
+
+    @lazy
+    def divisors(self) -> list[tuple[str, str]]:
+        """Each derived quantity with each free parameter that it divides by, and that could be zero."""
+        return [
+            (name, node.args[1].name)
+            for name, quantity in self.derived.items()
+            for node in postorder([quantity.root])
+            if node.op == "/" and node.args[1].name in self.free and node.args[1].name not in self.positive
+        ]
 
     @lazy
     def has_offset(self) -> bool:

@@ -5,13 +5,14 @@ non-linear parameter is held far outside its interval while the others are refit
 Watts, 1988, chapter 6). If that curve fits as well, whatever has moved so far is undetermined.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from math import log
 
 import numpy as np
 
 from engine.arrays import Bools, Floats
+from engine.errors import Notice
 from engine.irls.curve_rows import informative_rows
 from engine.irls.curve_search import Sample
 from engine.irls.curve_starts import sample_of, search_size
@@ -19,6 +20,7 @@ from engine.irls.curve_steps import curve_of
 from engine.irls.problem import State
 from engine.models.curve_formula import Redundancy
 from engine.results.distributions import f_tail, t_critical
+from engine.results.inference import Inference
 
 #: A quantity is undetermined if a curve that fits as well puts it this many half-widths of its interval away.
 #: The second holds once a parameter fitted as a logarithm passes it: an EC50 just beyond the last dose is
@@ -89,6 +91,21 @@ def undetermined(state: State, sigma: Floats | float, known: Collection[str] = (
     if redundancies and not flat:
         fix = fix if fix in redundancies[0].names else redundancies[0].names[-1]
     return Undetermined(tuple(names), flat, fix, at_bounds, redundancies)
+
+
+def with_unbounded(
+    found: Undetermined, state: State, inferred: Callable[[], Inference | Notice]
+) -> Undetermined:
+    """Also the quantities that divide by a parameter whose interval holds zero, as a half-life can.
+
+    The intervals are those reported, which allow for more than `sigma`, such as rounding and correlation.
+    """
+    divisors = [pair for pair in curve_of(state.problem).formula.divisors if pair[0] not in found.names]
+    if not divisors or isinstance(inference := inferred(), Notice):
+        return found
+    places = inference.function.places
+    names = [name for name, by in divisors if inference.low[places[by]] <= 0 <= inference.high[places[by]]]
+    return replace(found, names=(*found.names, *dict.fromkeys(names)))
 
 
 def _expected(state: State, sigma: Floats | float) -> Sample:

@@ -18,7 +18,7 @@ from engine.results.noise import Noise, estimate_noise
 from engine.results.residuals import Residuals
 from engine.results.step import Points, Step
 from engine.results.summary import describe_noise, inference_note, summary, warnings_of
-from engine.results.undetermined import Undetermined, undetermined
+from engine.results.undetermined import Undetermined, undetermined, with_unbounded
 from engine.solvers.distances import robust_distance
 from engine.spec import Spec
 
@@ -88,8 +88,13 @@ class Fit(Step):
 
     @lazy
     @one_blas_thread
+    def _unchecked(self) -> Inference | Notice:
+        """The inference as if the data determined every quantity."""
+        return infer(self, lambda: self.noise_estimate)
+
+    @lazy
     def _inferred(self) -> Inference | Notice:
-        found = infer(self, lambda: self.noise_estimate)
+        found = self._unchecked
         if isinstance(found, Notice) or self.spec.linear:
             return found
         return replace(found, unbounded=(*self.undetermined.names, *self.undetermined.at_bounds))
@@ -100,7 +105,8 @@ class Fit(Step):
         """Which of a curve's parameters the data do not determine."""
         if self.spec.linear or self.status == "not_converged":
             return Undetermined()
-        return undetermined(self.state(), self.noise_estimate.sigma)
+        state = self.state()
+        return with_unbounded(undetermined(state, self.noise_estimate.sigma), state, lambda: self._unchecked)
 
     @lazy
     def inference(self) -> Inference | None:

@@ -22,7 +22,7 @@ from engine.results.fit import Fit, Weighting
 from engine.results.inference import Inference
 from engine.results.noise import Noise
 from engine.results.step import Step
-from engine.results.undetermined import Undetermined, undetermined
+from engine.results.undetermined import Undetermined, undetermined, with_unbounded
 from engine.selection.nested_test import nested_test
 from engine.selection.weighting import settle_weights
 from engine.spec import TUNABLE, Spec
@@ -97,7 +97,7 @@ class SharedFit(Fit):
         return replace(noise, law=law, **by_row)
 
     @lazy
-    def _inferred(self) -> Inference | Notice:
+    def _unchecked(self) -> Inference | Notice:
         found, matrix = self.joint._inferred, self.member.matrix
         if isinstance(found, Notice):
             return found
@@ -106,7 +106,6 @@ class SharedFit(Fit):
             function=self.function,
             root=matrix @ found.root,
             offset=None if found.offset is None else matrix @ found.offset,
-            unbounded=(*self.undetermined.names, *self.undetermined.at_bounds),
         )
 
     @lazy
@@ -114,7 +113,9 @@ class SharedFit(Fit):
         """A shared parameter counts as known here if some group determines it alone."""
         if self.spec.linear or self.status == "not_converged":
             return Undetermined()
-        return undetermined(self.state(), self.noise_estimate.sigma, self._test.determined)
+        state = self.state()
+        found = undetermined(state, self.noise_estimate.sigma, self._test.determined)
+        return with_unbounded(found, state, lambda: self._unchecked)
 
 
 def _part(joint: State, member: Member, spec: Spec) -> State:

@@ -209,6 +209,30 @@ def test_a_spike_that_least_squares_takes_for_the_peak_does_not_hold_a_robust_fi
     assert engine.fit(x, y, model="peak", loss=loss).coef[2] == pytest.approx(6, abs=0.05)
 
 
+@pytest.mark.parametrize("share", [None, "plateau"])
+def test_a_half_life_has_no_interval_where_the_rate_may_be_zero(share):
+    # Readings so coarse that the intervals allow for their rounding.
+    x, groups, unbounded = np.tile(np.arange(500.0), 2), np.repeat([0, 1], 500), 0
+    for seed in range(6):
+        y = 19.99 + 0.005 * np.exp(0.0066 * x) + np.random.default_rng(seed).normal(0, 0.01, len(x))
+        for fit in engine.fit_groups(x, y.round(1), groups, model="decay", loss="l2", share=share).values():
+            rate, half_life = fit.params["rate"], fit.params["half_life"]
+            if rate.low is not None and rate.low <= 0 <= rate.high:
+                unbounded += 1
+                assert (half_life.low, half_life.high) == (None, None)
+                assert "half_life" in fit.undetermined.names
+    assert unbounded
+
+
+@pytest.mark.parametrize(("rate", "noise"), [(0.5, 0.02), (0.1, 0.03)])
+def test_the_interval_of_a_half_life_covers_it(rate, noise):
+    rng = np.random.default_rng(0)
+    ys = 1 + np.exp(-rate * TIMES) + rng.normal(0, noise, (150, len(TIMES)))
+    found = [engine.fit(TIMES, y, model="decay", loss="l2").params["half_life"] for y in ys]
+    covered = [each.low <= np.log(2) / rate <= each.high for each in found if each.low is not None]
+    assert len(covered) > 140 and 0.91 <= np.mean(covered) <= 0.99
+
+
 def test_mm_withstands_a_third_of_the_rows():
     x, y, curve = simulated("4pl")
     y[::3] = 3

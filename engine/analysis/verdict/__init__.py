@@ -46,6 +46,8 @@ def _of_regression(fit: Fit, levels: Levels | None) -> Verdict:
         return form.undetermined(fit) or _of_exact(fit)
     review = Review(fit)
     if found := form.undetermined(fit):
+        if _is_lost_to_outliers(review) and (disagreement := outliers.disagreement(review)):
+            return disagreement
         misfit = None if fit.undetermined.flat else form.underfit(review)
         return misfit if misfit and misfit.remedy else found
     if found := form.wild(review) or missing_product(review) or form.underfit(review):
@@ -55,6 +57,12 @@ def _of_regression(fit: Fit, levels: Levels | None) -> Verdict:
     if not (noise and noise.remedy) and (found := outliers.disagreement(review)):
         return replace(found, template=f"{delta.template} {found.template}") if delta else found
     return form.overfit(review) or noise or outliers.lone_row(fit) or delta or outliers.description(review)
+
+
+def _is_lost_to_outliers(review: Review) -> bool:
+    """Whether the data do determine the curve for a high-breakdown fit, as a peak beside a tall spike."""
+    robust = review.opinion.fit
+    return review.fit.loss.convex and robust is not None and not robust.undetermined.names
 
 
 def _of_exact(fit: Fit) -> Verdict:

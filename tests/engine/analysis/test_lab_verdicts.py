@@ -1,4 +1,4 @@
-"""Verdicts on several predictors, probes side by side, rounded drifts and two classes."""
+"""Verdicts on factorial designs, probes side by side, rounded drifts, two classes and spectra."""
 
 from collections import Counter
 from itertools import product
@@ -88,3 +88,14 @@ def test_a_matrix_whose_rounding_cancels_the_ridge_stops_no_other():
     found = ridged_inverses(np.array([cancelling, 2 * np.eye(2)]), 2.0**-46)
     assert found[1] == pytest.approx(np.eye(2) / 2)
     assert np.isfinite(found).all()
+
+
+def test_a_spike_that_draws_huber_off_a_peak_is_not_a_flat_response():
+    x = np.arange(600.0)
+    y = 10 + 500 * np.exp(-((x - 250) ** 2) / 18) + np.random.default_rng(0).normal(0, 5, 600)
+    y[450] += 20_000
+    found = engine.verdict(engine.fit(x, y, model="peak"))
+    assert (found.kind, found.rows.tolist()) == ("disagrees", [450])
+    assert engine.fit(x, y, model="peak", **found.remedy).params["centre"].value == pytest.approx(
+        250, abs=0.1
+    )

@@ -182,10 +182,10 @@ def _rough(problem: Problem, rule: ScaleRule) -> State:
         return State(problem, rule, np.zeros(k), "start")
     if n >= max(16_000, 320 * k):
         with suppress(InputError):  # a sample can be separable where the whole is not
-            for state in iterate(
-                _rough(problem.take(thinned(n, min(n // 16, _ROUGH_ROWS * k))), rule), Accelerated()
-            ):
-                if state.change is not None and state.change < 0.01 * state.unit:
+            count = min(n // 16, _ROUGH_ROWS * k)
+            error = np.sqrt(k / count)  # of the sample's own answer, so that smaller steps gain nothing
+            for state in iterate(_rough(problem.take(thinned(n, count)), rule), Accelerated()):
+                if state.change is not None and state.change < error * state.unit:
                     break
             start = State(problem, rule, state.theta, "start")
             # Newton's method cannot bring back a far-out row that the sample left on the wrong side.

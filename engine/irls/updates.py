@@ -39,8 +39,8 @@ _TRUSTED = 0.1
 _SLOW_SHRINKING, _CHEAP_HESSIAN, _MOVES_ROWS = 0.3, 100_000, 0.01
 #: Screening needs few rows to change side, and is not worth a Hessian within 1,000 tolerances of the end.
 _SCREEN_BELOW, _SCREEN_ABOVE = 0.02, 1e3
-#: A last step below this share of the tolerance is not worth a large fit's pass for new residuals.
-_NEGLIGIBLE = 0.01
+#: A last step below this share of the tolerance is not worth a pass over so many numbers for new residuals.
+_NEGLIGIBLE, _LONG_PASS = 0.01, 1_000_000
 #: Above this many rows, a first Hessian guessed from a sample is cheaper than the true one.
 _GUESS_ROWS = 2000
 #: A trace of the textbook weights keeps the Hessian regular when few rows are inside δ.
@@ -152,7 +152,7 @@ class Accelerated:
         target = self.curvature.minimise(state.theta, state.psi, state.gradient)
         size = problem.size(target - state.theta)
         if size <= state.tolerance:
-            negligible = size <= _NEGLIGIBLE * state.tolerance and pays(problem)
+            negligible = size <= _NEGLIGIBLE * state.tolerance and problem.A.size >= _LONG_PASS
             return state.nudged(target) if negligible else state.moved(target, "accelerated")
         theta = self._screened(state, size)
         after = state.moved(self.anderson(state.theta, target) if theta is None else theta, "accelerated")

@@ -106,7 +106,7 @@ def estimate_noise(given: Residuals) -> Noise:
     if noise.uneven and noise.serial:
         # A slow wander looks like a change of variance, and holds fewer independent rows to show one.
         stride = len(given.r) / len(sample.r)
-        rho = noise.serial.rho * noise.serial.decay ** (stride - 1)
+        rho = noise.serial.correlation(stride)
         temper *= (1 - rho * rho) / (1 + rho * rho)
         noise = judged(laws, split, lead + _evidence(split, temper), temper)
     if not noise.uneven and split.best != 0:

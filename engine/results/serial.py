@@ -20,6 +20,8 @@ _LEAST_ROWS = 16
 _SIGNIFICANT = 2.2
 #: A correlation this large, and this many standard errors, deserves a verdict and folds in blocks.
 _MARKED, _BEYOND_DOUBT = 0.3, 3.0
+#: The allowance for fitting can take a correlation past 1, so it is held to this.
+_HIGHEST = 0.99
 #: A lesser correlation changes an interval by under 3%.
 _NEGLIGIBLE = 0.03
 #: Shares of the variance that may be independent noise, and how likely each is beforehand.
@@ -45,6 +47,8 @@ class Serial:
     #: How well the variance of a slow trend is known, as degrees of freedom.
     dof: float
     marked: bool
+    #: The correlation of neighbouring rows, as the rows show it. A long memory's own is far higher.
+    rho: float
     #: If the process is of means: each row's moment, counted from 0, and the variance about those means.
     moments: Ints | None = None
     within: float = 0.0
@@ -55,10 +59,9 @@ class Serial:
         share = 1 if self.moments is None else (int(self.moments[-1]) + 1) / len(self.moments)
         return share * self.scale + (1 - share) * self.within
 
-    @property
-    def rho(self) -> float:
-        """The correlation of neighbouring rows."""
-        return self.decay * (1 - self.white)
+    def correlation(self, lag: float) -> float:
+        """Of the process, between rows so far apart."""
+        return float((1 - self.white) * self.decay**lag)
 
     def spectrum(self, n: int) -> Floats:
         return self.scale * _spectrum(self.decay, self.white, np.pi * np.arange(n) / n)
@@ -161,10 +164,10 @@ def _of_series(z: Floats, jacobian: Callable[[], Floats]) -> Serial | None:
     found += smoothness / (n - k)
     if found * n**0.5 < _SIGNIFICANT:
         return None
-    return _fitted(z, J, marked(found, n))
+    return _fitted(z, J, min(found, _HIGHEST))
 
 
-def _fitted(z: Floats, J: Floats, is_marked: bool) -> Serial:
+def _fitted(z: Floats, J: Floats, rho: float) -> Serial:
     """The process of greatest restricted likelihood, on a grid."""
     from scipy.fft import dct
 
@@ -192,5 +195,6 @@ def _fitted(z: Floats, J: Floats, is_marked: bool) -> Serial:
         float(white[best]),
         float(scales[best]),
         max(_DOF / doubt, _LEAST_DOF),
-        is_marked,
+        marked(rho, n),
+        rho,
     )

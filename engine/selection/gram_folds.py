@@ -68,12 +68,14 @@ def _shared(data: Data, whole: Design, folds: list[Ints]) -> Iterator[_Fold]:
     first = int(model.basis.intercept)
     shuffled = taken(model.plain, np.concatenate(folds))
     blocks = np.split(shuffled, np.cumsum([len(rows) for rows in folds[:-1]]))
-    held, sums = [], []
-    for rows, A, own_gram in zip(folds, blocks, in_parallel(block_gram, blocks), strict=True):
-        y = whole.observations.target[rows]
-        ones = np.ones(len(rows)) if factor is None else factor[rows]
-        held.append((A, y, own_gram))
-        sums.append((own_gram, y @ A, ones @ A, ones @ ones))
+    targets = [whole.observations.target[rows] for rows in folds]
+
+    def own_sums(i: int) -> tuple[Floats, Floats, Floats, float]:
+        A, gram = blocks[i], block_gram(blocks[i])
+        ones = np.ones(len(A)) if factor is None else factor[folds[i]]
+        return gram, targets[i] @ A, gram[0] if first else ones @ A, float(ones @ ones)
+
+    sums = in_parallel(own_sums, range(len(folds)))
     for i, rows in enumerate(folds):
         gram, moments, total, total_weight = (
             np.add.reduce(part) for part in zip(*sums[:i], *sums[i + 1 :], strict=True)
@@ -88,5 +90,7 @@ def _shared(data: Data, whole: Design, folds: list[Ints]) -> Iterator[_Fold]:
                 moments,
                 total_weight,
                 np.sqrt(variance) if whole.spec.standardize else model.spread,
-                *held[i],
+                blocks[i],
+                targets[i],
+                sums[i][0],
             )

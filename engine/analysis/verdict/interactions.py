@@ -28,7 +28,7 @@ def missing_product(review: Review) -> Verdict | None:
     # The ordinary rows see past true outliers, and all rows see the corners that were taken for outliers.
     found = [_best_pair(data, rows) for rows in (own.noise_estimate.ordinary, np.ones(n, dtype=bool))]
     level, (i, j) = min(found)
-    if level * p * (p - 1) / 2 > _LEVEL:
+    if level > _LEVEL:
         return None
     X, names = data.X, (data.names[i], data.names[j])
     centre = X.mean(axis=0) if fit.spec.intercept else np.zeros(p)
@@ -37,12 +37,19 @@ def missing_product(review: Review) -> Verdict | None:
     rival = fit_or_none(wider, review.opinion.spec)
     if rival is None or not beats(rival, own):
         return None
+    # Among many pairs, one will suit the noisiest rows. So it must hold up under the noise that it leaves.
+    sigma = rival.observations.unweighted(rival.noise_estimate.sigma)
+    if (
+        _best_pair(replace(data, weights=(sigma.min() / sigma) ** 2), rival.noise_estimate.ordinary)[0]
+        > _LEVEL
+    ):
+        return None
     text = f"The model underfits: the effect of {names[0]} depends on {names[1]}."
     return Verdict("underfit", text, remedy={"product": names}, data={"reason": "interaction"})
 
 
 def _best_pair(data: Data, rows: Bools) -> tuple[float, tuple[int, int]]:
-    """The chance of the greatest gain that least squares on these rows gets from a product, and its pair."""
+    """The chance that any product would gain as much as the best does on these rows, and its pair."""
     part = data.take(rows)
     (n, p), factor = part.X.shape, np.sqrt(1.0 if part.weights is None else part.weights[:, None])
     pairs = list(combinations(range(p), 2))
@@ -60,4 +67,4 @@ def _best_pair(data: Data, rows: Bools) -> tuple[float, tuple[int, int]]:
     after = max(before - float(gains[best]), 1e-14 * before)
     if not after < _PROMISING * before:
         return 1.0, pairs[0]
-    return chance(Unexplained(before, n - p - 1), Unexplained(after, n - p - 2)), pairs[best]
+    return len(pairs) * chance(Unexplained(before, n - p - 1), Unexplained(after, n - p - 2)), pairs[best]

@@ -164,3 +164,11 @@ def test_a_blank_that_lies_on_the_line_is_no_outlier():
         y = 2 * x + np.random.default_rng(seed).normal(size=12) * (0.08 * x + 2e-4)
         fit = engine.fit(x, y)
         assert (abs(fit.standardized[fit.outliers]) > 2).all()
+
+
+def test_a_faint_random_walk_is_reported_with_the_correlation_that_the_rows_show():
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        fit = engine.fit(rng.normal(size=2000), rng.normal(size=2000) + 0.06 * rng.normal(size=2000).cumsum())
+        r = fit.residuals
+        assert fit.noise_model.data["rho"] == pytest.approx(np.corrcoef(r[1:], r[:-1])[0, 1], abs=0.02)

@@ -2,7 +2,8 @@
 
 from copy import copy
 from dataclasses import dataclass, replace
-from math import sqrt
+from functools import partial
+from math import isclose, sqrt
 
 import numpy as np
 
@@ -15,11 +16,13 @@ from engine.models.model import MatrixModel, Model
 from engine.models.observations import Observations
 from engine.penalties import Penalty
 from engine.solvers.anderson import Anderson
-from engine.solvers.products import moments
+from engine.solvers.products import moments, residuals_and_moments
 from engine.solvers.squares import Curvature
 
 #: A step this small, as a share of a typical residual, means that the optimality conditions hold.
 TOLERANCE = 1e-10
+#: A pass over so many numbers is bound by memory, and is worth some trouble to spare.
+LONG_PASS = 2_000_000
 #: A kinked loss's weights stop growing at this share of a typical residual.
 _KINK_FLOOR = 1e-6
 
@@ -127,12 +130,37 @@ class State:
     #: None until the loop ends here.
     status: str | None = None
 
-    def __init__(self, problem: Problem, rule: ScaleRule, theta: Floats, kind: str = "textbook") -> None:
-        self.problem, self.rule, self.theta, self.kind = problem, rule, theta, kind
-        self.r = problem.residuals(theta)
+    #: The δ that was foreseen, and the gradient at it.
+    _foreseen: tuple[float, Floats] | None = None
 
-    def moved(self, theta: Floats, kind: str = "textbook") -> "State":
-        return State(self.problem, self.rule, theta, kind)
+    def __init__(
+        self,
+        problem: Problem,
+        rule: ScaleRule,
+        theta: Floats,
+        kind: str = "textbook",
+        likely_delta: float | None = None,
+    ) -> None:
+        """With a `likely_delta`, a large linear problem finds the gradient at it in the same pass."""
+        self.problem, self.rule, self.theta, self.kind = problem, rule, theta, kind
+        if likely_delta is None or problem.A.size < LONG_PASS or problem.row_weights is not None:
+            self.r = problem.residuals(theta)
+        else:
+            psi = partial(problem.loss.psi, delta=likely_delta)
+            self.r, gradient = residuals_and_moments(problem.A, theta, problem.y, psi)
+            self._foreseen = likely_delta, gradient
+
+    def moved(self, theta: Floats, kind: str = "textbook", likely_delta: float | None = None) -> "State":
+        return State(self.problem, self.rule, theta, kind, likely_delta)
+
+    def as_foreseen(self) -> "State":
+        """The same point at its likely δ, which is near enough for a long step, and costs no pass."""
+        if self._foreseen is None or not self.rule.moves:
+            return self
+        other = copy(self)
+        vars(other).pop("psi", None)
+        other.delta, other.gradient = self._foreseen
+        return other
 
     def nudged(self, theta: Floats) -> "State":
         """The state at a θ so near that these residuals and this scale still serve."""
@@ -184,6 +212,8 @@ class State:
     @lazy
     def gradient(self) -> Floats:
         """Jᵀψ, which is −½ the gradient of Σρ: zero at an unpenalised optimum."""
+        if self._foreseen and isclose(self._foreseen[0], self.delta, rel_tol=TOLERANCE / 10):
+            return self._foreseen[1]
         return moments(self.tangent.A, self.psi)
 
     @lazy

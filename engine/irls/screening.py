@@ -90,14 +90,15 @@ def _sides(state: State, margin: float) -> _Sides:
     return _Sides(summed(grams), summed(drifts), np.concatenate(near), sum(below))
 
 
-def screened(state: State, size: float) -> Floats | None:
-    """Where Newton's steps end if no far row changes side; None if the rows inside δ cannot hold the fit.
+def screened(state: State, size: float) -> tuple[Floats, float] | None:
+    """θ and δ where Newton's steps end if no far row changes side; None if those inside δ cannot hold them.
 
     `size` is about that of the first step.
     """
     problem, rule, n = state.problem, state.rule, len(state.r)
     assert problem.gram is not None
-    found = _sides(state, _MARGIN * size + 100 * state.unit / n)
+    lag = abs(rule.tuning * state.scale - state.delta) if rule.moves else 0.0
+    found = _sides(state, _MARGIN * size + lag + 100 * state.unit / n)
     inner = problem.gram - found.outer_gram
     places = np.array([(n - 1) // 2, n // 2]) - found.below
     if (inner.diagonal() < _CANCELLED * problem.gram.diagonal()).any() or inverse(inner) is None:
@@ -120,6 +121,6 @@ def screened(state: State, size: float) -> Floats | None:
         gradient += crossing[crossed].dot(part.A[crossed])
         target = curvature.minimise(theta, state.psi, gradient)
         if problem.size(target - theta) <= state.tolerance / 100:
-            return target
+            return target, delta
         theta = anderson(theta, target)
-    return theta
+    return theta, delta

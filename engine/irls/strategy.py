@@ -13,6 +13,7 @@ from engine.irls.loop import iterate, last
 from engine.irls.methods import method_of
 from engine.irls.problem import Problem, State
 from engine.irls.scale import ScaleRule
+from engine.irls.screening import pays
 from engine.irls.starts import s_estimate, s_rule
 from engine.irls.updates import Accelerated
 from engine.losses import LOSSES, MM, Logistic
@@ -187,7 +188,8 @@ def _rough(problem: Problem, rule: ScaleRule) -> State:
             for state in iterate(_rough(problem.take(thinned(n, count)), rule), Accelerated()):
                 if state.change is not None and state.change < error * state.unit:
                     break
-            start = State(problem, rule, state.theta, "start")
+            likely = state.delta if pays(problem) or not rule.moves else None
+            start = State(problem, rule, state.theta, "start", likely)
             # Newton's method cannot bring back a far-out row that the sample left on the wrong side.
             if not problem.loss.classifies or start.objective < problem.loss.rho(np.ones(1), np.inf)[0]:
                 return start

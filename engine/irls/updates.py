@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.irls.loop import Update, iterate, last
 from engine.irls.polish import box_finish, newton_finish
-from engine.irls.problem import State
+from engine.irls.problem import LONG_PASS, State
 from engine.irls.screening import guessed_curvature, pays, screened
 from engine.solvers.anderson import Anderson
 from engine.solvers.squares import Curvature
@@ -39,8 +39,9 @@ _TRUSTED = 0.1
 _SLOW_SHRINKING, _CHEAP_HESSIAN, _MOVES_ROWS = 0.3, 100_000, 0.01
 #: Screening needs few rows to change side, and is not worth a Hessian within 1,000 tolerances of the end.
 _SCREEN_BELOW, _SCREEN_ABOVE = 0.02, 1e3
-#: A last step below this share of the tolerance is not worth a pass over so many numbers for new residuals.
-_NEGLIGIBLE, _LONG_PASS = 0.01, 1_000_000
+_SCREENINGS = 2
+#: A last step below this share of the tolerance is not worth a long pass for new residuals.
+_NEGLIGIBLE = 0.01
 #: Above this many rows, a first Hessian guessed from a sample is cheaper than the true one.
 _GUESS_ROWS = 2000
 #: A trace of the textbook weights keeps the Hessian regular when few rows are inside δ.
@@ -137,7 +138,7 @@ class Accelerated:
         self.curvature: Curvature | None = None
         self.anderson: Anderson | None = None
         self.size = np.inf
-        self.credit, self.screenings = _CREDIT, 2
+        self.credit, self.screenings = _CREDIT, _SCREENINGS
         self.fallback = Textbook(patience=0)
 
     def __call__(self, state: State) -> State:
@@ -149,13 +150,19 @@ class Accelerated:
             return self.fallback(state)
         if self.curvature is None or self.anderson is None:
             self.curvature, self.anderson = self._hessian(state), problem.anderson()
-        target = self.curvature.minimise(state.theta, state.psi, state.gradient)
-        size = problem.size(target - state.theta)
+        # Until screening has found the answer's δ, a step that is plainly not the last may use a lagging one.
+        for here in (state.as_foreseen(), state) if self.screenings == _SCREENINGS else (state,):
+            target = self.curvature.minimise(state.theta, here.psi, here.gradient)
+            size = problem.size(target - state.theta)
+            if here is state or size > _SCREEN_ABOVE * state.tolerance:
+                break
         if size <= state.tolerance:
-            negligible = size <= _NEGLIGIBLE * state.tolerance and problem.A.size >= _LONG_PASS
+            negligible = size <= _NEGLIGIBLE * state.tolerance and problem.A.size >= LONG_PASS
             return state.nudged(target) if negligible else state.moved(target, "accelerated")
-        theta = self._screened(state, size)
-        after = state.moved(self.anderson(state.theta, target) if theta is None else theta, "accelerated")
+        # A lagging δ would slow the last steps, so under a moving one only the first has a δ foreseen.
+        likely = state.delta if not state.rule.moves or (self.size == np.inf and pays(problem)) else None
+        theta, likely = self._screened(here, size) or (self.anderson(state.theta, target), likely)
+        after = state.moved(theta, "accelerated", likely)
         trusted = state.rule.moves and size < min(self.size, _TRUSTED * state.unit)
         cheap = problem.A.size < _CHEAP_HESSIAN
         stale = size > _SLOW_SHRINKING * self.size or (cheap and size > _MOVES_ROWS * state.unit)
@@ -167,7 +174,7 @@ class Accelerated:
         self.curvature, self.credit = None, self.credit - _FAILURE_COST
         return Textbook(patience=1)(state)
 
-    def _screened(self, state: State, size: float) -> Floats | None:
+    def _screened(self, state: State, size: float) -> tuple[Floats, float] | None:
         """Once a first step has come near, the rest of the way on the few rows that matter."""
         near = self.size < np.inf and _SCREEN_ABOVE * state.tolerance < size < _SCREEN_BELOW * state.unit
         if not (near and self.screenings and self.anderson and pays(state.problem)):

@@ -1,6 +1,6 @@
 """Products with a tall matrix, a block of rows at a time. Its columns are contiguous, unless it is wide."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from engine.solvers.threads import in_parallel
 _SMALL, _LARGE = 1 << 15, 1 << 21
 #: The numbers in a block that must stay in cache between operations, and in one that is read once.
 _CACHED, _STREAMED = 1 << 17, 1 << 19
+#: The numbers in a block that is read twice running, for which the outer cache will do.
+_REREAD = 5 << 16
 #: Blocks have a multiple of this many rows, so that they can be cut into equal pieces.
 _ROWS = 1024
 #: numpy lets other threads run during a product only if its result has more numbers than this.
@@ -102,6 +104,20 @@ def moments(A: Floats, values: Floats) -> Floats:
         return whole
     blocks = row_blocks(len(A), A.shape[1], _STREAMED)
     return summed(in_parallel(lambda rows: cross(A[rows], values[rows, None])[:, 0], blocks))
+
+
+def residuals_and_moments(
+    A: Floats, theta: Floats, y: Floats, psi: Callable[[Floats], Floats]
+) -> tuple[Floats, Floats]:
+    """r = y − Aθ and Aᵀψ(r), for which each block of A is read from memory only once."""
+    r = np.empty(len(A))
+
+    def block(rows: slice) -> Floats:
+        own = np.matmul(A[rows], theta, out=r[rows])
+        values = psi(np.subtract(y[rows], own, out=own))
+        return values.dot(A[rows]) if A.flags.c_contiguous else cross(A[rows], values[:, None])[:, 0]
+
+    return r, summed(in_parallel(block, row_blocks(len(A), A.shape[1], _REREAD)))
 
 
 def taken(A: Floats, rows: Ints) -> Floats:

@@ -176,3 +176,17 @@ def test_rows_so_far_out_that_the_inner_sums_cancel_are_not_screened():
     fit = engine.fit(X, y)
     assert fit.status == "converged"
     assert violation(fit, X, y) < 1e-7
+
+
+@pytest.mark.parametrize("kind", ["outliers", "leverage", "rounded", "dummies", "gross"])
+@pytest.mark.parametrize("options", [{}, {"delta": 0.7}, {"loss": "l2"}, {"loss": "mm"}, {"lam": 0.01}])
+def test_a_gradient_found_with_the_residuals_leads_to_the_same_answer(kind, options, monkeypatch):
+    X, y = problem(8, n=60_000, p=4, kind=kind)
+    plain = engine.fit(X, y, **options)
+    monkeypatch.setattr(screening, "_ROWS", 50_000)
+    for module in "problem", "updates":
+        monkeypatch.setattr(f"engine.irls.{module}.LONG_PASS", 1000)
+    fused = engine.fit(X, y, **options)
+    assert fused.status == "converged"
+    assert fused.function.raw == pytest.approx(plain.function.raw, rel=1e-8, abs=1e-8)
+    assert fused.delta == pytest.approx(plain.delta, rel=1e-8)

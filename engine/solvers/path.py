@@ -13,6 +13,8 @@ from engine.solvers.squares import inverse
 _GUESSES = 3
 #: A guess at the signs is checked at this many λ, since it seldom holds for more.
 _AHEAD = 10
+#: Jacobi's steps pay while each is under this share of the last, and end at this share of the answer.
+_SHRINKING, _SETTLED = 0.5, 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,8 @@ def path(gram: Floats, gradient: Floats, unit: Penalty, lams: Floats) -> Floats 
     """
     if inverse(gram + np.diag(lams.min() * unit.l2), worst=1e8) is None:
         return None
+    if (at_once := _jacobi(gram, gradient, unit, lams)) is not None:
+        return at_once
     thetas, l1, straight = np.zeros((len(lams), len(gradient))), unit.l1 / 2, not unit.l2.any()
     signs: Floats = np.zeros(len(gradient))
     done = failures = 0
@@ -48,6 +52,26 @@ def path(gram: Floats, gradient: Floats, unit: Penalty, lams: Floats) -> Floats 
         thetas[done : done + len(found)] = found
         done, failures = done + len(found), 0 if len(found) else failures + 1
     return thetas
+
+
+def _jacobi(gram: Floats, gradient: Floats, unit: Penalty, lams: Floats) -> Floats | None:
+    """Every coefficient at every λ minimised at once, with the others held, until nothing moves.
+
+    That is quick only where the columns are nearly orthogonal. Otherwise it soon gives None.
+    """
+    others, sizes = gram - np.diag(gram.diagonal()), np.sqrt(gram.diagonal())
+    limits, curvatures = lams[:, None] * unit.l1 / 2, gram.diagonal() + lams[:, None] * unit.l2
+    thetas: Floats = np.zeros(limits.shape)
+    before = np.inf
+    while True:
+        left = gradient - thetas @ others
+        after: Floats = (left - left.clip(-limits, limits)) / curvatures
+        change = float(np.linalg.norm((after - thetas) * sizes))
+        if change <= _SETTLED * np.linalg.norm(after * sizes):
+            return after
+        if not change < _SHRINKING * before:
+            return None
+        thetas, before = after, change
 
 
 def _stretch(H: _Dense, gradient: Floats, l1: Floats, signs: Floats, lams: Floats) -> tuple[Floats, Floats]:

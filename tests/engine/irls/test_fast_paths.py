@@ -189,4 +189,15 @@ def test_a_gradient_found_with_the_residuals_leads_to_the_same_answer(kind, opti
     fused = engine.fit(X, y, **options)
     assert fused.status == "converged"
     assert fused.function.raw == pytest.approx(plain.function.raw, rel=1e-8, abs=1e-8)
-    assert fused.delta == pytest.approx(plain.delta, rel=1e-8)
+    assert fused.scale == pytest.approx(plain.scale, rel=1e-8)
+
+
+@pytest.mark.parametrize("alpha", [0, 0.5, 1])
+def test_a_path_on_nearly_orthogonal_columns_is_the_one_that_solves_give(alpha, monkeypatch):
+    rng = np.random.default_rng(0)
+    A = rng.normal(size=(2000, 12)) * 10.0 ** rng.integers(-3, 4, 12)
+    y = A[:, :4] @ (1 / A[:, :4].std(axis=0)) + rng.normal(size=2000)
+    given = A.T @ A, y @ A, Penalty.of(2000, alpha, A.std(axis=0)), np.geomspace(3, 1e-4, 40)
+    at_once = path._jacobi(*given)
+    monkeypatch.setattr(path, "_SHRINKING", 0)
+    assert at_once == pytest.approx(path.path(*given), rel=1e-9, abs=0)

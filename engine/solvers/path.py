@@ -59,16 +59,23 @@ def _jacobi(gram: Floats, gradient: Floats, unit: Penalty, lams: Floats) -> Floa
 
     That is quick only where the columns are nearly orthogonal. Otherwise it soon gives None.
     """
-    others, sizes = gram - np.diag(gram.diagonal()), np.sqrt(gram.diagonal())
-    limits, curvatures = lams[:, None] * unit.l1 / 2, gram.diagonal() + lams[:, None] * unit.l2
+    # The other columns are taken about their means, by solving for the intercept.
+    free = (unit.l1 == 0) & (unit.l2 == 0)
+    means = np.linalg.solve(gram[free][:, free], np.column_stack([gradient[free], gram[free][:, ~free]]))
+    centred = np.column_stack([gradient[~free], gram[~free][:, ~free]]) - gram[~free][:, free] @ means
+    moments, squares = centred[:, 0], centred[:, 1:].diagonal()
+    others, sizes = centred[:, 1:] - np.diag(squares), np.sqrt(abs(squares))
+    limits, curvatures = np.outer(lams, unit.l1[~free] / 2), squares + np.outer(lams, unit.l2[~free])
     thetas: Floats = np.zeros(limits.shape)
     before = np.inf
     while True:
-        left = gradient - thetas @ others
-        after: Floats = (left - left.clip(-limits, limits)) / curvatures
+        left = moments - thetas @ others
+        after = (left - left.clip(-limits, limits)) / curvatures
         change = float(np.linalg.norm((after - thetas) * sizes))
         if change <= _SETTLED * np.linalg.norm(after * sizes):
-            return after
+            found = np.empty((len(lams), len(free)))
+            found[:, ~free], found[:, free] = after, means[:, 0] - after @ means[:, 1:].T
+            return found
         if not change < _SHRINKING * before:
             return None
         thetas, before = after, change

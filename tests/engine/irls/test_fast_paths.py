@@ -197,6 +197,7 @@ def test_a_path_on_nearly_orthogonal_columns_is_the_one_that_solves_give(alpha, 
     rng = np.random.default_rng(0)
     A = rng.normal(size=(2000, 12)) * 10.0 ** rng.integers(-3, 4, 12)
     y = A[:, :4] @ (1 / A[:, :4].std(axis=0)) + rng.normal(size=2000)
+    A = np.column_stack([np.ones(2000), A + A.std(axis=0)])
     given = A.T @ A, y @ A, Penalty.of(2000, alpha, A.std(axis=0)), np.geomspace(3, 1e-4, 40)
     at_once = path._jacobi(*given)
     monkeypatch.setattr(path, "_SHRINKING", 0)

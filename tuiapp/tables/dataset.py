@@ -146,12 +146,8 @@ class Dataset:
         """The table's rows that have a point there, fitted or not."""
         return list(dict.fromkeys(point // self._points.width for point in self._points.at(line, part)))
 
-    def search(self, text: str) -> Ints:
-        """The points whose label contains the text, in any letter case."""
-        return np.flatnonzero(self.search_rows(text)[self.rows])
-
     def search_rows(self, text: str) -> Bools:
-        """Which of the table's rows have such a label, fitted or not."""
+        """Which of the table's rows have a label that holds the text, in any letter case, fitted or not."""
         found = self.table.search(text)
         if self._points.firsts is not None:
             found |= found[self._points.firsts]

@@ -33,7 +33,8 @@ def test_an_x_written_once(pick, text, xs, samples):
 
 def test_replicates_share_their_first_rows_group_and_label(pick):
     data = pick("drug,id,x,y\nA,S1,1,.1\n,,,.11\nB,S1,1,.2\n,,,.21\n", by="drug")
-    assert (data.groups.tolist(), data.label(3), data.search("B").tolist()) == ([0, 0, 1, 1], "B S1", [2, 3])
+    assert (data.groups.tolist(), data.label(3)) == ([0, 0, 1, 1], "B S1")
+    assert data.search_rows("B")[data.rows].tolist() == [False, False, True, True]
 
 
 def test_a_label_written_once_beside_a_repeated_x(pick):

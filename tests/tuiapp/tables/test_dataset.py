@@ -116,5 +116,8 @@ def test_fingerprints_that_version_0_1_made_find_their_rows(read, name):
 
 def test_search(read):
     data = select(read(PLATE), CURVE)
-    found = [data.search(text).tolist() for text in ("P1", "a3 bl", "bl a3", ".", "")]
+    found = [
+        np.flatnonzero(data.search_rows(text)[data.rows]).tolist()
+        for text in ("P1", "a3 bl", "bl a3", ".", "")
+    ]
     assert found == [[1, 2], [1], [], [], [0, 1, 2]]

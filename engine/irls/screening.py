@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints, thinned
-from engine.irls.problem import Problem, State
+from engine.irls.problem import LONG_PASS, Problem, State
 from engine.irls.scale import QUARTILE
 from engine.solvers.products import block_gram, row_blocks, summed, taken
 from engine.solvers.squares import Curvature, inverse, weighted_gram
@@ -18,8 +18,8 @@ from engine.solvers.threads import in_parallel
 
 #: No residual is expected to move by more than this many times the size of Newton's step.
 _MARGIN = 6
-#: Screening pays from so many rows, or so many numbers, given so many rows for each column.
-_ROWS, _CELLS, _ROWS_EACH = 150_000, 2_000_000, 200
+#: Screening pays from so many rows, or in any long pass, given so many rows for each column.
+_ROWS, _ROWS_EACH = 150_000, 200
 #: Up to this many columns, a sample of so many rows tells more about the Hessian than it adds in noise.
 _NARROW, _SAMPLE = 16, 5000
 #: The numbers in a block of rows that is read at one time.
@@ -31,7 +31,7 @@ _CANCELLED = 1e-6
 def pays(problem: Problem) -> bool:
     """Screening costs a Hessian, which is dearer than the passes it saves if they are short."""
     n, k = problem.A.shape
-    return problem.loss.family == "huber" and (n >= _ROWS or n * k >= _CELLS) and n >= _ROWS_EACH * k
+    return problem.loss.family == "huber" and (n >= _ROWS or n * k >= LONG_PASS) and n >= _ROWS_EACH * k
 
 
 def guessed_curvature(state: State) -> Curvature | None:

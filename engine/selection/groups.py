@@ -58,7 +58,7 @@ def fit_each(
     tuned = [name for name in TUNABLE if spec.value(name) == "cv"]
     if not spec.weights and not tuned and refits.starts_from_least_squares(spec):
         found = watched(without_shares(progress), lambda: _together(parts, spec))
-    elif not spec.weights and tuned == ["degree"] and spec.delta != "cv":
+    elif not spec.weights and tuned == ["degree"]:
         found = watched(progress, lambda: _with_degrees(parts, spec))
     for i, data in enumerate(parts):
         if i not in found:

@@ -10,7 +10,7 @@ from tuiapp.reports import group_tables, run_page, text, wording
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.command import changes_in, command_for
 from tuiapp.reports.grid import Grid
-from tuiapp.reports.groups import GroupResult, cautioned_runs
+from tuiapp.reports.groups import GroupResult, cautioned_runs, failed_runs
 
 #: The most left-out rows, outliers and standards of a plain fit that are listed one by one.
 MOST = 200
@@ -63,7 +63,7 @@ def of_groups(results: Sequence[GroupResult], first: Analysis) -> list[Part]:
     grids = group_tables.grids(results)
     parts: list[Part] = [Heading(f"Fits of {first.dataset.table.name} by {by}", 1)]
     parts += [
-        *map(Banner, group_tables.failed_runs(results)),
+        *map(Banner, failed_runs(results)),
         *cautioned_runs(results),
         *grids,
         Picture(fitted),

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from engine import CURVES, Fit, SharedFit, Sharing, contrasts, counted, number
+from engine import CURVES, Fit, SharedFit, Sharing, contrasts, number
 from tuiapp.reports import run_page, wording
 from tuiapp.reports.analysis import Analysis
 from tuiapp.reports.comparison import MOST_TERMS, determined, estimate_columns, undetermined_note
@@ -18,7 +18,7 @@ from tuiapp.reports.readback import read_back
 MOST_DETAILED = 500
 #: The shift costs a fit under every other loss, so it is given for no more groups than this.
 _MOST_SHIFTED = 50
-_MOST_FAILED_RUNS, _MOST_COMPARED = 10, 24
+_MOST_COMPARED = 24
 #: A group's note names its outliers if there are no more than these.
 _MOST_NAMED = 3
 
@@ -104,14 +104,6 @@ def sharing_text(sharing: Sharing) -> str:
         return f"The groups share {names}. Whether they should cannot be tested."
     finding = "The data are against that" if sharing.p < wording.SIGNIFICANT else "The data allow that"
     return f"The groups share {names}. {finding}: {wording.f_test(sharing.f, sharing.dof, sharing.p)}."
-
-
-def failed_runs(results: Iterable[GroupResult]) -> list[str]:
-    failed = [each.analysis for each in results if each.analysis and each.analysis.run_failed]
-    lines = [f"{each.dataset.choice.by} {each.sample.group}: {each.run_text}" for each in failed]
-    if len(lines) > _MOST_FAILED_RUNS:
-        lines[_MOST_FAILED_RUNS:] = [f"{counted(len(lines) - _MOST_FAILED_RUNS, 'more run')} failed."]
-    return lines
 
 
 def group_grid(results: Iterable[GroupResult]) -> Grid:

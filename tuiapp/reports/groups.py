@@ -43,12 +43,21 @@ def without_a_fit(results: Iterable[GroupResult]) -> list[str]:
     return _cut([f"Group {name} has no results: {error}." for name, _, error in results if error])
 
 
+def failed_runs(results: Iterable[GroupResult]) -> list[str]:
+    runs = [each for _, each, _ in results if each and each.run_failed]
+    return _cut(list(map(_outcome, runs)), "{} failed.", "more run")
+
+
 def cautioned_runs(results: Iterable[GroupResult]) -> list[str]:
     """The outcome of each run that passed with a caution."""
     runs = [each for _, each, _ in results if each and each.run_cautions and not each.run_failed]
-    return _cut([f"{each.dataset.choice.by} {each.sample.group}: {each.run_text}" for each in runs])
+    return _cut(list(map(_outcome, runs)))
 
 
-def _cut(lines: list[str]) -> list[str]:
+def _outcome(run: Analysis) -> str:
+    return f"{run.dataset.choice.by} {run.sample.group}: {run.run_text}"
+
+
+def _cut(lines: list[str], rest: str = "Likewise {}.", noun: str = "more group") -> list[str]:
     more = len(lines) - _MOST_NAMED
-    return [*lines[:_MOST_NAMED], f"Likewise {counted(more, 'more group')}."] if more > 0 else lines
+    return [*lines[:_MOST_NAMED], rest.format(counted(more, noun))] if more > 0 else lines

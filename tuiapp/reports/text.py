@@ -11,7 +11,7 @@ from tuiapp.reports.analysis import Analysis, unusable
 from tuiapp.reports.command import changes_in, flags_of
 from tuiapp.reports.comparison import estimate_columns
 from tuiapp.reports.grid import Grid, Shown, grid_text
-from tuiapp.reports.groups import GroupResult, cautioned_runs
+from tuiapp.reports.groups import GroupResult, cautioned_runs, failed_runs
 from tuiapp.tables.dataset import Dataset
 from tuiapp.tables.dropped import Dropped
 from tuiapp.tables.phrases import listed, on_lines
@@ -70,7 +70,7 @@ def groups_text(
     count = counted(len(results), "group")
     if failures := sum(each.error is not None for each in results):
         count += f", {failures:,} failed"
-    outcomes = [*group_tables.failed_runs(results), *cautioned_runs(results)]
+    outcomes = [*failed_runs(results), *cautioned_runs(results)]
     blocks: list[Block] = [*outcomes, ""] if outcomes else []
     blocks.append(f"{dataset.table.name} by {dataset.choice.by}: {columns_used(dataset)}")
     blocks.append(f"{options_used(workspace.spec)}; {count}")

@@ -9,7 +9,7 @@ from tuiapp.plots.groups import MOST_GROUPS, groups_chart
 from tuiapp.plots.scene import Scene
 from tuiapp.reports import group_tables
 from tuiapp.reports.grid import Grid, cell_text
-from tuiapp.reports.groups import GroupResult
+from tuiapp.reports.groups import GroupResult, failed_runs
 from tuiapp.session.session import Session
 from tuiapp.session.solving import Run
 from tuiapp.session.studies import Study
@@ -28,7 +28,7 @@ class Fitted:
 
     @classmethod
     def of(cls, results: list[GroupResult]) -> "Fitted":
-        return cls(list(results), group_tables.grids(results), group_tables.failed_runs(results))
+        return cls(list(results), group_tables.grids(results), failed_runs(results))
 
 
 class Groups(View):

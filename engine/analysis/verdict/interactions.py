@@ -8,7 +8,7 @@ import numpy as np
 from engine.analysis.adequacy import Unexplained, beats, chance
 from engine.analysis.verdict.opinion import Review, fit_or_none
 from engine.analysis.verdict.record import Verdict
-from engine.arrays import Bools, Data
+from engine.arrays import Data
 from engine.results.likelihood import LEAST_DOF
 
 #: Pairs are tried among at most so many predictors.
@@ -26,8 +26,8 @@ def missing_product(review: Review) -> Verdict | None:
     if not (fit.spec.linear and fit.degree == 1 and 2 <= p <= _MOST_PREDICTORS and own.n == n) or own.lam:
         return None
     # The ordinary rows see past true outliers, and all rows see the corners that were taken for outliers.
-    found = [_best_pair(data, rows) for rows in (own.noise_estimate.ordinary, np.ones(n, dtype=bool))]
-    level, (i, j) = min(found)
+    ordinary = own.noise_estimate.ordinary
+    level, (i, j) = min(map(_best_pair, [data] if ordinary.all() else [data.take(ordinary), data]))
     if level > _LEVEL:
         return None
     X, names = data.X, (data.names[i], data.names[j])
@@ -39,18 +39,15 @@ def missing_product(review: Review) -> Verdict | None:
         return None
     # Among many pairs, one will suit the noisiest rows. So it must hold up under the noise that it leaves.
     sigma = rival.observations.unweighted(rival.noise_estimate.sigma)
-    if (
-        _best_pair(replace(data, weights=(sigma.min() / sigma) ** 2), rival.noise_estimate.ordinary)[0]
-        > _LEVEL
-    ):
+    evened = replace(data, weights=(sigma.min() / sigma) ** 2).take(rival.noise_estimate.ordinary)
+    if _best_pair(evened)[0] > _LEVEL:
         return None
     text = f"The model underfits: the effect of {names[0]} depends on {names[1]}."
     return Verdict("underfit", text, remedy={"product": names}, data={"reason": "interaction"})
 
 
-def _best_pair(data: Data, rows: Bools) -> tuple[float, tuple[int, int]]:
+def _best_pair(part: Data) -> tuple[float, tuple[int, int]]:
     """The chance that any product would gain as much as the best does on these rows, and its pair."""
-    part = data.take(rows)
     (n, p), factor = part.X.shape, np.sqrt(1.0 if part.weights is None else part.weights[:, None])
     pairs = list(combinations(range(p), 2))
     if n - p - 2 < LEAST_DOF:
